@@ -2,7 +2,7 @@
 .PHONY: demo test test-slow test-gpu test-sanitized bench format lint tidy
 
 C_FILES = $(shell find grader tests bench -name '*.[ch]' -not -path 'tests/fixtures/*' -not -path 'tests/samples/*')
-SHELL_FILES = .ci/run scripts/setup platforms/gradescope/setup.sh platforms/gradescope/run_autograder
+SHELL_FILES = .ci/run $(wildcard scripts/*) platforms/gradescope/setup.sh platforms/gradescope/run_autograder
 FILES ?= $(filter %.c,$(C_FILES))
 PYTEST = $(PYTHON) -m pytest -q -n $(CORES)
 SUBMAKE = $(MAKE) --no-print-directory -j$(CORES)
@@ -50,15 +50,16 @@ format:
 lint:
 	@scripts/setup lint
 	@clang-format --dry-run -Werror $(C_FILES)
+	scripts/check-layout
 	shellcheck $(SHELL_FILES)
 	build/tools/bin/ruff check --no-cache .
 	build/tools/bin/ruff format --no-cache --check .
 	mypy --strict --cache-dir $(BUILD)/mypy bench
 	@$(SUBMAKE) WERROR=1 all unit-tests
 	@# An archive lets two files define one name, and the linker then takes either.
-	@! nm -g --defined-only $(BUILD)/libcore.a | awk 'NF == 3 {print $$3}' | sort | uniq -d | grep .
+	@! nm -g --defined-only $(ALL_ARCHIVES) | awk 'NF == 3 {print $$3}' | sort | uniq -d | grep .
 	@$(MAKE) --no-print-directory tidy TIDY_JOBS=$(CORES)
 
-tidy: $(BUILD)/generated/commands.inc
+tidy: $(GENERATED)
 	@printf '%s\n' $(FILES) | xargs -P $(or $(TIDY_JOBS),1) -I{} clang-tidy --quiet {} -- $(LANGUAGE) \
 		-fno-caret-diagnostics

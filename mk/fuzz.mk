@@ -21,10 +21,10 @@ fuzz:
 
 fuzzers: $(FUZZ:%=$(BUILD)/%_fuzz)
 
-$(BUILD)/%_fuzz: $(BUILD)/objects/tests/fuzz/%_fuzz.o $(BUILD)/libcore.a
+$(BUILD)/%_fuzz: $(BUILD)/objects/tests/fuzz/%_fuzz.o $(ALL_ARCHIVES)
 	$(call link,-fsanitize=fuzzer)
 
 unit-tests: $(FUZZ_NAMES:%=$(BUILD)/tests/%_replay)
 
-$(BUILD)/tests/%_replay: $(BUILD)/objects/tests/fuzz/%_fuzz.o $(BUILD)/objects/tests/fuzz/replay.o $(BUILD)/libcore.a
+$(BUILD)/tests/%_replay: $(BUILD)/objects/tests/fuzz/%_fuzz.o $(BUILD)/objects/tests/fuzz/replay.o $(ALL_ARCHIVES)
 	$(call link)

@@ -22,5 +22,5 @@ $(BUILD)/objects/%_simd.avx512.o: %_simd.c
 	$(call compile_simd,avx512,$(AVX512_FLAGS))
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
-$(BUILD)/libcore.a: $(foreach level,avx2 avx512,$(patsubst %.c,$(BUILD)/objects/%.$(level).o,$(filter %_simd.c,$(CORE))))
+$(BUILD)/libdevice.a: $(foreach level,avx2 avx512,$(patsubst %.c,$(BUILD)/objects/%.$(level).o,$(filter %_simd.c,$(DEVICE_SOURCES))))
 endif

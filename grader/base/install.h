@@ -11,6 +11,9 @@
 #define INSTALL_STANDIN "libwarpgrade-standin.so"
 #define INSTALL_RECORDER "libwarpgrade-recorder.so"
 
+// A hash of the source that this build was made from. Whatever is kept for reuse is filed under it.
+const char *install_build_id(void);
+
 const char *install_program(struct arena *arena);
 // Holds the three files above and nothing secret, so confined processes may read it.
 const char *install_library_folder(struct arena *arena);

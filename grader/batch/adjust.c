@@ -1,7 +1,7 @@
 // The instructor's own marks: student, exercise, points, reason. Points with a sign are added to the score.
 
 #include "base/text.h"
-#include "batch/plan.h"
+#include "batch/class_plan.h"
 #include "batch/table_people.h"
 
 #include <ctype.h>

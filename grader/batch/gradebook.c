@@ -361,7 +361,7 @@ bool gradebook_write(const struct gradebook *gradebook, const struct store *stor
     struct strings strangers = {0}, namesakes = {0}, absent = {0};
     bool *placed = ARENA_ARRAY(arena, bool, plan->student_count);
     for (size_t i = 0; i < gradebook->table.row_count; i++) {
-        const struct pairing *pairing = &gradebook->rows.pairings[i];
+        const struct person_pairing *pairing = &gradebook->rows.pairings[i];
         if (pairing->match > PERSON_AMBIGUOUS &&
             (placed[pairing->found] = plan->students[pairing->found].covered))
             fill_row(&filling, i);

@@ -3,7 +3,7 @@
 
 // The grade of record: a result, or the lack of one, after the instructor's adjustment.
 
-#include "batch/plan.h"
+#include "batch/class_plan.h"
 
 enum mark_status {
     MARK_PASSED,

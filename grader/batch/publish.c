@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "batch/class_page.h"
 #include "batch/table.h"
-#include "report/html_class.h"
 
 #include <stdio.h>
 

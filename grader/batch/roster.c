@@ -107,7 +107,7 @@ static bool add_listed(struct arena *arena, struct arena *scratch, const char *p
     }
     struct row_people rows = table_pair_people(scratch, &table, people, known);
     const struct person *listed = rows.people;
-    const struct pairing *pairings = rows.pairings;
+    const struct person_pairing *pairings = rows.pairings;
     for (size_t i = 0; i < table.row_count; i++) {
         if (!*listed[i].name ||
             strcmp(listed[i].name, "Student, Test") == 0) // Canvas's stand-in for previews

@@ -6,9 +6,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/progress_bar.h"
 #include "base/text.h"
-#include "batch/grading.h"
-#include "batch/progress.h"
+#include "batch/jobs.h"
 #include "sandbox/sandbox.h"
 
 #include <signal.h>
@@ -306,7 +306,7 @@ static bool dispatch(struct dispatcher *dispatcher, struct error *error)
 {
     size_t lacking = count_records(dispatcher);
     take_over_job(dispatcher);
-    progress_bar_start(&dispatcher->bar, dispatcher->bar.done, grading_row_count(dispatcher->jobs));
+    progress_bar_start(&dispatcher->bar, dispatcher->bar.done, jobs_row_count(dispatcher->jobs));
     for (int round = 0, fruitless = 0; lacking || dispatcher->id; round++) {
         if (!dispatcher->id && !submit(dispatcher, round > 0, error))
             return false;
@@ -329,7 +329,7 @@ bool slurm_run(const struct slurm_request *request, struct error *error)
                                     .task_count = request->task_count};
     dispatcher.done = ARENA_ARRAY(arena, bool, dispatcher.jobs.count);
     if (dispatcher.task_count == 0) {
-        size_t count = (grading_row_count(dispatcher.jobs) + JOBS_PER_TASK - 1) / JOBS_PER_TASK;
+        size_t count = (jobs_row_count(dispatcher.jobs) + JOBS_PER_TASK - 1) / JOBS_PER_TASK;
         dispatcher.task_count = count < 2 ? 2 : count < MOST_TASKS ? count : MOST_TASKS;
     }
     struct hash hash;

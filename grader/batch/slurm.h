@@ -3,7 +3,7 @@
 
 // Making the records that a plan lacks, as a job array. The tasks need only the output folder and the course.
 
-#include "batch/plan.h"
+#include "batch/class_plan.h"
 
 struct slurm_request {
     const struct store *store;

@@ -5,7 +5,8 @@
 // not at all. Only batch.json is synced to disk: whatever a power cut damages fails to load and is redone.
 
 #include "base/buffer.h"
-#include "check/result.h"
+#include "model/result.h"
+#include "model/submission.h"
 
 #define STORE_VERSION 1
 #define STORE_PLAN "state/plan.jsonl"

@@ -101,14 +101,14 @@ static void pair_by_groups(struct arena *arena, const struct table *table, const
     if (column == TABLE_NO_COLUMN)
         return;
     const struct person_index *index = person_index_new(arena, students, count);
-    struct pairing *pairings = ARENA_ARRAY(arena, struct pairing, table->row_count);
+    struct person_pairing *pairings = ARENA_ARRAY(arena, struct person_pairing, table->row_count);
     for (size_t i = 0; i < table->row_count; i++) {
         size_t found = 0;
         enum person_match match =
             person_find(index, &(struct person){.name = table_text(&table->rows[i], column)}, &found);
         if (match >= PERSON_BY_NAME && students[found].platform &&
             strcmp(students[found].platform, "Moodle") == 0) {
-            pairings[i] = (struct pairing){match, found};
+            pairings[i] = (struct person_pairing){match, found};
             rows->pairings = pairings;
         }
     }

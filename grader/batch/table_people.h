@@ -13,7 +13,7 @@ bool table_person(struct arena *arena, const struct table *table, const struct t
 // One of each for every row. The name is "" for a row that is about no one.
 struct row_people {
     struct person *people;
-    struct pairing *pairings;
+    struct person_pairing *pairings;
 };
 
 // Finds each row's person among `students`.

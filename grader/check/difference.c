@@ -1,7 +1,7 @@
 #include "check/difference.h"
 
 #include "base/text.h"
-#include "check/feedback.h"
+#include "check/judgement.h"
 
 #include <ctype.h>
 
@@ -12,17 +12,17 @@ enum {
 };
 
 // The first few different lines of one sign, with how often each occurs.
-struct sample {
+struct shown_lines {
     size_t lines[SHOWN_LINES];
     uint64_t counts[SHOWN_LINES];
     size_t count;
     uint64_t omitted;
 };
 
-static struct sample take_sample(const struct lines *lines, const uint32_t *partners, uint32_t least,
-                                 uint32_t most)
+static struct shown_lines take_sample(const struct lines *lines, const uint32_t *partners, uint32_t least,
+                                      uint32_t most)
 {
-    struct sample sample = {0};
+    struct shown_lines sample = {0};
     for (size_t i = 0; i < lines->count; i++) {
         if (partners[i] < least || partners[i] > most)
             continue;
@@ -53,7 +53,7 @@ static const char *excerpt(struct arena *arena, struct bytes line, struct bytes 
         text_excerpt(arena, (struct bytes){line.data + skipped, line.size - skipped}, LONGEST_LINE));
 }
 
-static struct bytes sampled(const struct lines *lines, const struct sample *sample, size_t at)
+static struct bytes sampled(const struct lines *lines, const struct shown_lines *sample, size_t at)
 {
     return at < sample->count ? line_text(lines, sample->lines[at]) : bytes_of("");
 }
@@ -95,9 +95,9 @@ struct judgement explain_lines(struct arena *arena, const char *subject, const s
 {
     // Lines that would be ignored are still the best clue to a missing one.
     bool only_surplus = ignores_extra && pairing->missing == 0;
-    struct sample missing = take_sample(expected, pairing->of_expected, PAIRING_NONE, PAIRING_NONE);
-    struct sample extra = take_sample(actual, pairing->of_actual, PAIRING_SURPLUS,
-                                      only_surplus ? PAIRING_SURPLUS : PAIRING_NONE);
+    struct shown_lines missing = take_sample(expected, pairing->of_expected, PAIRING_NONE, PAIRING_NONE);
+    struct shown_lines extra = take_sample(actual, pairing->of_actual, PAIRING_SURPLUS,
+                                           only_surplus ? PAIRING_SURPLUS : PAIRING_NONE);
     size_t extra_count = only_surplus ? pairing->surplus : pairing->extra;
     const char *lacks = pairing->missing ? lines_are(arena, pairing->missing, "missing") : NULL;
     const char *adds = extra_count ? lines_are(arena, extra_count, "extra") : NULL;

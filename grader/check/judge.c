@@ -1,9 +1,9 @@
 #include "check/judge.h"
 
 #include "base/text.h"
-#include "check/feedback.h"
-#include "compile/lexer.h"
-#include "run/kernel_name.h"
+#include "check/judgement.h"
+#include "cxx/lexer.h"
+#include "protocol/kernel_name.h"
 
 #define X(constant, name) judge_##name,
 static struct judgement (*const judges[])(struct arena *, const struct evidence *) = {CHECK_KINDS(X)};

@@ -4,7 +4,7 @@
 // A trial and what was observed, to a verdict with its explanation. Nothing here starts a process, reads a
 // file or asks which device ran.
 
-#include "check/result.h"
+#include "model/result.h"
 #include "rubric/trial.h"
 
 struct evidence {

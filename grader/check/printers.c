@@ -1,7 +1,7 @@
 #include "check/printers.h"
 
 #include "base/text.h"
-#include "check/feedback.h"
+#include "check/judgement.h"
 
 #include <inttypes.h>
 

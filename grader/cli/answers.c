@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cxx/gather.h"
 
 #include <sys/stat.h>
 

@@ -3,7 +3,7 @@
 
 // `check`'s operands to answers: each file or folder, paired with its rubric.
 
-#include "cli/grading.h"
+#include "cli/grade_answers.h"
 
 // For a bad rubric it sets `mistakes` and leaves `error` alone.
 bool answers_find(struct arena *arena, const struct invocation *invocation, struct answers *answers,

@@ -4,7 +4,7 @@
 // What `export github` and `export gitlab` share. Their operands are DIR [NAME...].
 
 #include "cli/command.h"
-#include "export/repository.h"
+#include "course/repository.h"
 
 enum exit_status export_repository(struct invocation *invocation, struct workflow workflow,
                                    struct error *error);

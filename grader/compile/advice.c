@@ -1,8 +1,8 @@
 // What to change, for the compiler's messages that beginners meet most.
 
 #include "base/text.h"
-#include "compile/lexer.h"
 #include "compile/products.h"
+#include "cxx/lexer.h"
 
 #include <pcre2.h>
 

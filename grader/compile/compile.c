@@ -9,13 +9,12 @@
 #include "compile/cache.h"
 #include "compile/products.h"
 #include "compile/program_store.h"
+#include "cxx/gather.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-// Change it with anything that changes what a compile makes or says.
-#define COMPILE_FORMAT "program 1"
 #define LEAST_FREE_BYTES (16 * MIB)
 
 enum way {
@@ -45,7 +44,7 @@ char *compile_key(struct arena *arena, const struct toolkit *toolkit, const stru
 {
     struct hash hash;
     hash_start(&hash);
-    hash_string(&hash, COMPILE_FORMAT " " WARPGRADE_VERSION);
+    hash_string(&hash, install_build_id());
     hash_string(&hash, getenv("WARPGRADE_COMPILE"));
     hash_string(&hash, toolkit->identity);
     hash_string(&hash, request->submission->refusal);
@@ -54,8 +53,8 @@ char *compile_key(struct arena *arena, const struct toolkit *toolkit, const stru
     hash_files(&hash, request->harness, request->harness != NULL);
     hash_strings(&hash, request->flags);
     hash_strings(&hash, request->libraries);
-    compile_hash_definitions(&hash, request->defines, request->define_count);
-    compile_hash_definitions(&hash, request->constants, request->constant_count);
+    definitions_hash(&hash, request->defines, request->define_count);
+    definitions_hash(&hash, request->constants, request->constant_count);
     hash_number(&hash, request->guess_libraries);
     hash_number(&hash, request->for_gpu);
     hash_number(&hash, (uint64_t)toolkit_architecture(toolkit, request->architecture));
@@ -68,71 +67,72 @@ static void add_error(struct arena *arena, struct program *program, const char *
         arena_strdup(arena, message);
 }
 
-static enum step_end compile_plainly(struct workshop *workshop, struct bytes *refused_ptx)
+static enum step_end compile_plainly(struct compilation *compilation, struct bytes *refused_ptx)
 {
-    for (size_t unit = 0; unit < workshop->sources->units.count; unit++) {
-        enum step_end end = workshop_run(workshop, workshop_unit_command(workshop, unit));
+    for (size_t unit = 0; unit < compilation->sources->units.count; unit++) {
+        enum step_end end = compilation_run(compilation, compilation_unit_command(compilation, unit));
         if (end == STEP_REFUSED)
-            products_read_ptx(workshop, workshop->arena, unit, refused_ptx);
+            products_read_ptx(compilation, compilation->arena, unit, refused_ptx);
         if (end != STEP_DONE)
             return end;
     }
     return STEP_DONE;
 }
 
-static enum step_end check_room(const struct workshop *workshop)
+static enum step_end check_room(const struct compilation *compilation)
 {
     struct statvfs disk;
-    if (statvfs(workshop->root, &disk) != 0 || disk.f_blocks == 0 ||
+    if (statvfs(compilation->root, &disk) != 0 || disk.f_blocks == 0 ||
         disk.f_bavail * disk.f_frsize >= LEAST_FREE_BYTES)
         return STEP_REFUSED;
-    error_machine(workshop->error,
+    error_machine(compilation->error,
                   "there is no room to compile in %s. Free some, or set TMPDIR to another folder",
-                  workshop->root);
+                  compilation->root);
     return STEP_BROKEN;
 }
 
-struct attempt {
+struct compile_outcome {
     enum step_end end;
     bool met_limit;
     const char *said; // the end of it, after a refusal
 };
 
-// `plan` is a workshop that is not open yet. Its arena gets the program.
-static struct attempt try_way(const struct workshop *plan, enum way way, struct program *program)
+// `plan` is a compilation that is not open yet. Its arena gets the program.
+static struct compile_outcome try_way(const struct compilation *plan, enum way way, struct program *program)
 {
     struct arena *arena = plan->arena;
-    struct workshop workshop = *plan;
+    struct compilation compilation = *plan;
     struct bytes refused_ptx = bytes_of("");
-    workshop.arena = arena_new();
-    enum step_end end = workshop_open(&workshop, way == WAY_PLAIN_WITH_MACROS) ? STEP_DONE : STEP_BROKEN;
+    compilation.arena = arena_new();
+    enum step_end end =
+        compilation_open(&compilation, way == WAY_PLAIN_WITH_MACROS) ? STEP_DONE : STEP_BROKEN;
     if (end == STEP_DONE)
-        end =
-            way == WAY_QUICK ? workshop_compile_quickly(&workshop) : compile_plainly(&workshop, &refused_ptx);
+        end = way == WAY_QUICK ? compilation_compile_quickly(&compilation)
+                               : compile_plainly(&compilation, &refused_ptx);
     struct strings unsupported = {0};
     if (end == STEP_DONE)
-        end = workshop_link(&workshop, way == WAY_QUICK, &unsupported);
+        end = compilation_link(&compilation, way == WAY_QUICK, &unsupported);
     if (end == STEP_DONE)
-        end = products_collect(&workshop, arena, program);
-    if (end == STEP_REFUSED && !workshop.limit_met)
-        end = check_room(&workshop);
+        end = products_collect(&compilation, arena, program);
+    if (end == STEP_REFUSED && !compilation.limit_met)
+        end = check_room(&compilation);
     for (size_t i = 0; end == STEP_DONE && i < unsupported.count; i++)
         strings_add(arena, &program->unsupported, arena_strdup(arena, unsupported.items[i]));
 
     program->compiled = end == STEP_DONE;
-    struct bytes said = buffer_bytes(workshop.log);
-    if (workshop.limit_met)
-        add_error(arena, program, workshop.limit_met);
+    struct bytes said = buffer_bytes(compilation.log);
+    if (compilation.limit_met)
+        add_error(arena, program, compilation.limit_met);
     diagnostics_read(arena, said, refused_ptx, program);
     size_t shown = said.size < KIB ? said.size : KIB;
-    struct attempt attempt = {end, workshop.limit_met != NULL,
-                              arena_strndup(arena, said.data + said.size - shown, shown)};
-    arena_free(workshop.arena);
+    struct compile_outcome attempt = {end, compilation.limit_met != NULL,
+                                      arena_strndup(arena, said.data + said.size - shown, shown)};
+    arena_free(compilation.arena);
     return attempt;
 }
 
 // The same flags and libraries, on a source that is known to be right.
-static bool check_machine(const struct workshop *plan)
+static bool check_machine(const struct compilation *plan)
 {
     static const char text[] = "#include <stdio.h>\n__global__ void k() { printf(\"k\"); }\n"
                                "int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); }\n";
@@ -150,11 +150,11 @@ static bool check_machine(const struct workshop *plan)
         return true;
     struct sources sources;
     sources_prepare(plan->arena, &request, &sources);
-    struct workshop probe = *plan;
+    struct compilation probe = *plan;
     probe.request = &request;
     probe.sources = &sources;
     struct program program = {0};
-    struct attempt attempt = try_way(&probe, WAY_PLAIN, &program);
+    struct compile_outcome attempt = try_way(&probe, WAY_PLAIN, &program);
     if (attempt.end == STEP_DONE)
         cache_put(plan->cache, key, program_store(plan->arena, &program, NULL));
     if (attempt.end != STEP_REFUSED)
@@ -166,7 +166,7 @@ static bool check_machine(const struct workshop *plan)
 }
 
 // Toolkits from wheels or conda-forge come in parts, and a missing part is not the student's doing.
-static bool check_headers(const struct workshop *plan, const struct program *program)
+static bool check_headers(const struct compilation *plan, const struct program *program)
 {
     static const char *const parts[] = {"thrust/",
                                         "cub/",
@@ -208,10 +208,10 @@ static bool blames_a_line(const struct program *program)
 }
 
 // `lasting` is whether the same sources are sure to end the same way again.
-static bool build(const struct workshop *plan, struct program *program, bool *lasting)
+static bool build(const struct compilation *plan, struct program *program, bool *lasting)
 {
     const struct program blank = *program;
-    struct attempt attempt = {.end = STEP_REFUSED, .said = ""};
+    struct compile_outcome attempt = {.end = STEP_REFUSED, .said = ""};
     if (!way_is_forced("plain"))
         attempt = try_way(plan, WAY_QUICK, program);
     if (attempt.end == STEP_REFUSED && !attempt.met_limit && !way_is_forced("quick")) {
@@ -224,7 +224,7 @@ static bool build(const struct workshop *plan, struct program *program, bool *la
                       strcmp(program->diagnostics[0].place.file, plan->sources->harness) == 0;
     if (is_mute || in_harness) {
         struct program second = blank;
-        struct attempt again = try_way(plan, in_harness ? WAY_PLAIN_WITH_MACROS : WAY_PLAIN, &second);
+        struct compile_outcome again = try_way(plan, in_harness ? WAY_PLAIN_WITH_MACROS : WAY_PLAIN, &second);
         if (again.end != STEP_REFUSED) {
             *program = second;
             attempt = again;
@@ -272,13 +272,13 @@ bool compile_program(struct arena *arena, const struct sandbox *sandbox, const s
     struct bytes stored;
     if (cache_get(cache, arena, program->key, &stored) && program_load(arena, stored, standin, program))
         return true;
-    struct workshop plan = {.arena = arena,
-                            .sandbox = sandbox,
-                            .toolkit = toolkit,
-                            .cache = cache,
-                            .request = request,
-                            .sources = &sources,
-                            .error = error};
+    struct compilation plan = {.arena = arena,
+                               .sandbox = sandbox,
+                               .toolkit = toolkit,
+                               .cache = cache,
+                               .request = request,
+                               .sources = &sources,
+                               .error = error};
     bool lasting = false;
     if (!build(&plan, program, &lasting))
         return false;

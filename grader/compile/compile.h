@@ -7,14 +7,10 @@
 
 #include "compile/program.h"
 #include "compile/toolkit.h"
+#include "model/definition.h"
 
 struct sandbox;
 struct cache;
-struct hash;
-
-struct definition {
-    const char *name, *value;
-};
 
 struct compile_request {
     const struct submission *submission;
@@ -36,7 +32,6 @@ struct compile_request {
 // Adds the libraries and nvcc flags that the sources call for.
 void compile_guess(struct arena *arena, const struct toolkit *toolkit, const struct submission *submission,
                    struct strings *libraries, struct strings *flags);
-void compile_hash_definitions(struct hash *hash, const struct definition *definitions, size_t count);
 // Names the program without compiling it.
 char *compile_key(struct arena *arena, const struct toolkit *toolkit, const struct compile_request *request);
 // False only when we failed. `cache` may be NULL.

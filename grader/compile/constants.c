@@ -1,11 +1,11 @@
 // Rewrites the value of a named constant, so that a lab's 8192 can be graded as 64.
 
 #include "base/buffer.h"
-#include "compile/lexer.h"
 #include "compile/sources.h"
+#include "cxx/lexer.h"
 
 // Only the best form that the sources have is rewritten: a local `int N` may shadow a `const int N`.
-enum form {
+enum constant_form {
     FORM_NONE,
     FORM_VARIABLE,
     FORM_CONSTANT,
@@ -14,7 +14,7 @@ enum form {
 
 // The value is the source from `start` to `end`.
 struct definition_site {
-    enum form form;
+    enum constant_form form;
     const char *start, *end;
 };
 
@@ -43,9 +43,9 @@ static struct definition_site macro_at(struct lexemes lexemes, size_t name)
 }
 
 // What the statement that leads up to `name` declares.
-static enum form declared_form(struct lexemes lexemes, size_t name)
+static enum constant_form declared_form(struct lexemes lexemes, size_t name)
 {
-    enum form form = FORM_VARIABLE;
+    enum constant_form form = FORM_VARIABLE;
     size_t first = name;
     for (int depth = 0;
          first > 0 && !lexemes.items[first - 1].in_directive && !is_any(lexemes, first - 1, ";{}");) {
@@ -93,8 +93,8 @@ static struct definition_site site_at(struct lexemes lexemes, size_t index, cons
     return lexemes.items[index].in_directive ? macro_at(lexemes, index) : declaration_at(lexemes, index);
 }
 
-static struct bytes rewrite(struct arena *arena, struct bytes source, struct lexemes lexemes, enum form form,
-                            struct definition constant)
+static struct bytes rewrite(struct arena *arena, struct bytes source, struct lexemes lexemes,
+                            enum constant_form form, struct definition constant)
 {
     struct buffer text = {0};
     const char *copied = source.data;
@@ -129,12 +129,12 @@ static struct lexemes scan(struct arena *arena, struct bytes source, const char 
 bool constant_rewrite(struct arena *arena, struct source_file *files, size_t count,
                       struct definition constant)
 {
-    enum form best = FORM_NONE;
+    enum constant_form best = FORM_NONE;
     for (size_t file = 0; file < count; file++) {
         struct arena *scratch = arena_new();
         struct lexemes lexemes = scan(scratch, files[file].content, constant.name);
         for (size_t i = 0; i < lexemes.count; i++) {
-            enum form form = site_at(lexemes, i, constant.name).form;
+            enum constant_form form = site_at(lexemes, i, constant.name).form;
             best = form > best ? form : best;
         }
         arena_free(scratch);

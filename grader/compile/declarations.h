@@ -4,7 +4,7 @@
 // Splits preprocessed headers into the declarations of their namespaces, and says what names each declares.
 // It does not parse C++, and errs on one side: it may join declarations, or give one too many names.
 
-#include "compile/lexer.h"
+#include "cxx/lexer.h"
 
 struct declaration {
     size_t first, end; // lexemes

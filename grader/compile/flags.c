@@ -1,7 +1,7 @@
 // The flags and libraries of a compile: ours, the rubric's, and for `run` those that the sources call for.
 
-#include "compile/lexer.h"
-#include "compile/workshop.h"
+#include "compile/compilation.h"
+#include "cxx/lexer.h"
 
 static const struct {
     const char *header, *library;
@@ -75,10 +75,10 @@ static bool launches_from_device(struct bytes source)
     return found;
 }
 
-static void add_own_flag(struct workshop *workshop, const char *flag)
+static void add_own_flag(struct compilation *compilation, const char *flag)
 {
-    strings_add(workshop->arena, &workshop->flags, flag);
-    workshop->plain_flags &= only_changes_code(flag);
+    strings_add(compilation->arena, &compilation->flags, flag);
+    compilation->plain_flags &= only_changes_code(flag);
 }
 
 void compile_guess(struct arena *arena, const struct toolkit *toolkit, const struct submission *submission,
@@ -101,52 +101,52 @@ void compile_guess(struct arena *arena, const struct toolkit *toolkit, const str
 }
 
 // The device decides the architecture, unless the rubric wants the special features of a GPU, as in sm_90a.
-static bool add_rubric_flags(struct workshop *workshop)
+static bool add_rubric_flags(struct compilation *compilation)
 {
-    struct strings flags = workshop->request->flags;
+    struct strings flags = compilation->request->flags;
     bool has_architecture = false;
     for (size_t i = 0; i < flags.count; i++) {
         const char *flag = flags.items[i];
         if (chooses_architecture(flag)) {
             if (!strchr(flag, '=') && i + 1 < flags.count)
-                flag = arena_printf(workshop->arena, "%s=%s", flag, flags.items[++i]);
-            if (!workshop->request->for_gpu || !ends_with(flag, "a"))
+                flag = arena_printf(compilation->arena, "%s=%s", flag, flags.items[++i]);
+            if (!compilation->request->for_gpu || !ends_with(flag, "a"))
                 continue;
             has_architecture = true;
         }
         if (starts_with(flag, "-l") && flag[2] && strcmp(flag, "-lineinfo") != 0)
-            strings_add(workshop->arena, &workshop->libraries, flag + 2);
+            strings_add(compilation->arena, &compilation->libraries, flag + 2);
         else
-            add_own_flag(workshop, flag);
+            add_own_flag(compilation, flag);
     }
     return has_architecture;
 }
 
-void workshop_choose_flags(struct workshop *workshop)
+void compilation_choose_flags(struct compilation *compilation)
 {
-    struct arena *arena = workshop->arena;
-    const struct compile_request *request = workshop->request;
-    workshop->plain_flags = true;
-    strings_extend(arena, &workshop->libraries, request->libraries);
+    struct arena *arena = compilation->arena;
+    const struct compile_request *request = compilation->request;
+    compilation->plain_flags = true;
+    strings_extend(arena, &compilation->libraries, request->libraries);
     struct strings guessed = {0};
     if (request->guess_libraries)
-        compile_guess(arena, workshop->toolkit, request->submission, &workshop->libraries, &guessed);
+        compile_guess(arena, compilation->toolkit, request->submission, &compilation->libraries, &guessed);
     for (size_t i = 0; i < guessed.count; i++)
-        add_own_flag(workshop, guessed.items[i]);
-    if (!add_rubric_flags(workshop))
-        strings_add(arena, &workshop->flags,
+        add_own_flag(compilation, guessed.items[i]);
+    if (!add_rubric_flags(compilation))
+        strings_add(arena, &compilation->flags,
                     arena_printf(arena, "-arch=sm_%d",
-                                 toolkit_architecture(workshop->toolkit, request->architecture)));
+                                 toolkit_architecture(compilation->toolkit, request->architecture)));
     const char *ours[] = {"-lineinfo", "-Xptxas=-v", "-Xcompiler=-g1,-fPIE", "-Wno-deprecated-gpu-targets"};
-    strings_extend(arena, &workshop->flags, (struct strings){ours, COUNT_OF(ours)});
+    strings_extend(arena, &compilation->flags, (struct strings){ours, COUNT_OF(ours)});
     if (request->harness)
-        strings_add(arena, &workshop->flags, "-Dmain=" SOURCES_SET_ASIDE_MAIN);
+        strings_add(arena, &compilation->flags, "-Dmain=" SOURCES_SET_ASIDE_MAIN);
     for (size_t i = 0; i < request->define_count; i++) {
         // nvcc splits a value at commas, and its shell takes one layer of escapes.
         struct buffer flag = {0};
         buffer_printf(&flag, "-D%s=", request->defines[i].name);
         for (const char *at = request->defines[i].value ? request->defines[i].value : "1"; *at; at++)
             buffer_printf(&flag, "%s%c", strchr(",\"", *at) ? "\\" : "", *at);
-        add_own_flag(workshop, buffer_take(&flag, arena).data);
+        add_own_flag(compilation, buffer_take(&flag, arena).data);
     }
 }

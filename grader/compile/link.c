@@ -2,15 +2,15 @@
 
 #include "base/file.h"
 #include "base/install.h"
-#include "compile/workshop.h"
+#include "compile/compilation.h"
 
 #include <ctype.h>
 
 #define STUBS_NAME "stubs.c"
 #define DRIVER_STUB_NAME "driver.c"
 #define MOST_STUBS 4096
-#define DEVICE_OBJECT (WORKSHOP_UP "device.o")
-#define PROGRAM (WORKSHOP_UP "program")
+#define DEVICE_OBJECT (COMPILATION_UP "device.o")
+#define PROGRAM (COMPILATION_UP "program")
 
 enum target {
     TARGET_STANDIN,
@@ -19,84 +19,85 @@ enum target {
     TARGET_RECORDER,
 };
 
-static const char *own_library(const struct workshop *workshop, const char *name)
+static const char *own_library(const struct compilation *compilation, const char *name)
 {
-    return path_join(workshop->arena, sandbox_library_folder(workshop->sandbox), name);
+    return path_join(compilation->arena, sandbox_library_folder(compilation->sandbox), name);
 }
 
-static bool has_flag(const struct workshop *workshop, const char *part)
+static bool has_flag(const struct compilation *compilation, const char *part)
 {
-    for (size_t i = 0; i < workshop->flags.count; i++)
-        if (strstr(workshop->flags.items[i], part))
+    for (size_t i = 0; i < compilation->flags.count; i++)
+        if (strstr(compilation->flags.items[i], part))
             return true;
     return false;
 }
 
-static bool is_relocatable(const struct workshop *workshop)
+static bool is_relocatable(const struct compilation *compilation)
 {
-    return (has_flag(workshop, "-rdc") || has_flag(workshop, "-relocatable-device-code")) &&
-           !has_flag(workshop, "-rdc=false") && !has_flag(workshop, "-relocatable-device-code=false");
+    return (has_flag(compilation, "-rdc") || has_flag(compilation, "-relocatable-device-code")) &&
+           !has_flag(compilation, "-rdc=false") && !has_flag(compilation, "-relocatable-device-code=false");
 }
 
-static void add_objects(const struct workshop *workshop, struct strings *command)
+static void add_objects(const struct compilation *compilation, struct strings *command)
 {
-    for (size_t unit = 0; unit < workshop->sources->units.count; unit++)
-        strings_add(workshop->arena, command, workshop_object(workshop, unit));
+    for (size_t unit = 0; unit < compilation->sources->units.count; unit++)
+        strings_add(compilation->arena, command, compilation_object(compilation, unit));
 }
 
-static enum step_end link_device_code(struct workshop *workshop)
+static enum step_end link_device_code(struct compilation *compilation)
 {
-    struct arena *arena = workshop->arena;
+    struct arena *arena = compilation->arena;
     struct strings command = {0};
-    strings_add(arena, &command, workshop->toolkit->nvcc);
-    strings_extend(arena, &command, workshop->flags);
-    add_objects(workshop, &command);
-    const char *rest[] = {"-dlink", "-o", DEVICE_OBJECT, "-L", workshop->toolkit->library_folder};
+    strings_add(arena, &command, compilation->toolkit->nvcc);
+    strings_extend(arena, &command, compilation->flags);
+    add_objects(compilation, &command);
+    const char *rest[] = {"-dlink", "-o", DEVICE_OBJECT, "-L", compilation->toolkit->library_folder};
     strings_extend(arena, &command, (struct strings){rest, COUNT_OF(rest)});
-    return workshop_run(workshop, command);
+    return compilation_run(compilation, command);
 }
 
 // Of the flags that nvcc would hand on to the linker, those that courses use.
-static void add_link_flags(const struct workshop *workshop, struct strings *command)
+static void add_link_flags(const struct compilation *compilation, struct strings *command)
 {
-    struct strings flags = workshop->flags;
-    if (has_flag(workshop, "-fopenmp"))
-        strings_add(workshop->arena, command, "-fopenmp");
+    struct strings flags = compilation->flags;
+    if (has_flag(compilation, "-fopenmp"))
+        strings_add(compilation->arena, command, "-fopenmp");
     for (size_t i = 0; i < flags.count; i++) {
         bool takes_next = strcmp(flags.items[i], "-L") == 0 || strcmp(flags.items[i], "-Xlinker") == 0;
         if (starts_with(flags.items[i], "-Xlinker="))
-            strings_add(workshop->arena, command,
-                        arena_printf(workshop->arena, "-Wl,%s", strchr(flags.items[i], '=') + 1));
+            strings_add(compilation->arena, command,
+                        arena_printf(compilation->arena, "-Wl,%s", strchr(flags.items[i], '=') + 1));
         else if (takes_next || starts_with(flags.items[i], "-L"))
-            strings_add(workshop->arena, command, flags.items[i]);
+            strings_add(compilation->arena, command, flags.items[i]);
         if (takes_next && i + 1 < flags.count)
-            strings_add(workshop->arena, command, flags.items[++i]);
+            strings_add(compilation->arena, command, flags.items[++i]);
     }
 }
 
-static void add_libraries(const struct workshop *workshop, enum target target, struct strings *command)
+static void add_libraries(const struct compilation *compilation, enum target target, struct strings *command)
 {
-    struct arena *arena = workshop->arena;
-    const struct toolkit *toolkit = workshop->toolkit;
+    struct arena *arena = compilation->arena;
+    const struct toolkit *toolkit = compilation->toolkit;
     bool uses_toolkit = target == TARGET_TOOLKIT || target == TARGET_RECORDER;
-    if (is_relocatable(workshop)) {
+    if (is_relocatable(compilation)) {
         strings_add(arena, command, DEVICE_OBJECT);
         strings_add(arena, command, path_join(arena, toolkit->library_folder, "libcudadevrt.a"));
     }
     if (target == TARGET_STANDIN_AND_STUBS)
-        strings_add(arena, command, WORKSHOP_UP STUBS_NAME);
+        strings_add(arena, command, COMPILATION_UP STUBS_NAME);
     strings_add(arena, command, "-Wl,--no-as-needed");
     if (target != TARGET_TOOLKIT)
-        strings_add(arena, command, own_library(workshop, uses_toolkit ? INSTALL_RECORDER : INSTALL_STANDIN));
+        strings_add(arena, command,
+                    own_library(compilation, uses_toolkit ? INSTALL_RECORDER : INSTALL_STANDIN));
     if (uses_toolkit)
         strings_add(arena, command,
                     toolkit->cudart ? toolkit->cudart
                                     : path_join(arena, toolkit->library_folder, "libcudart_static.a"));
     strings_add(arena, command, "-Wl,--as-needed");
-    for (size_t i = 0; i < workshop->libraries.count; i++) {
-        const char *name = workshop->libraries.items[i], *path = toolkit_library(arena, toolkit, name);
+    for (size_t i = 0; i < compilation->libraries.count; i++) {
+        const char *name = compilation->libraries.items[i], *path = toolkit_library(arena, toolkit, name);
         bool is_driver = strcmp(name, DRIVER_LIBRARY) == 0;
-        path = is_driver && !path ? workshop->driver_stub : path;
+        path = is_driver && !path ? compilation->driver_stub : path;
         if (starts_with(name, "cudart") || strcmp(name, "cudadevrt") == 0 ||
             (path ? !uses_toolkit : is_driver))
             continue;
@@ -106,22 +107,22 @@ static void add_libraries(const struct workshop *workshop, enum target target, s
     strings_extend(arena, command, (struct strings){system, COUNT_OF(system)});
 }
 
-static enum step_end link_to(struct workshop *workshop, enum target target, bool quickly)
+static enum step_end link_to(struct compilation *compilation, enum target target, bool quickly)
 {
-    struct arena *arena = workshop->arena;
+    struct arena *arena = compilation->arena;
     const char *start[] = {
-        workshop->toolkit->host_compiler, "-pie", "-fPIE", "-shared-libgcc", "-fno-use-linker-plugin",
-        "-Wl,--allow-shlib-undefined",    "-o",   PROGRAM};
+        compilation->toolkit->host_compiler, "-pie", "-fPIE", "-shared-libgcc", "-fno-use-linker-plugin",
+        "-Wl,--allow-shlib-undefined",       "-o",   PROGRAM};
     struct strings command = {0};
     strings_extend(arena, &command, (struct strings){start, COUNT_OF(start)});
-    if (quickly && workshop->toolkit->quick_linker)
-        strings_add(arena, &command, arena_printf(arena, "-fuse-ld=%s", workshop->toolkit->quick_linker));
+    if (quickly && compilation->toolkit->quick_linker)
+        strings_add(arena, &command, arena_printf(arena, "-fuse-ld=%s", compilation->toolkit->quick_linker));
     if (target == TARGET_STANDIN)
         strings_add(arena, &command, "-Wl,--no-demangle");
-    add_objects(workshop, &command);
-    add_link_flags(workshop, &command);
-    add_libraries(workshop, target, &command);
-    return workshop_run(workshop, command);
+    add_objects(compilation, &command);
+    add_link_flags(compilation, &command);
+    add_libraries(compilation, target, &command);
+    return compilation_run(compilation, command);
 }
 
 static struct strings undefined_symbols(struct arena *arena, const char *said)
@@ -138,79 +139,80 @@ static struct strings undefined_symbols(struct arena *arena, const char *said)
     return symbols;
 }
 
-static bool write_stubs(const struct workshop *workshop, struct strings symbols)
+static bool write_stubs(const struct compilation *compilation, struct strings symbols)
 {
     struct buffer text = {0};
     buffer_add_string(&text, "void warpgrade_unsupported(const char *name);\n");
     for (size_t i = 0; i < symbols.count; i++)
         buffer_printf(&text, "void %s(void) { warpgrade_unsupported(\"%s\"); }\n", symbols.items[i],
                       symbols.items[i]);
-    return file_create(path_join(workshop->arena, workshop->root, STUBS_NAME),
-                       buffer_take(&text, workshop->arena), 0644, workshop->error);
+    return file_create(path_join(compilation->arena, compilation->root, STUBS_NAME),
+                       buffer_take(&text, compilation->arena), 0644, compilation->error);
 }
 
 // The wheels have no library to link the driver API against. Like the installer's, this one holds only names:
 // on a GPU the driver's own takes its place.
-static enum step_end make_driver_stub(struct workshop *workshop, struct strings undefined)
+static enum step_end make_driver_stub(struct compilation *compilation, struct strings undefined)
 {
-    struct arena *arena = workshop->arena;
-    if (!strings_contain(workshop->libraries, DRIVER_LIBRARY) ||
-        toolkit_library(arena, workshop->toolkit, DRIVER_LIBRARY))
+    struct arena *arena = compilation->arena;
+    if (!strings_contain(compilation->libraries, DRIVER_LIBRARY) ||
+        toolkit_library(arena, compilation->toolkit, DRIVER_LIBRARY))
         return STEP_DONE;
     struct buffer text = {0};
     for (size_t i = 0; i < undefined.count; i++)
         if (starts_with(undefined.items[i], "cu") && isupper((unsigned char)undefined.items[i][2]))
             buffer_printf(&text, "void %s(void) {}\n", undefined.items[i]);
-    if (!file_create(path_join(arena, workshop->root, DRIVER_STUB_NAME), buffer_take(&text, arena), 0644,
-                     workshop->error))
+    if (!file_create(path_join(arena, compilation->root, DRIVER_STUB_NAME), buffer_take(&text, arena), 0644,
+                     compilation->error))
         return STEP_BROKEN;
-    workshop->driver_stub = WORKSHOP_UP "libcuda.so.1";
-    const char *command[] = {workshop->toolkit->host_compiler, "-shared", "-fPIC",
-                             "-Wl,-soname,libcuda.so.1",       "-o",      workshop->driver_stub,
-                             (WORKSHOP_UP DRIVER_STUB_NAME)};
+    compilation->driver_stub = COMPILATION_UP "libcuda.so.1";
+    const char *command[] = {compilation->toolkit->host_compiler, "-shared", "-fPIC",
+                             "-Wl,-soname,libcuda.so.1",          "-o",      compilation->driver_stub,
+                             (COMPILATION_UP DRIVER_STUB_NAME)};
     struct strings words = {0};
     strings_extend(arena, &words, (struct strings){command, COUNT_OF(command)});
-    return workshop_run(workshop, words);
+    return compilation_run(compilation, words);
 }
 
 // What the stand-in lacks is the student's error only if the toolkit lacks it too.
-static enum step_end link_with_stubs(struct workshop *workshop, size_t said_before, struct strings symbols)
+static enum step_end link_with_stubs(struct compilation *compilation, size_t said_before,
+                                     struct strings symbols)
 {
-    enum step_end end = link_to(workshop, TARGET_TOOLKIT, false);
+    enum step_end end = link_to(compilation, TARGET_TOOLKIT, false);
     if (end != STEP_DONE)
         return end;
-    buffer_resize(workshop->log, said_before);
-    if (!write_stubs(workshop, symbols))
+    buffer_resize(compilation->log, said_before);
+    if (!write_stubs(compilation, symbols))
         return STEP_BROKEN;
-    end = link_to(workshop, TARGET_STANDIN_AND_STUBS, false);
+    end = link_to(compilation, TARGET_STANDIN_AND_STUBS, false);
     if (end == STEP_REFUSED)
-        error_machine(workshop->error, "cannot link to the CPU device: %.600s",
-                      buffer_bytes(workshop->log).data + said_before);
+        error_machine(compilation->error, "cannot link to the CPU device: %.600s",
+                      buffer_bytes(compilation->log).data + said_before);
     return end == STEP_DONE ? STEP_DONE : STEP_BROKEN;
 }
 
-enum step_end workshop_link(struct workshop *workshop, bool quickly, struct strings *unsupported)
+enum step_end compilation_link(struct compilation *compilation, bool quickly, struct strings *unsupported)
 {
-    if (workshop->request->for_gpu && !workshop->toolkit->cudart) {
-        error_machine(workshop->error,
+    if (compilation->request->for_gpu && !compilation->toolkit->cudart) {
+        error_machine(compilation->error,
                       "running on a GPU needs libcudart.so, which %s lacks; use --device cpu",
-                      workshop->toolkit->library_folder);
+                      compilation->toolkit->library_folder);
         return STEP_BROKEN;
     }
-    enum step_end end = is_relocatable(workshop) ? link_device_code(workshop) : STEP_DONE;
+    enum step_end end = is_relocatable(compilation) ? link_device_code(compilation) : STEP_DONE;
     if (end != STEP_DONE)
         return end;
-    size_t said_before = workshop->log->size;
-    end = link_to(workshop, workshop->request->for_gpu ? TARGET_RECORDER : TARGET_STANDIN, quickly);
-    if (end != STEP_REFUSED || quickly || workshop->limit_met)
+    size_t said_before = compilation->log->size;
+    end = link_to(compilation, compilation->request->for_gpu ? TARGET_RECORDER : TARGET_STANDIN, quickly);
+    if (end != STEP_REFUSED || quickly || compilation->limit_met)
         return end;
     struct strings undefined =
-        undefined_symbols(workshop->arena, buffer_bytes(workshop->log).data + said_before);
-    buffer_resize(workshop->log, said_before);
-    if ((end = make_driver_stub(workshop, undefined)) != STEP_DONE)
+        undefined_symbols(compilation->arena, buffer_bytes(compilation->log).data + said_before);
+    buffer_resize(compilation->log, said_before);
+    if ((end = make_driver_stub(compilation, undefined)) != STEP_DONE)
         return end;
-    if (workshop->request->for_gpu)
-        return link_to(workshop, TARGET_RECORDER, false);
+    if (compilation->request->for_gpu)
+        return link_to(compilation, TARGET_RECORDER, false);
     *unsupported = undefined;
-    return link_with_stubs(workshop, said_before, undefined);
+    return link_with_stubs(compilation, said_before, undefined);
 }

@@ -5,12 +5,13 @@
 #include <errno.h>
 #include <stdlib.h>
 
-bool products_read_ptx(const struct workshop *workshop, struct arena *arena, size_t unit, struct bytes *ptx)
+bool products_read_ptx(const struct compilation *compilation, struct arena *arena, size_t unit,
+                       struct bytes *ptx)
 {
     *ptx = bytes_of("");
-    const char *name = workshop->sources->units.items[unit];
+    const char *name = compilation->sources->units.items[unit];
     const char *path = arena_printf(arena, "%zu/%s.ptx", unit, path_stem(arena, name));
-    return workshop_read(workshop, arena, path, COMPILE_PRODUCT_BYTES, ptx) || errno == ENOENT;
+    return compilation_read(compilation, arena, path, COMPILE_PRODUCT_BYTES, ptx) || errno == ENOENT;
 }
 
 // So that the PTX is the same wherever it was compiled, and the student's files are the relative ones.
@@ -77,12 +78,12 @@ static void read_resources(struct arena *arena, struct bytes said, struct progra
     arena_free(scratch);
 }
 
-enum step_end products_collect(struct workshop *workshop, struct arena *arena, struct program *program)
+enum step_end products_collect(struct compilation *compilation, struct arena *arena, struct program *program)
 {
-    bool read = workshop_read(workshop, arena, "program", COMPILE_PRODUCT_BYTES, &program->executable);
-    for (size_t unit = 0, total = 0; read && unit < workshop->sources->units.count; unit++) {
+    bool read = compilation_read(compilation, arena, "program", COMPILE_PRODUCT_BYTES, &program->executable);
+    for (size_t unit = 0, total = 0; read && unit < compilation->sources->units.count; unit++) {
         struct bytes ptx;
-        read = products_read_ptx(workshop, workshop->arena, unit, &ptx);
+        read = products_read_ptx(compilation, compilation->arena, unit, &ptx);
         if (read && (total += ptx.size) > COMPILE_PRODUCT_BYTES) {
             read = false;
             errno = EFBIG;
@@ -91,14 +92,14 @@ enum step_end products_collect(struct workshop *workshop, struct arena *arena, s
             *ARENA_PUSH(arena, program->ptx, program->ptx_count) = without_folder(arena, ptx);
     }
     if (read) {
-        read_resources(arena, buffer_bytes(workshop->log), program);
+        read_resources(arena, buffer_bytes(compilation->log), program);
         return STEP_DONE;
     }
     if (errno != EFBIG) {
-        error_errno(workshop->error, "cannot read what the compiler made");
+        error_errno(compilation->error, "cannot read what the compiler made");
         return STEP_BROKEN;
     }
-    workshop->limit_met =
+    compilation->limit_met =
         arena_printf(arena,
                      "The compiled program is larger than the limit of %zu MiB. Allocate large "
                      "arrays while the program runs.",

@@ -3,12 +3,13 @@
 
 // What the tools made and said, read into a program. Its sources must be set already.
 
-#include "compile/workshop.h"
+#include "compile/compilation.h"
 
 // products.c: the executable, each unit's PTX, and ptxas's figures.
-enum step_end products_collect(struct workshop *workshop, struct arena *arena, struct program *program);
+enum step_end products_collect(struct compilation *compilation, struct arena *arena, struct program *program);
 // products.c: a unit's PTX as nvcc left it; empty if it has none.
-bool products_read_ptx(const struct workshop *workshop, struct arena *arena, size_t unit, struct bytes *ptx);
+bool products_read_ptx(const struct compilation *compilation, struct arena *arena, size_t unit,
+                       struct bytes *ptx);
 
 // diagnostics.c: the first errors, or else the first warnings. `ptx` helps to place ptxas's, and may be
 // empty.

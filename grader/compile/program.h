@@ -1,16 +1,8 @@
 #ifndef WARPGRADE_COMPILE_PROGRAM_H
 #define WARPGRADE_COMPILE_PROGRAM_H
 
-#include "intake/submission.h"
-#include "run/finding.h"
-
-struct diagnostic {
-    struct place place;
-    uint32_t column; // 0 if unknown
-    bool warning;
-    const char *message;
-    const char *remedy; // may be NULL
-};
+#include "model/diagnostic.h"
+#include "model/submission.h"
 
 // What ptxas reported.
 struct kernel_resources {

@@ -71,7 +71,7 @@ static char *stamp(struct arena *arena, const char *const *paths, size_t count)
 {
     struct hash hash;
     hash_start(&hash);
-    hash_string(&hash, "toolkit 1");
+    hash_string(&hash, install_build_id());
     for (size_t i = 0; i < count; i++) {
         struct stat status = {0};
         hash_string(&hash, paths[i]);

@@ -2,10 +2,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "compile/lexer.h"
 #include "course/cut.h"
 #include "course/draft.h"
 #include "course/verify.h"
+#include "cxx/gather.h"
+#include "cxx/lexer.h"
 
 #include <ctype.h>
 

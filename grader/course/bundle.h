@@ -3,7 +3,7 @@
 
 // Files that are gathered in memory and then written all together, or not at all.
 
-#include "intake/submission.h"
+#include "model/submission.h"
 
 struct bundle {
     struct source_file *files;

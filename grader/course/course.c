@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "base/text.h"
+#include "cxx/gather.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "course/mutant.h"
-#include "course/syntax.h"
+#include "cxx/syntax.h"
 
 #include <ctype.h>
 #include <strings.h>

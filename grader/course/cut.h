@@ -8,7 +8,7 @@
 //     // STARTER: return 0;
 //     // END SOLUTION
 
-#include "intake/submission.h"
+#include "model/submission.h"
 
 bool cut_has_marks(struct arena *arena, struct bytes source);
 // Marks that do not pair up are an error that names their line.

@@ -6,11 +6,11 @@
 #include "course/sample.h"
 
 // What passing a check shows. One that the host could fake needs the strongest check before it.
-enum evidence {
-    EVIDENCE_NONE,
-    EVIDENCE_LAUNCH,
-    EVIDENCE_HOST_RESULT,
-    EVIDENCE_KERNEL_RESULT,
+enum proof_strength {
+    STRENGTH_NONE,
+    STRENGTH_LAUNCH,
+    STRENGTH_HOST_RESULT,
+    STRENGTH_KERNEL_RESULT,
 };
 
 struct drafted_check {
@@ -18,7 +18,7 @@ struct drafted_check {
     int points;
     const char *comment; // for the author; may be NULL
     const char *body;    // YAML, from its kind's key on
-    enum evidence evidence;
+    enum proof_strength strength;
     bool dropped;
 };
 

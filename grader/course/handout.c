@@ -1,7 +1,7 @@
 #include "course/handout.h"
 
 #include "base/file.h"
-#include "batch/pool.h"
+#include "base/pool.h"
 #include "course/bundle.h"
 #include "course/course.h"
 #include "course/cut.h"

@@ -1,7 +1,7 @@
 #include "course/mutant.h"
 
 #include "base/text.h"
-#include "course/syntax.h"
+#include "cxx/syntax.h"
 
 #include <ctype.h>
 

@@ -6,7 +6,7 @@
 //
 //     // harmless (one block more): the kernel's guard idles the extra threads
 
-#include "intake/submission.h"
+#include "model/submission.h"
 
 #include <stdint.h>
 

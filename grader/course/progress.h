@@ -4,7 +4,7 @@
 // What a student has passed and how many hints they have seen: one JSON file for each course, under
 // XDG_STATE_HOME. Any number of processes may change it at once. `course` is the course's real path.
 
-#include "check/result.h"
+#include "model/result.h"
 
 struct progress;
 

@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "course/syntax.h"
+#include "cxx/syntax.h"
 #include "profile/profile.h"
 
 #include <time.h>

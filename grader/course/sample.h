@@ -4,7 +4,7 @@
 // Two runs of a solution that has no rubric yet. The second is later, and as another GPU, so that whatever
 // depends on the clock or on the card shows as a difference.
 
-#include "course/signature.h"
+#include "cxx/signature.h"
 #include "grade/machine.h"
 
 #define SAMPLE_RUNS 2

@@ -1,8 +1,9 @@
 #include "course/verify.h"
 
 #include "base/file.h"
+#include "base/pool.h"
 #include "base/text.h"
-#include "batch/pool.h"
+#include "cxx/gather.h"
 #include "grade/grade.h"
 #include "profile/profile.h"
 #include "report/report.h"

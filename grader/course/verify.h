@@ -4,10 +4,10 @@
 // Proves exercises: the solution gets full marks with room under its limits, the starter compiles and fails,
 // and, if asked, the solution's mutants fail too.
 
-#include "check/result.h"
 #include "course/course.h"
 #include "course/mutant.h"
 #include "grade/machine.h"
+#include "model/result.h"
 
 #define MUTANT_FATES(X)             \
     X(CAUGHT, "caught")             \

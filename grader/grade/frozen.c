@@ -95,7 +95,7 @@ static void keep_for(struct arena *arena, enum check_kind kind, const struct tri
     }
 }
 
-static bool freeze_job(struct observer *observer, const struct plan *plan, struct job *job,
+static bool freeze_job(struct observer *observer, const struct run_plan *plan, struct job *job,
                        struct buffer *out, struct error *error)
 {
     const struct rubric *rubric = observer->rubric;
@@ -109,10 +109,11 @@ static bool freeze_job(struct observer *observer, const struct plan *plan, struc
             if (plan->job_of[i][k] != job || check->kind == CHECK_SOURCE ||
                 (on_gpu && !trial->needs_solution))
                 continue;
-            const struct sighting *sighting = observe_solution(observer, job, on_gpu ? VENUE_GPU : VENUE_CPU);
-            if (sighting->problem)
-                return error_machine(error, "%s, \"%s\": %s", rubric->name, check->name, sighting->problem);
-            keep_for(observer->arena, check->kind, trial, sighting->observation, &kept);
+            const struct observed_run *observed =
+                observe_solution(observer, job, on_gpu ? TARGET_GPU : TARGET_CPU);
+            if (observed->problem)
+                return error_machine(error, "%s, \"%s\": %s", rubric->name, check->name, observed->problem);
+            keep_for(observer->arena, check->kind, trial, observed->observation, &kept);
             any = true;
         }
     }
@@ -136,8 +137,8 @@ bool grade_freeze(struct arena *arena, const struct machine *machine, const stru
     bool done = observer.rubric || error_usage(error, "at seed %u: %s", seed, mistakes);
     struct buffer out = {0};
     buffer_printf(&out, "%s\n%s\n", heading, observer.profile);
-    struct plan plan =
-        observer.rubric ? plan_jobs(observer.arena, observer.rubric, NULL, false) : (struct plan){0};
+    struct run_plan plan =
+        observer.rubric ? plan_jobs(observer.arena, observer.rubric, NULL, false) : (struct run_plan){0};
     for (size_t i = 0; done && i < plan.job_count; i++)
         done = freeze_job(&observer, &plan, plan.jobs[i], &out, error);
     *frozen = buffer_take(&out, arena);

@@ -4,7 +4,7 @@
 // A handout's stand-in for the solution: a line with the format's version, a line with the profile, and then
 // for each run a line of its key and a size, followed by that many bytes of a stored observation.
 
-#include "run/observation.h"
+#include "model/observation.h"
 
 // NULL, or why it is not there.
 const char *frozen_find(struct arena *arena, struct bytes frozen, const char *key,

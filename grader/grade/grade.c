@@ -2,10 +2,10 @@
 
 #include "base/install.h"
 #include "base/text.h"
-#include "check/feedback.h"
+#include "check/judgement.h"
 #include "grade/frozen.h"
 #include "grade/observer.h"
-#include "grade/record.h"
+#include "grade/tally.h"
 #include "profile/profile.h"
 #include "sandbox/sandbox.h"
 
@@ -15,7 +15,7 @@ struct grading {
     struct arena *arena; // the result's
     struct result *result;
     struct observer observer;
-    struct plan plan;
+    struct run_plan plan;
     bool *decided;
     bool any_failed, used_cpu, used_gpu;
 };
@@ -38,7 +38,7 @@ static void note_shares(struct grading *grading, const struct job *job, const st
 }
 
 // A bad harness, flag or constant stops every answer from compiling, which is no fault of this one.
-static const char *fault_of_build(struct observer *observer, struct job *job, enum venue venue)
+static const char *fault_of_build(struct observer *observer, struct job *job, enum run_target target)
 {
     const struct rubric *rubric = observer->rubric;
     const struct run_spec *run = job->run;
@@ -46,23 +46,23 @@ static const char *fault_of_build(struct observer *observer, struct job *job, en
                       rubric->libraries.count || rubric->provided_count;
     if (!is_altered || !rubric->solution_path || observer->submission->refusal)
         return NULL;
-    const struct sighting *solution = observe_solution(observer, job, venue);
+    const struct observed_run *solution = observe_solution(observer, job, target);
     return solution->observation && solution->observation->outcome == OUTCOME_COMPILE_ERROR
                ? solution->problem
                : NULL;
 }
 
 static struct judgement judge_at(struct grading *grading, struct arena *arena, const struct check *check,
-                                 struct evidence evidence, struct job *job, enum venue venue)
+                                 struct evidence evidence, struct job *job, enum run_target target)
 {
-    struct sighting *own = observe_submission(&grading->observer, job, venue);
+    struct observed_run *own = observe_submission(&grading->observer, job, target);
     if (own->problem)
         return our_failure(arena, own->problem);
     own->visible |= !check->hidden;
     evidence.seen = own->observation;
     evidence.inside = evidence.inside ? evidence.inside : evidence.seen;
     const char *fault = evidence.seen->outcome == OUTCOME_COMPILE_ERROR
-                            ? fault_of_build(&grading->observer, job, venue)
+                            ? fault_of_build(&grading->observer, job, target)
                             : NULL;
     if (fault)
         return our_failure(arena, fault);
@@ -70,7 +70,7 @@ static struct judgement judge_at(struct grading *grading, struct arena *arena, c
     if (judgement.verdict != VERDICT_PASSED)
         return judgement;
     if (evidence.trial->needs_solution) {
-        const struct sighting *solution = observe_solution(&grading->observer, job, venue);
+        const struct observed_run *solution = observe_solution(&grading->observer, job, target);
         if (solution->problem)
             return our_failure(arena, solution->problem);
         evidence.solution = solution->observation;
@@ -86,22 +86,22 @@ static struct judgement judge_at(struct grading *grading, struct arena *arena, c
 // The verdict stays the GPU's. The CPU device only tells why.
 static struct judgement explain_on_cpu(struct grading *grading, struct arena *arena,
                                        const struct check *check, struct evidence evidence, struct job *job,
-                                       enum venue venue, struct judgement on_gpu)
+                                       enum run_target target, struct judgement on_gpu)
 {
     const struct machine *machine = grading->observer.machine;
     if (machine->stop_at_failure || machine->settings.no_findings || check->kind == CHECK_SOURCE ||
-        job->submission[venue].observation->outcome == OUTCOME_COMPILE_ERROR)
+        job->submission[target].observation->outcome == OUTCOME_COMPILE_ERROR)
         return on_gpu;
-    struct sighting *inside = observe_submission(&grading->observer, job, VENUE_CPU);
+    struct observed_run *inside = observe_submission(&grading->observer, job, TARGET_CPU);
     enum outcome outcome = inside->problem ? OUTCOME_UNSUPPORTED : inside->observation->outcome;
     // A program that is only too big for the CPU device, or needs what it lacks, did not fail for that.
-    if (outcome != OUTCOME_EXITED && outcome != job->submission[venue].observation->outcome)
+    if (outcome != OUTCOME_EXITED && outcome != job->submission[target].observation->outcome)
         return on_gpu;
-    struct judgement on_cpu = judge_at(grading, arena, check, evidence, job, VENUE_CPU);
+    struct judgement on_cpu = judge_at(grading, arena, check, evidence, job, TARGET_CPU);
     if (on_cpu.verdict == VERDICT_FAILED)
         return on_cpu;
     evidence.inside = inside->observation;
-    return judge_at(grading, arena, check, evidence, job, venue);
+    return judge_at(grading, arena, check, evidence, job, target);
 }
 
 // The driver starts one program at a time, so in a batch every run on a GPU holds up the rest. The GPU still
@@ -112,10 +112,10 @@ static bool cpu_run_will_do(struct grading *grading, struct job *job, const stru
     if (!observer->machine->spares_gpu || observer->machine->settings.device != DEVICE_AUTO ||
         observer->rubric->device == DEVICE_GPU || !job->needs_inside_view)
         return false;
-    const struct sighting *own = observe_submission(observer, job, VENUE_CPU);
+    const struct observed_run *own = observe_submission(observer, job, TARGET_CPU);
     if (own->problem || own->observation->outcome != OUTCOME_EXITED)
         return false;
-    return !trial->needs_solution || !observe_solution(observer, job, VENUE_CPU)->problem;
+    return !trial->needs_solution || !observe_solution(observer, job, TARGET_CPU)->problem;
 }
 
 static struct judgement judge_one(struct grading *grading, struct arena *arena, size_t check_index,
@@ -131,15 +131,15 @@ static struct judgement judge_one(struct grading *grading, struct arena *arena, 
     struct evidence evidence = {observer->rubric, observer->submission, check->kind, trial,
                                 .statuses = statuses};
 
-    enum venue venue = plan_venue(observer->machine, observer->rubric, check, trial);
-    if (venue == VENUE_GPU && cpu_run_will_do(grading, job, trial))
-        venue = VENUE_CPU;
-    *(venue == VENUE_CPU ? &grading->used_cpu : &grading->used_gpu) = true;
-    struct judgement judgement = judge_at(grading, arena, check, evidence, job, venue);
-    if (job->submission[venue].observation)
-        note_shares(grading, job, job->submission[venue].observation);
-    if (judgement.verdict == VERDICT_FAILED && venue != VENUE_CPU)
-        judgement = explain_on_cpu(grading, arena, check, evidence, job, venue, judgement);
+    enum run_target target = plan_target(observer->machine, observer->rubric, check, trial);
+    if (target == TARGET_GPU && cpu_run_will_do(grading, job, trial))
+        target = TARGET_CPU;
+    *(target == TARGET_CPU ? &grading->used_cpu : &grading->used_gpu) = true;
+    struct judgement judgement = judge_at(grading, arena, check, evidence, job, target);
+    if (job->submission[target].observation)
+        note_shares(grading, job, job->submission[target].observation);
+    if (judgement.verdict == VERDICT_FAILED && target != TARGET_CPU)
+        judgement = explain_on_cpu(grading, arena, check, evidence, job, target, judgement);
     if (job->launch_is_wrong && judgement.why.difference_count > 0 &&
         !starts_with(judgement.mistake, "finding")) {
         judgement.why.remedy = "The launch is wrong too, and may be the cause. Mend that first.";
@@ -187,14 +187,14 @@ static void judge_check(struct grading *grading, size_t index)
 {
     const struct check *check = &grading->observer.rubric->checks[index];
     enum verdict worst = VERDICT_PASSED;
-    record_check(grading->arena, grading->result, index, check, &JUDGEMENT_PASSED, NULL);
+    tally_check(grading->arena, grading->result, index, check, &JUDGEMENT_PASSED, NULL);
     for (size_t i = 0; i < check->trial_count && worst != VERDICT_FAILED; i++) {
         struct arena *arena = arena_new();
         struct judgement judgement = judge_one(grading, arena, index, i);
         if (judgement.verdict != VERDICT_PASSED && judgement.verdict != worst) {
             worst = judgement.verdict;
-            record_check(grading->arena, grading->result, index, check, &judgement,
-                         worst == VERDICT_FAILED ? describe_run(arena, check, &check->trials[i]) : NULL);
+            tally_check(grading->arena, grading->result, index, check, &judgement,
+                        worst == VERDICT_FAILED ? describe_run(arena, check, &check->trials[i]) : NULL);
         }
         arena_free(arena);
     }
@@ -227,7 +227,7 @@ static void decide(struct grading *grading, size_t index)
     if (held.verdict == VERDICT_PASSED)
         judge_check(grading, index);
     else
-        record_check(grading->arena, grading->result, index, check, &held, NULL);
+        tally_check(grading->arena, grading->result, index, check, &held, NULL);
 }
 
 static uint32_t choose_seed(const struct machine *machine, const struct rubric *rubric)
@@ -276,11 +276,11 @@ static void finish_result(struct grading *grading)
     const struct machine *machine = grading->observer.machine;
     struct result *result = grading->result;
     for (size_t i = 0; i < grading->plan.job_count; i++) {
-        for (size_t venue = 0; venue < VENUE_COUNT; venue++) {
-            const struct sighting *sighting = &grading->plan.jobs[i]->submission[venue];
-            if (sighting->visible)
-                record_remarks(grading->arena, result, sighting->observation, grading->observer.rubric,
-                               grading->observer.submission);
+        for (size_t target = 0; target < TARGET_COUNT; target++) {
+            const struct observed_run *observed = &grading->plan.jobs[i]->submission[target];
+            if (observed->visible)
+                tally_remarks(grading->arena, result, observed->observation, grading->observer.rubric,
+                              grading->observer.submission);
         }
     }
     result->device = grading->used_gpu ? DEVICE_GPU : DEVICE_CPU;
@@ -290,7 +290,7 @@ static void finish_result(struct grading *grading)
     if (machine->settings.device == DEVICE_GPU && !grading->used_gpu)
         strings_add(grading->arena, &result->notes,
                     "This rubric's checks all need the CPU device, so the GPU was not used.");
-    record_totals(result);
+    tally_totals(result);
 }
 
 void grade_submission(struct arena *arena, const struct machine *machine, const struct rubric *rubric,
@@ -318,7 +318,7 @@ void grade_submission(struct arena *arena, const struct machine *machine, const 
                                "An expression in the rubric has no value at seed %u. Its author can see "
                                "which by adding `seed: %u` to it.",
                                result->seed, result->seed);
-        record_check(arena, result, i, &rubric->checks[i], &judgement, NULL);
+        tally_check(arena, result, i, &rubric->checks[i], &judgement, NULL);
     }
     finish_result(&grading);
     arena_free(scratch);

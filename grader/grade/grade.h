@@ -3,8 +3,8 @@
 
 // Rubric and submission to result: plans the runs, compiles and observes each once, and judges them.
 
-#include "check/result.h"
 #include "grade/machine.h"
+#include "model/result.h"
 
 struct rubric;
 

@@ -9,7 +9,6 @@
 #include "sandbox/sandbox.h"
 
 #include <signal.h>
-#include <sys/stat.h>
 
 struct compiled {
     const char *key;
@@ -17,65 +16,43 @@ struct compiled {
     const char *problem;
 };
 
-struct order {
+struct wanted_run {
     const struct job *job;
-    enum venue venue;
+    enum run_target target;
     struct compile_request compile;
     const char *compile_key;
     struct run_request run;
     bool fresh; // neither from the cache nor for it
 };
 
-// Another build of warpgrade may observe the same run differently.
-static const char *build_key(struct observer *observer)
-{
-    if (observer->build_key)
-        return observer->build_key;
-    struct arena *arena = observer->arena;
-    const char *folder = install_library_folder(arena);
-    const char *const paths[] = {install_program(arena), path_join(arena, folder, INSTALL_DEVICE),
-                                 path_join(arena, folder, INSTALL_STANDIN),
-                                 path_join(arena, folder, INSTALL_RECORDER)};
-    struct hash hash;
-    hash_start(&hash);
-    hash_string(&hash, "observation " WARPGRADE_VERSION);
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        struct stat status = {0};
-        if (paths[i])
-            stat(paths[i], &status);
-        hash_number(&hash, (uint64_t)status.st_size);
-        hash_number(&hash, (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec);
-    }
-    hash_strings(&hash, sandbox_layers(observer->machine->sandbox));
-    for (size_t i = 0; i < observer->machine->gpu_count; i++)
-        if (i == 0 || strcmp(observer->machine->gpus[i].name, observer->machine->gpus[0].name) != 0)
-            hash_string(&hash, observer->machine->gpus[i].name);
-    return observer->build_key = hash_finish(&hash, arena);
-}
-
-static const char *order_key(struct observer *observer, const struct order *order)
+static const char *cache_key(struct observer *observer, const struct wanted_run *wanted)
 {
     struct hash hash;
     hash_start(&hash);
-    const char *const texts[] = {build_key(observer), order->compile_key, order->job->key,
-                                 order->run.profile};
+    const char *const texts[] = {install_build_id(), wanted->compile_key, wanted->job->key,
+                                 wanted->run.profile};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         hash_string(&hash, texts[i]);
-    const uint64_t numbers[] = {order->venue,
-                                (uint64_t)(order->run.limits.seconds * 1e6),
-                                order->run.limits.instructions,
-                                order->run.limits.memory_bytes,
-                                order->run.limits.device_memory_bytes,
-                                order->run.findings,
-                                order->run.metrics,
-                                order->run.buffer_count};
+    const struct machine *machine = observer->machine;
+    hash_strings(&hash, sandbox_layers(machine->sandbox));
+    for (size_t i = 0; i < machine->gpu_count; i++)
+        if (i == 0 || strcmp(machine->gpus[i].name, machine->gpus[0].name) != 0)
+            hash_string(&hash, machine->gpus[i].name);
+    const uint64_t numbers[] = {wanted->target,
+                                (uint64_t)(wanted->run.limits.seconds * 1e6),
+                                wanted->run.limits.instructions,
+                                wanted->run.limits.memory_bytes,
+                                wanted->run.limits.device_memory_bytes,
+                                wanted->run.findings,
+                                wanted->run.metrics,
+                                wanted->run.buffer_count};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         hash_number(&hash, numbers[i]);
-    for (size_t i = 0; i < order->run.buffer_count; i++) {
-        hash_string(&hash, order->run.buffers[i].kernel);
-        hash_number(&hash, order->run.buffers[i].argument);
+    for (size_t i = 0; i < wanted->run.buffer_count; i++) {
+        hash_string(&hash, wanted->run.buffers[i].kernel);
+        hash_number(&hash, wanted->run.buffers[i].argument);
     }
-    hash_strings(&hash, order->run.written_paths);
+    hash_strings(&hash, wanted->run.written_paths);
     return hash_finish(&hash, observer->arena);
 }
 
@@ -100,14 +77,14 @@ static size_t capped(size_t own, size_t fallback, size_t most)
     return most && most < own ? most : own;
 }
 
-static struct order order_for(struct observer *observer, const struct submission *submission,
-                              const struct job *job, enum venue venue)
+static struct wanted_run want_run(struct observer *observer, const struct submission *submission,
+                                  const struct job *job, enum run_target target)
 {
     const struct rubric *rubric = observer->rubric;
     const struct run_spec *run = job->run;
     const char *profile = run->profile ? run->profile : observer->profile;
-    struct order order = {.job = job, .venue = venue};
-    order.compile = (struct compile_request){
+    struct wanted_run wanted = {.job = job, .target = target};
+    wanted.compile = (struct compile_request){
         .submission = submission,
         .provided = rubric->provided,
         .provided_count = rubric->provided_count,
@@ -118,13 +95,13 @@ static struct order order_for(struct observer *observer, const struct submission
         .define_count = run->define_count,
         .constants = run->constants,
         .constant_count = run->constant_count,
-        .for_gpu = venue != VENUE_CPU,
-        .architecture =
-            venue == VENUE_CPU ? profile_find(profile)->architecture : oldest_architecture(observer->machine),
+        .for_gpu = target != TARGET_CPU,
+        .architecture = target == TARGET_CPU ? profile_find(profile)->architecture
+                                             : oldest_architecture(observer->machine),
         .jobs = observer->machine->jobs,
     };
-    order.compile_key = compile_key(observer->arena, &observer->machine->toolkit, &order.compile);
-    order.run = (struct run_request){
+    wanted.compile_key = compile_key(observer->arena, &observer->machine->toolkit, &wanted.compile);
+    wanted.run = (struct run_request){
         .profile = profile,
         .limits = run->limits,
         .arguments = run->arguments,
@@ -135,29 +112,29 @@ static struct order order_for(struct observer *observer, const struct submission
         .buffers = job->buffers,
         .buffer_count = job->buffer_count,
         .written_paths = job->written_paths,
-        .metrics = job->metrics && venue == VENUE_CPU,
-        .sanitizer = venue == VENUE_SANITIZER,
+        .metrics = job->metrics && target == TARGET_CPU,
+        .sanitizer = target == TARGET_SANITIZER,
     };
-    order.run.limits.seconds = observer_seconds(observer, job);
+    wanted.run.limits.seconds = observer_seconds(observer, job);
     size_t most = observer->machine->settings.most_memory;
-    order.run.limits.memory_bytes = capped(run->limits.memory_bytes, RUN_DEFAULT_MEMORY_BYTES, most);
-    order.run.limits.device_memory_bytes =
+    wanted.run.limits.memory_bytes = capped(run->limits.memory_bytes, RUN_DEFAULT_MEMORY_BYTES, most);
+    wanted.run.limits.device_memory_bytes =
         capped(run->limits.device_memory_bytes, RUN_DEFAULT_DEVICE_MEMORY_BYTES, most);
-    return order;
+    return wanted;
 }
 
-static const struct compiled *compile_once(struct observer *observer, const struct order *order)
+static const struct compiled *compile_once(struct observer *observer, const struct wanted_run *wanted)
 {
     for (size_t i = 0; i < observer->program_count; i++)
-        if (strcmp(observer->programs[i].key, order->compile_key) == 0)
+        if (strcmp(observer->programs[i].key, wanted->compile_key) == 0)
             return &observer->programs[i];
     const struct machine *machine = observer->machine;
     struct compiled *compiled = ARENA_PUSH(observer->arena, observer->programs, observer->program_count);
     *compiled =
-        (struct compiled){.key = order->compile_key, .program = ARENA_NEW(observer->arena, struct program)};
+        (struct compiled){.key = wanted->compile_key, .program = ARENA_NEW(observer->arena, struct program)};
     struct error error;
     if (!compile_program(observer->arena, machine->sandbox, &machine->toolkit, machine->cache,
-                         &order->compile, compiled->program, &error))
+                         &wanted->compile, compiled->program, &error))
         compiled->problem = arena_strdup(observer->arena, error.message);
     return compiled;
 }
@@ -179,55 +156,55 @@ static const struct observation *recall(struct observer *observer, const struct 
 }
 
 // What is judged has always been through the store, so a cached grade cannot differ from a fresh one.
-static struct sighting run_now(struct observer *observer, struct order *order, const struct cache *cache,
-                               const char *key)
+static struct observed_run run_now(struct observer *observer, struct wanted_run *wanted,
+                                   const struct cache *cache, const char *key)
 {
     const struct machine *machine = observer->machine;
     struct arena *running = arena_new(), *storing = arena_new();
-    bool on_gpu = order->venue != VENUE_CPU;
+    bool on_gpu = wanted->target != TARGET_CPU;
     if (on_gpu)
-        order->run.gpu = &machine->gpus[gpu_queue_enter(machine->gpu_queue, machine->gpu_count)];
+        wanted->run.gpu = &machine->gpus[gpu_queue_enter(machine->gpu_queue, machine->gpu_count)];
     struct observation seen = {0};
     struct error error;
-    bool observed = run_observe(running, machine->sandbox, &machine->toolkit, &order->run, &seen, &error);
+    bool ran = run_observe(running, machine->sandbox, &machine->toolkit, &wanted->run, &seen, &error);
     if (on_gpu)
         gpu_queue_leave(machine->gpu_queue);
-    struct bytes stored = observed ? observation_store(storing, &seen) : bytes_of("");
+    struct bytes stored = ran ? observation_store(storing, &seen) : bytes_of("");
     arena_free(running);
 
-    struct sighting sighting = {.observation = observed ? load(observer->arena, stored) : NULL};
+    struct observed_run observed = {.observation = ran ? load(observer->arena, stored) : NULL};
     // On a GPU the time limit is itself a wall clock.
     bool may_be_load = seen.met_wall_clock || (on_gpu && seen.outcome == OUTCOME_TIMEOUT) ||
                        (seen.outcome == OUTCOME_CRASH && seen.signal == SIGKILL);
-    if (!sighting.observation)
-        sighting.problem = observed ? "the record of the run is damaged. This is a bug in warpgrade"
-                                    : arena_strdup(observer->arena, error.message);
+    if (!observed.observation)
+        observed.problem = ran ? "the record of the run is damaged. This is a bug in warpgrade"
+                               : arena_strdup(observer->arena, error.message);
     else if (!may_be_load)
         cache_put(cache, key, stored);
     arena_free(storing);
-    return sighting;
+    return observed;
 }
 
-static struct sighting observe(struct observer *observer, struct order order)
+static struct observed_run observe(struct observer *observer, struct wanted_run wanted)
 {
-    const struct cache *cache = order.fresh ? NULL : observer->machine->cache;
-    const char *key = order_key(observer, &order);
-    struct sighting sighting = {.observation = recall(observer, cache, key)};
-    if (sighting.observation)
-        return sighting;
+    const struct cache *cache = wanted.fresh ? NULL : observer->machine->cache;
+    const char *key = cache_key(observer, &wanted);
+    struct observed_run observed = {.observation = recall(observer, cache, key)};
+    if (observed.observation)
+        return observed;
     // The compile has a lock of its own, and nobody holds two.
-    const struct compiled *compiled = compile_once(observer, &order);
+    const struct compiled *compiled = compile_once(observer, &wanted);
     if (compiled->problem)
-        return (struct sighting){.problem = compiled->problem};
-    order.run.program = compiled->program;
+        return (struct observed_run){.problem = compiled->problem};
+    wanted.run.program = compiled->program;
     AUTO_CLOSE int lock = cache_lock(cache, key);
-    sighting.observation = recall(observer, cache, key);
-    return sighting.observation ? sighting : run_now(observer, &order, cache, key);
+    observed.observation = recall(observer, cache, key);
+    return observed.observation ? observed : run_now(observer, &wanted, cache, key);
 }
 
-static const char *lack_of_gpu(const struct observer *observer, enum venue venue)
+static const char *lack_of_gpu(const struct observer *observer, enum run_target target)
 {
-    if (venue == VENUE_CPU || observer->machine->gpu_count > 0)
+    if (target == TARGET_CPU || observer->machine->gpu_count > 0)
         return NULL;
     return arena_printf(observer->arena,
                         "this exercise needs a GPU (its rubric says `device: gpu`), and there is none. %s",
@@ -246,34 +223,34 @@ static const char *fault_of_solution(struct arena *arena, const struct observati
         outcome_name(seen->outcome));
 }
 
-struct sighting *observe_solution(struct observer *observer, struct job *job, enum venue venue)
+struct observed_run *observe_solution(struct observer *observer, struct job *job, enum run_target target)
 {
-    venue = venue == VENUE_SANITIZER ? VENUE_GPU : venue;
-    struct sighting *sighting = &job->solution[venue];
+    target = target == TARGET_SANITIZER ? TARGET_GPU : target;
+    struct observed_run *observed = &job->solution[target];
     const struct rubric *rubric = observer->rubric;
-    if (sighting->observation || sighting->problem || (sighting->problem = lack_of_gpu(observer, venue)))
-        return sighting;
+    if (observed->observation || observed->problem || (observed->problem = lack_of_gpu(observer, target)))
+        return observed;
     if (!rubric->solution_path) {
-        sighting->problem = frozen_find(observer->arena, rubric->frozen, job->key, &sighting->observation);
-        return sighting;
+        observed->problem = frozen_find(observer->arena, rubric->frozen, job->key, &observed->observation);
+        return observed;
     }
-    struct order order = order_for(observer, &rubric->solution, job, venue);
+    struct wanted_run wanted = want_run(observer, &rubric->solution, job, target);
     // A short --timeout is meant for the submission.
     double own =
         job->run->limits.seconds > RUN_DEFAULT_SECONDS ? job->run->limits.seconds : RUN_DEFAULT_SECONDS;
-    order.run.limits.seconds = order.run.limits.seconds > own ? order.run.limits.seconds : own;
-    *sighting = observe(observer, order);
-    if (sighting->observation)
-        sighting->problem = fault_of_solution(observer->arena, sighting->observation);
-    return sighting;
+    wanted.run.limits.seconds = wanted.run.limits.seconds > own ? wanted.run.limits.seconds : own;
+    *observed = observe(observer, wanted);
+    if (observed->observation)
+        observed->problem = fault_of_solution(observer->arena, observed->observation);
+    return observed;
 }
 
-static struct sighting refusal(struct arena *arena, const char *message)
+static struct observed_run refusal(struct arena *arena, const char *message)
 {
     struct observation *seen = ARENA_NEW(arena, struct observation);
     *seen = (struct observation){.outcome = OUTCOME_COMPILE_ERROR, .reason = message};
     ARENA_PUSH(arena, seen->diagnostics, seen->diagnostic_count)->message = message;
-    return (struct sighting){.observation = seen};
+    return (struct observed_run){.observation = seen};
 }
 
 static bool met_floor(const struct observation *seen)
@@ -281,31 +258,31 @@ static bool met_floor(const struct observation *seen)
     return seen && seen->outcome == OUTCOME_TIMEOUT && seen->instructions >= OBSERVER_INSTRUCTION_FLOOR;
 }
 
-struct sighting *observe_submission(struct observer *observer, struct job *job, enum venue venue)
+struct observed_run *observe_submission(struct observer *observer, struct job *job, enum run_target target)
 {
-    struct sighting *sighting = &job->submission[venue];
-    if (!sighting->observation && observer->submission->refusal)
-        *sighting = refusal(observer->arena, observer->submission->refusal);
-    if (sighting->observation || sighting->problem || (sighting->problem = lack_of_gpu(observer, venue)))
-        return sighting;
-    struct order order = order_for(observer, observer->submission, job, venue);
-    order.fresh = observer->machine->fresh_runs;
-    order.run.findings =
-        venue == VENUE_SANITIZER ||
-        (venue == VENUE_CPU && (job->findings_count || !observer->machine->settings.no_findings));
+    struct observed_run *observed = &job->submission[target];
+    if (!observed->observation && observer->submission->refusal)
+        *observed = refusal(observer->arena, observer->submission->refusal);
+    if (observed->observation || observed->problem || (observed->problem = lack_of_gpu(observer, target)))
+        return observed;
+    struct wanted_run wanted = want_run(observer, observer->submission, job, target);
+    wanted.fresh = observer->machine->fresh_runs;
+    wanted.run.findings =
+        target == TARGET_SANITIZER ||
+        (target == TARGET_CPU && (job->findings_count || !observer->machine->settings.no_findings));
     bool has_solution = observer->rubric->solution_path || observer->rubric->frozen.size;
-    bool tries_floor = venue == VENUE_CPU && !order.run.limits.instructions && has_solution;
+    bool tries_floor = target == TARGET_CPU && !wanted.run.limits.instructions && has_solution;
     if (tries_floor)
-        order.run.limits.instructions = OBSERVER_INSTRUCTION_FLOOR;
-    *sighting = observe(observer, order);
-    if (!tries_floor || !met_floor(sighting->observation))
-        return sighting;
+        wanted.run.limits.instructions = OBSERVER_INSTRUCTION_FLOOR;
+    *observed = observe(observer, wanted);
+    if (!tries_floor || !met_floor(observed->observation))
+        return observed;
 
     // Without the solution's count, the run's own default stands.
-    const struct sighting *solution = observe_solution(observer, job, venue);
-    order.run.limits.instructions =
+    const struct observed_run *solution = observe_solution(observer, job, target);
+    wanted.run.limits.instructions =
         solution->problem ? 0 : OBSERVER_INSTRUCTION_MULTIPLE * solution->observation->instructions;
-    if (solution->problem || order.run.limits.instructions > OBSERVER_INSTRUCTION_FLOOR)
-        *sighting = observe(observer, order);
-    return sighting;
+    if (solution->problem || wanted.run.limits.instructions > OBSERVER_INSTRUCTION_FLOOR)
+        *observed = observe(observer, wanted);
+    return observed;
 }

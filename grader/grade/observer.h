@@ -4,7 +4,7 @@
 // Jobs to observations, for one grade: from the cache if they are there, and else by compiling and running,
 // each at most once.
 
-#include "grade/plan.h"
+#include "grade/run_plan.h"
 
 // Unless the rubric sets one, the limit on a submission's warp instructions is the larger of this floor and
 // this multiple of the solution's count. The solution is run for it only once the floor has been met.
@@ -19,12 +19,11 @@ struct observer {
     const char *profile; // for runs that name none
     struct compiled *programs;
     size_t program_count;
-    const char *build_key;
 };
 
-struct sighting *observe_submission(struct observer *observer, struct job *job, enum venue venue);
+struct observed_run *observe_submission(struct observer *observer, struct job *job, enum run_target target);
 // Has a problem, too, if the solution did not run to its end.
-struct sighting *observe_solution(struct observer *observer, struct job *job, enum venue venue);
+struct observed_run *observe_solution(struct observer *observer, struct job *job, enum run_target target);
 // The time limit of the submission's run.
 double observer_seconds(const struct observer *observer, const struct job *job);
 

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "cxx/gather.h"
 #include "intake/naming.h"
 
 #include <stdlib.h>
@@ -100,7 +101,7 @@ static enum claim claim_of(const struct chooser *chooser, const struct download_
     return wanted->is_the_only_one && naming_source_suffix(usual_name(file)) ? CLAIM_ANY_SOURCE : CLAIM_NONE;
 }
 
-static enum lateness lateness_of(const struct attempt *attempt, const struct moment *due)
+static enum lateness lateness_of(const struct hand_in *attempt, const struct moment *due)
 {
     if (due && *attempt->at.text)
         return attempt->at.seconds > due->seconds ? LATENESS_LATE : LATENESS_ON_TIME;

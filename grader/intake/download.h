@@ -6,7 +6,7 @@
 
 #include "intake/moment.h"
 #include "intake/person.h"
-#include "intake/submission.h"
+#include "model/submission.h"
 
 #include <stdatomic.h>
 
@@ -17,7 +17,7 @@ enum lateness {
 };
 
 // One act of handing in.
-struct attempt {
+struct hand_in {
     int64_t order; // greater is later
     struct moment at;
     enum lateness lateness; // as the platform marked it
@@ -42,7 +42,7 @@ struct download_file {
     const char *reason;     // why it is not graded; follows the file's name: "is a link"
     const char *graded_as;  // an exercise
     struct student *owner;  // NULL if nobody's
-    struct attempt *attempt;
+    struct hand_in *attempt;
     const char *disk_path; // under the download's folder; NULL if it came from an archive
     struct extent spooled;
     uint32_t entry; // its number in its archive

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/file.h"
+#include "cxx/gather.h"
 #include "sandbox/sandbox.h"
 
 #include <stdlib.h>

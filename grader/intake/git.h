@@ -3,7 +3,7 @@
 
 // The commits of the repository around the current folder. Nothing here reads its work tree.
 
-#include "intake/submission.h"
+#include "cxx/gather.h"
 
 struct git_entry {
     const char *path, *object;

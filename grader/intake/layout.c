@@ -189,7 +189,7 @@ static void give(struct assignment *assignment, const struct child *child, const
 {
     struct arena *arena = assignment->arena;
     struct student *student = ARENA_NEW(arena, struct student);
-    struct attempt *attempt = ARENA_NEW(arena, struct attempt);
+    struct hand_in *attempt = ARENA_NEW(arena, struct hand_in);
     student->person = label->person;
     student->section = label->section;
     *attempt = label->attempt;

@@ -215,8 +215,8 @@ static bool are_same(const struct person *a, const struct person *b)
     return same;
 }
 
-struct pairing *person_pair(struct arena *arena, const struct person *people, size_t count,
-                            const struct person *wanted, size_t wanted_count)
+struct person_pairing *person_pair(struct arena *arena, const struct person *people, size_t count,
+                                   const struct person *wanted, size_t wanted_count)
 {
     struct claim {
         enum person_match best;
@@ -224,7 +224,7 @@ struct pairing *person_pair(struct arena *arena, const struct person *people, si
         bool contested;
     } *claims = ARENA_ARRAY(arena, struct claim, count);
     const struct person_index *index = person_index_new(arena, people, count);
-    struct pairing *pairings = ARENA_ARRAY(arena, struct pairing, wanted_count);
+    struct person_pairing *pairings = ARENA_ARRAY(arena, struct person_pairing, wanted_count);
     for (size_t i = 0; i < wanted_count; i++) {
         enum person_match match = pairings[i].match = person_find(index, &wanted[i], &pairings[i].found);
         if (match <= PERSON_AMBIGUOUS)

@@ -28,14 +28,14 @@ struct person_index *person_index_new(struct arena *arena, const struct person *
 // Sets `found`, an index into the people, if it returns more than PERSON_AMBIGUOUS.
 enum person_match person_find(const struct person_index *index, const struct person *wanted, size_t *found);
 
-struct pairing {
+struct person_pairing {
     enum person_match match;
     size_t found;
 };
 
 // Finds each of `wanted`, and gives none of the people to two of them that could be different persons.
-struct pairing *person_pair(struct arena *arena, const struct person *people, size_t count,
-                            const struct person *wanted, size_t wanted_count);
+struct person_pairing *person_pair(struct arena *arena, const struct person *people, size_t count,
+                                   const struct person *wanted, size_t wanted_count);
 
 // Only the letters and digits, without case.
 char *person_squash(struct arena *arena, const char *text);

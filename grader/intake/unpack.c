@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/json.h"
-#include "batch/pool.h"
+#include "base/pool.h"
 #include "intake/archive.h"
 #include "intake/naming.h"
 

@@ -13,7 +13,7 @@ enum {
 };
 
 static const unsigned char shared_style[] = {
-#include "html.css.inc"
+#include "report/html.css.inc"
     0};
 
 static void add_escaped(struct buffer *out, const char *text)

@@ -3,6 +3,7 @@
 
 // What a student's page and the class's page share.
 
+#include "model/submission.h"
 #include "report/report.h"
 
 struct html {

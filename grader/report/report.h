@@ -4,7 +4,7 @@
 // Results to text, for students: no format shows what a hidden check withholds.
 
 #include "base/buffer.h"
-#include "check/result.h"
+#include "model/result.h"
 
 struct report_style {
     bool colour, unicode;

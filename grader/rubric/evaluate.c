@@ -12,7 +12,7 @@ static bool is_true(struct value value)
     return value.kind == VALUE_TEXT ? *value.text != '\0' : value_number(value) != 0;
 }
 
-static const char *compare(enum operation operation, struct value a, struct value b, struct value *result)
+static const char *compare(enum term_kind operation, struct value a, struct value b, struct value *result)
 {
     int order;
     if ((a.kind == VALUE_TEXT) != (b.kind == VALUE_TEXT))
@@ -34,7 +34,7 @@ static const char *compare(enum operation operation, struct value a, struct valu
     return NULL;
 }
 
-static const char *divide(enum operation operation, int64_t a, int64_t b, int64_t *result)
+static const char *divide(enum term_kind operation, int64_t a, int64_t b, int64_t *result)
 {
     if (b == 0)
         return by_zero;
@@ -55,7 +55,7 @@ static const char *raise_integer(int64_t base, int64_t exponent, int64_t *result
     return NULL;
 }
 
-static const char *on_integers(enum operation operation, int64_t a, int64_t b, int64_t *result)
+static const char *on_integers(enum term_kind operation, int64_t a, int64_t b, int64_t *result)
 {
     switch (operation) {
     case TERM_ADD:
@@ -102,7 +102,7 @@ static const char *whole(double real, struct value *result)
     return NULL;
 }
 
-static const char *on_reals(enum operation operation, double a, double b, struct value *result)
+static const char *on_reals(enum term_kind operation, double a, double b, struct value *result)
 {
     if (b == 0 && (operation == TERM_DIVIDE || operation == TERM_REMAINDER || operation == TERM_CEIL_DIV))
         return by_zero;
@@ -147,7 +147,7 @@ static const char *on_reals(enum operation operation, double a, double b, struct
 
 static const char *evaluate(const struct term *term, const struct value *slots, struct value *result)
 {
-    enum operation operation = term->operation;
+    enum term_kind operation = term->operation;
     if (operation == TERM_CONSTANT || operation == TERM_SLOT) {
         *result = operation == TERM_SLOT ? slots[term->slot] : term->constant;
         return NULL;

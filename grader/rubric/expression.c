@@ -25,7 +25,7 @@ enum level {
 static const struct infix {
     const char *spelling;
     enum level level;
-    enum operation operation;
+    enum term_kind operation;
 } infixes[] = {
     {"||", LEVEL_OR, TERM_OR},
     {"or", LEVEL_OR, TERM_OR},
@@ -51,7 +51,7 @@ static const struct infix {
 
 static const struct function {
     const char *name;
-    enum operation operation;
+    enum term_kind operation;
     size_t least, most; // arguments
 } functions[] = {
     {"min", TERM_MIN, 2, SIZE_MAX}, {"max", TERM_MAX, 2, SIZE_MAX}, {"ceil_div", TERM_CEIL_DIV, 2, 2},
@@ -178,7 +178,7 @@ static const struct term *constant(struct parser *parser, struct value value)
     return make(parser, (struct term){.operation = TERM_CONSTANT, .constant = value});
 }
 
-static const struct term *apply(struct parser *parser, enum operation operation, const struct term *left,
+static const struct term *apply(struct parser *parser, enum term_kind operation, const struct term *left,
                                 const struct term *right)
 {
     return make(parser, (struct term){.operation = operation, .operands = {left, right}});

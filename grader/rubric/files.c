@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cxx/gather.h"
 
 const struct keys content_keys = KEYS("content", "text", "file");
 

@@ -3,7 +3,9 @@
 
 // A rubric, read and checked, with every file that it names in memory. docs/rubrics.md has the language.
 
-#include "run/observation.h"
+#include "cxx/gather.h"
+#include "model/observation.h"
+#include "model/submission.h"
 
 struct trial;
 struct rubric_origin;

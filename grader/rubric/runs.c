@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "compile/lexer.h"
+#include "cxx/lexer.h"
 #include "profile/profile.h"
 #include "rubric/files.h"
 

@@ -5,7 +5,7 @@
 
 #include "rubric/expression.h"
 
-enum operation {
+enum term_kind {
     TERM_CONSTANT,
     TERM_SLOT,
     TERM_CHOOSE,
@@ -39,7 +39,7 @@ enum operation {
 };
 
 struct term {
-    enum operation operation;
+    enum term_kind operation;
     struct value constant;
     unsigned slot;
     const struct term *operands[3];

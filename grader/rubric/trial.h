@@ -4,9 +4,11 @@
 // One run of a program and what must be true of it: a check at one row of its matrix and at one seed. Its
 // templates are filled in, so only conditions on the observation are left as expressions.
 
+#include "model/definition.h"
+#include "model/limits.h"
+#include "model/run_options.h"
 #include "rubric/pattern.h"
 #include "rubric/rubric.h"
-#include "run/run.h"
 
 struct range {
     int64_t least, most; // both included; INT64_MAX has no end

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "run/record.h"
+#include "protocol/report.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -89,13 +89,13 @@ void attempt_describe_program(struct attempt *attempt)
     strings_extend(arena, &program->readable, attempt->toolkit->folders);
     const char *variables[] = {
         arena_printf(arena, "LD_LIBRARY_PATH=%s", strings_join(arena, libraries, ":")),
-        arena_printf(arena, RECORD_CUDART_VARIABLE "=%d", attempt->toolkit->cudart_version),
+        arena_printf(arena, PROTOCOL_CUDART_VARIABLE "=%d", attempt->toolkit->cudart_version),
         // Waiting threads would otherwise spin away the program's time, the more so on a loaded machine.
         "OMP_WAIT_POLICY=passive",
     };
     strings_extend(arena, &program->environment, (struct strings){variables, COUNT_OF(variables)});
     if (request->relay_output && isatty(STDOUT_FILENO))
-        strings_add(arena, &program->environment, RECORD_TERMINAL_VARIABLE "=1");
+        strings_add(arena, &program->environment, PROTOCOL_TERMINAL_VARIABLE "=1");
 }
 
 double attempt_own_seconds(const struct attempt *attempt)

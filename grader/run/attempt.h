@@ -76,14 +76,14 @@ bool gpu_works(struct arena *arena, const struct sandbox *sandbox, const struct 
 bool sanitizer_add_findings(const struct attempt *finished, struct observation *observation,
                             struct error *error);
 
-// verdict.c
-struct verdict {
+// ending.c
+struct ending {
     enum outcome outcome;
     const char *reason;
     bool may_be_load; // worth another try
 };
 
 // False if the failure was ours.
-bool verdict_reach(const struct attempt *attempt, struct verdict *verdict, struct error *error);
+bool ending_find(const struct attempt *attempt, struct ending *ending, struct error *error);
 
 #endif

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/install.h"
+#include "protocol/frame.h"
 #include "run/attempt.h"
-#include "run/frame.h"
 
 #include <sys/socket.h>
 
@@ -97,9 +97,9 @@ static struct process *start_device(struct attempt *attempt, int channel, struct
     strings_add(arena, &device.arguments,
                 path_join(arena, sandbox_library_folder(attempt->sandbox), INSTALL_DEVICE));
     struct buffer setup = {0};
-    frame_add(&setup, RECORD_SETUP, json_format(arena, setup_to_json(attempt), false), (struct bytes){0});
+    frame_add(&setup, FRAME_SETUP, json_format(arena, setup_to_json(attempt), false), (struct bytes){0});
     for (size_t i = 0; i < request->program->ptx_count; i++)
-        frame_add(&setup, RECORD_PTX, request->program->ptx[i], (struct bytes){0});
+        frame_add(&setup, FRAME_PTX, request->program->ptx[i], (struct bytes){0});
     device.input = buffer_take(&setup, arena);
     return process_start(arena, attempt->sandbox, &device, error);
 }

@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "base/text.h"
+#include "protocol/report.h"
 #include "run/attempt.h"
-#include "run/record.h"
 
 #include <stdlib.h>
 
@@ -62,7 +62,7 @@ static char *probe(struct arena *arena, const struct sandbox *sandbox, const str
     const char *words[] = {"/bin/sh", "-c", "LD_PRELOAD=" INSTALL_RECORDER " exec /bin/sh -c :"};
     request.arguments = (struct strings){words, COUNT_OF(words)};
     strings_add(arena, &request.environment,
-                arena_printf(arena, RECORD_ORDERS_VARIABLE "=probe %s", toolkit->cudart));
+                arena_printf(arena, PROTOCOL_ORDERS_VARIABLE "=probe %s", toolkit->cudart));
     strings_extend(arena, &request.readable, toolkit->folders);
     strings_add(arena, &request.environment, "CUDA_DEVICE_MAX_CONNECTIONS=1");
     if (!request.folder)

@@ -1,7 +1,7 @@
 // Starts a program on a GPU, with its orders for the recorder.
 
+#include "protocol/report.h"
 #include "run/attempt.h"
-#include "run/record.h"
 
 #include <inttypes.h>
 
@@ -31,10 +31,10 @@ static const char *orders_for(const struct attempt *attempt, bool report)
 {
     const struct run_request *request = attempt->request;
     struct buffer orders = {0};
-    buffer_printf(&orders, RECORD_ORDERS_VARIABLE "=output-limit %zu\n", request->limits.output_bytes);
+    buffer_printf(&orders, PROTOCOL_ORDERS_VARIABLE "=output-limit %zu\n", request->limits.output_bytes);
     bool can_retry = report && !attempt->is_last && !attempt->prints_much;
     size_t printf_buffer = can_retry              ? 64 * MIB
-                           : attempt->prints_much ? RECORD_LARGEST_PRINTF_BUFFER
+                           : attempt->prints_much ? PROTOCOL_LARGEST_PRINTF_BUFFER
                                                   : 256 * MIB;
     if (kernels_may_print(request->program))
         buffer_printf(&orders, "printf-buffer %zu\n%s", printf_buffer, can_retry ? "can-retry\n" : "");
@@ -59,7 +59,7 @@ void gpu_run_describe(const struct attempt *attempt, bool report, struct process
     struct arena *arena = attempt->arena;
     gpu_grant(arena, attempt->request->gpu, attempt_libraries(attempt), request);
     strings_add(arena, &request->environment, orders_for(attempt, report));
-    request->limits.memory_bytes += RECORD_LARGEST_PRINTF_BUFFER;
+    request->limits.memory_bytes += PROTOCOL_LARGEST_PRINTF_BUFFER;
     // One connection starts much sooner, but makes streams take turns, and a program may wait on that.
     if (!may_use_streams(attempt->request->program))
         strings_add(arena, &request->environment, "CUDA_DEVICE_MAX_CONNECTIONS=1");

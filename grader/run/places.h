@@ -10,7 +10,7 @@
 struct places;
 
 struct places *places_new(struct arena *arena);
-// Takes a place as record.h describes it. 0 stands for none.
+// Takes a place as protocol/report.h describes it. 0 stands for none.
 uint32_t places_add(struct places *places, const json_t *place);
 
 // The input for `addr2line -a -f -i`; empty if there is no backtrace.

@@ -1,7 +1,7 @@
 #include "run/report_reader.h"
 
 #include "base/text.h"
-#include "run/frame.h"
+#include "protocol/frame.h"
 #include "sandbox/sandbox.h"
 
 #include <inttypes.h>
@@ -173,7 +173,7 @@ static bool read_flushed(struct report_reader *reader, const json_t *json, struc
 static bool read_print(struct report_reader *reader, const json_t *json, struct bytes rest)
 {
     (void)json;
-    struct record_print record;
+    struct frame_print record;
     if (rest.size < sizeof record)
         return false;
     memcpy(&record, rest.data, sizeof record);
@@ -371,20 +371,20 @@ static const struct kind {
     enum layout layout;
     enum sender senders;
 } kinds[] = {
-    [RECORD_LAUNCH] = {read_launch, ONLY_JSON, FROM_EITHER},
-    [RECORD_LAUNCH_FAULT] = {read_fault, ONLY_JSON, FROM_EITHER},
-    [RECORD_FLUSHED] = {read_flushed, ONLY_BYTES, FROM_EITHER},
-    [RECORD_PRINT] = {read_print, ONLY_BYTES, FROM_EITHER},
-    [RECORD_CALL] = {read_call, ONLY_JSON, FROM_EITHER},
-    [RECORD_BUFFER] = {read_buffer, JSON_THEN_BYTES, FROM_EITHER},
-    [RECORD_FINDING] = {read_finding, ONLY_JSON, FROM_DEVICE},
-    [RECORD_METRICS] = {read_metrics, ONLY_JSON, FROM_DEVICE},
-    [RECORD_STOP] = {read_stop, ONLY_JSON, FROM_EITHER},
-    [RECORD_CRASH] = {read_crash, ONLY_JSON, FROM_EITHER},
-    [RECORD_END] = {read_end, ONLY_JSON, FROM_DEVICE},
-    [RECORD_START] = {read_start, ONLY_BYTES, FROM_RECORDER},
-    [RECORD_GPU_ERROR] = {read_gpu_error, ONLY_JSON, FROM_RECORDER},
-    [RECORD_PRINTF_FULL] = {read_printf_full, ONLY_BYTES, FROM_RECORDER},
+    [FRAME_LAUNCH] = {read_launch, ONLY_JSON, FROM_EITHER},
+    [FRAME_LAUNCH_FAULT] = {read_fault, ONLY_JSON, FROM_EITHER},
+    [FRAME_FLUSHED] = {read_flushed, ONLY_BYTES, FROM_EITHER},
+    [FRAME_PRINT] = {read_print, ONLY_BYTES, FROM_EITHER},
+    [FRAME_CALL] = {read_call, ONLY_JSON, FROM_EITHER},
+    [FRAME_BUFFER] = {read_buffer, JSON_THEN_BYTES, FROM_EITHER},
+    [FRAME_FINDING] = {read_finding, ONLY_JSON, FROM_DEVICE},
+    [FRAME_METRICS] = {read_metrics, ONLY_JSON, FROM_DEVICE},
+    [FRAME_STOP] = {read_stop, ONLY_JSON, FROM_EITHER},
+    [FRAME_CRASH] = {read_crash, ONLY_JSON, FROM_EITHER},
+    [FRAME_END] = {read_end, ONLY_JSON, FROM_DEVICE},
+    [FRAME_START] = {read_start, ONLY_BYTES, FROM_RECORDER},
+    [FRAME_GPU_ERROR] = {read_gpu_error, ONLY_JSON, FROM_RECORDER},
+    [FRAME_PRINTF_FULL] = {read_printf_full, ONLY_BYTES, FROM_RECORDER},
 };
 
 static void read_frame(struct report_reader *reader, struct frame frame)
@@ -405,14 +405,14 @@ static void read_frame(struct report_reader *reader, struct frame frame)
 }
 
 // How much of a frame's payload is worth holding; SIZE_MAX if the frame cannot be an honest one.
-static size_t size_to_keep(const struct report_reader *reader, struct record_header header)
+static size_t size_to_keep(const struct report_reader *reader, struct frame_header header)
 {
     enum sender sender = reader->request->gpu ? FROM_RECORDER : FROM_DEVICE;
     if (header.kind >= COUNT_OF(kinds) || !(kinds[header.kind].senders & sender) || reader->state.ended)
         return SIZE_MAX;
-    if (header.kind == RECORD_BUFFER && reader->seen.buffer_count && header.size <= FRAME_LIMIT)
+    if (header.kind == FRAME_BUFFER && reader->seen.buffer_count && header.size <= FRAME_LIMIT)
         return header.size <= RUN_CAPTURE_BYTES + JSON_LIMIT ? header.size : JSON_LIMIT;
-    size_t text_limit = header.kind == RECORD_PRINT ? reader->request->limits.output_bytes : 0;
+    size_t text_limit = header.kind == FRAME_PRINT ? reader->request->limits.output_bytes : 0;
     return header.size <= JSON_LIMIT + text_limit ? header.size : SIZE_MAX;
 }
 
@@ -420,7 +420,7 @@ static size_t size_to_keep(const struct report_reader *reader, struct record_hea
 static size_t read_frames(struct report_reader *reader, struct bytes data)
 {
     size_t at = 0;
-    struct record_header header;
+    struct frame_header header;
     while (!reader->state.damage) {
         size_t skipped = reader->to_skip < data.size - at ? reader->to_skip : data.size - at;
         reader->to_skip -= skipped;

@@ -10,13 +10,13 @@ struct report_reader;
 
 struct report_state {
     const char *damage; // what was wrong with it, or NULL. Nothing after that is read
-    bool stopped;       // by RECORD_STOP, or by a limit on the report itself
+    bool stopped;       // by FRAME_STOP, or by a limit on the report itself
     enum outcome outcome;
     const char *reason;
-    bool ended;            // RECORD_END came
-    bool started;          // RECORD_START came
-    bool printf_full;      // RECORD_PRINTF_FULL came
-    const char *gpu_error; // from RECORD_GPU_ERROR
+    bool ended;            // FRAME_END came
+    bool started;          // FRAME_START came
+    bool printf_full;      // FRAME_PRINTF_FULL came
+    const char *gpu_error; // from FRAME_GPU_ERROR
 };
 
 // `request` has its limits filled in.

@@ -50,10 +50,10 @@ static void resolve_places(const struct attempt *attempt)
     places_resolve(places, attempt->request->program, result.output);
 }
 
-static bool observe(struct attempt *attempt, struct verdict verdict, struct observation *observation,
+static bool observe(struct attempt *attempt, struct ending ending, struct observation *observation,
                     struct error *error)
 {
-    bool shorten = verdict.outcome == OUTCOME_OUTPUT_LIMIT;
+    bool shorten = ending.outcome == OUTCOME_OUTPUT_LIMIT;
     if (shorten) {
         transcript_shorten(&attempt->transcript, REPORT_SHORTENED_BYTES);
         if (attempt->errors.size > REPORT_SHORTENED_BYTES)
@@ -65,14 +65,14 @@ static bool observe(struct attempt *attempt, struct verdict verdict, struct obse
     observation->stderr_text = buffer_take(&attempt->errors, attempt->arena);
 
     const struct process_result *program = process_result(attempt->program);
-    bool ended_itself = verdict.outcome == OUTCOME_EXITED || !attempt->was_stopped;
-    observation->outcome = verdict.outcome;
-    observation->reason = verdict.reason;
+    bool ended_itself = ending.outcome == OUTCOME_EXITED || !attempt->was_stopped;
+    observation->outcome = ending.outcome;
+    observation->reason = ending.reason;
     observation->exit_code = ended_itself ? program->exit_code : -1;
     observation->signal = ended_itself ? program->signal : 0;
     observation->seconds = attempt_own_seconds(attempt);
     observation->met_wall_clock = attempt->deadline == DEADLINE_WALL;
-    if (verdict.outcome == OUTCOME_EXITED)
+    if (ending.outcome == OUTCOME_EXITED)
         observation->place = (struct place){0};
     return workspace_collect(attempt, observation, error);
 }
@@ -109,14 +109,14 @@ static enum try_result try_once(struct attempt *attempt, struct observation *obs
     attempt_watch(attempt);
     if (report_reader_state(attempt->reader)->printf_full && !attempt->is_last && !attempt->prints_much)
         return TRY_AGAIN_WITH_ROOM;
-    struct verdict verdict;
-    bool reached = verdict_reach(attempt, &verdict, error);
-    if (verdict.may_be_load && !attempt->is_last)
+    struct ending ending;
+    bool reached = ending_find(attempt, &ending, error);
+    if (ending.may_be_load && !attempt->is_last)
         return TRY_AGAIN_ALONE;
-    if (!reached || !observe(attempt, verdict, observation, error))
+    if (!reached || !observe(attempt, ending, observation, error))
         return TRY_FAILED;
     folder_remove(attempt->job);
-    bool sanitize = attempt->request->gpu && attempt->request->sanitizer && verdict.outcome == OUTCOME_EXITED;
+    bool sanitize = attempt->request->gpu && attempt->request->sanitizer && ending.outcome == OUTCOME_EXITED;
     return !sanitize || sanitizer_add_findings(attempt, observation, error) ? TRY_OBSERVED : TRY_FAILED;
 }
 

@@ -2,7 +2,9 @@
 #define WARPGRADE_RUN_RUN_H
 
 #include "compile/compile.h"
-#include "run/observation.h"
+#include "model/limits.h"
+#include "model/observation.h"
+#include "model/run_options.h"
 
 struct gpu {
     const char *name;
@@ -13,35 +15,6 @@ struct gpu {
 // The visible GPUs that really run code from this toolkit. With none, `why_none` says why and how to mend it.
 size_t gpu_find(struct arena *arena, const struct sandbox *sandbox, const struct toolkit *toolkit,
                 struct gpu **gpus, const char **why_none);
-
-#define RUN_DEFAULT_SECONDS 10.0
-// Without a limit on instructions, kernels get this many for each second of the time limit.
-#define RUN_INSTRUCTIONS_PER_SECOND 100000000.0
-#define RUN_DEFAULT_OUTPUT_BYTES (48 * MIB)
-#define RUN_DEFAULT_MEMORY_BYTES (4 * GIB)
-#define RUN_DEFAULT_DEVICE_MEMORY_BYTES (4 * GIB)
-#define RUN_FILE_BYTES (512 * MIB)   // all that the program writes
-#define RUN_CAPTURE_BYTES (64 * MIB) // one buffer or file that a check reads
-#define RUN_MOST_LAUNCHES 250000
-#define RUN_MOST_PRINTS 3000000 // calls of printf in kernels
-
-// Zero stands for the default.
-struct run_limits {
-    double seconds;
-    uint64_t instructions;
-    size_t output_bytes, memory_bytes, device_memory_bytes;
-};
-
-// A grid or block of zeros is left as the program gave it.
-struct geometry {
-    const char *kernel; // NULL replaces nothing; "*" is any kernel
-    uint32_t grid[3], block[3];
-};
-
-struct buffer_request {
-    const char *kernel;
-    uint32_t argument;
-};
 
 struct run_request {
     const struct program *program; // one that did not compile gives OUTCOME_COMPILE_ERROR

@@ -1,7 +1,8 @@
 #ifndef WARPGRADE_RUN_SANITIZER_LOG_H
 #define WARPGRADE_RUN_SANITIZER_LOG_H
 
-#include "run/observation.h"
+#include "compile/program.h"
+#include "model/observation.h"
 
 // Adds the findings in a log of compute-sanitizer's to the observation, one for each kind and line. False,
 // with the tool's own complaint in `problem`, if the log does not show that the whole run was checked.

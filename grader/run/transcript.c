@@ -1,12 +1,12 @@
 #include "run/transcript.h"
 
-#include "run/record.h"
+#include "protocol/report.h"
 #include "run/run.h"
 
-#define MARK_SIZE (sizeof RECORD_MARK_BEGIN - 1)
+#define MARK_SIZE (sizeof PROTOCOL_MARK_BEGIN - 1)
 #define MOST_EDGES (2 * (size_t)RUN_MOST_PRINTS)
 
-_Static_assert(sizeof RECORD_MARK_BEGIN == sizeof RECORD_MARK_END, "the marks are told apart by content");
+_Static_assert(sizeof PROTOCOL_MARK_BEGIN == sizeof PROTOCOL_MARK_END, "the marks are told apart by content");
 
 static size_t edge_count(const struct transcript *transcript)
 {
@@ -42,9 +42,9 @@ struct bytes transcript_add(struct transcript *transcript, struct bytes data)
     while (from < text->size) {
         const char *at = text->data + from;
         size_t left = text->size - from, compared = left < MARK_SIZE ? left : MARK_SIZE, plain = left;
-        bool begins = memcmp(at, RECORD_MARK_BEGIN, compared) == 0;
-        if (!begins && memcmp(at, RECORD_MARK_END, compared) != 0) {
-            const char *next = memchr(at + 1, RECORD_MARK_BEGIN[0], left - 1);
+        bool begins = memcmp(at, PROTOCOL_MARK_BEGIN, compared) == 0;
+        if (!begins && memcmp(at, PROTOCOL_MARK_END, compared) != 0) {
+            const char *next = memchr(at + 1, PROTOCOL_MARK_BEGIN[0], left - 1);
             plain = next ? (size_t)(next - at) : left;
         } else if (compared < MARK_SIZE) {
             transcript->held = left;

@@ -4,7 +4,7 @@
 // A program's stdout as it comes, with the marks around device text taken out and their places remembered.
 
 #include "base/buffer.h"
-#include "run/observation.h"
+#include "model/observation.h"
 
 // Start from {0}.
 struct transcript {

@@ -34,7 +34,7 @@ static void add(struct command *command, const char *option, const char *first, 
 }
 
 // What the first `count` grants make of a path.
-static enum access access_to(const struct grants *grants, size_t count, const char *path)
+static enum path_access access_to(const struct grants *grants, size_t count, const char *path)
 {
     const struct grant *grant = grants_covering(grants, count, path);
     return grant ? grant->access : ACCESS_NONE;
@@ -88,32 +88,32 @@ static void add_links(struct command *command, const struct grants *grants)
     }
 }
 
-struct strings bubblewrap_command(const struct plan *plan)
+struct strings bubblewrap_command(const struct process_setup *setup)
 {
-    struct command command = {.arena = plan->arena};
-    add(&command, plan->sandbox->bubblewrap, "--unshare-all", "--die-with-parent");
+    struct command command = {.arena = setup->arena};
+    add(&command, setup->sandbox->bubblewrap, "--unshare-all", "--die-with-parent");
     add(&command, "--cap-drop", "ALL", NULL);
-    add(&command, "--json-status-fd", arena_printf(plan->arena, "%d", PLAN_STATUS), NULL);
-    add_mounts(&command, &plan->grants);
-    add_links(&command, &plan->grants);
+    add(&command, "--json-status-fd", arena_printf(setup->arena, "%d", PLAN_STATUS), NULL);
+    add_mounts(&command, &setup->grants);
+    add_links(&command, &setup->grants);
     for (size_t i = 0; i < COUNT_OF(descriptor_links); i++)
         add(&command, "--symlink", descriptor_links[i][0], descriptor_links[i][1]);
     add(&command, "--proc", "/proc", NULL);
     // The GPU's driver names its threads through /proc. For root, others could reach the kernel's settings.
-    if (!plan->request->uses_gpu)
+    if (!setup->request->uses_gpu)
         add(&command, "--remount-ro", "/proc", NULL);
     else
         add(&command, "--ro-bind", "/proc/sys", "/proc/sys");
     for (size_t i = 0; i < command.masks.count; i++)
-        if (access_to(&plan->grants, plan->grants.count, command.masks.items[i]) == ACCESS_NONE)
+        if (access_to(&setup->grants, setup->grants.count, command.masks.items[i]) == ACCESS_NONE)
             add(&command, "--remount-ro", command.masks.items[i], NULL);
     add(&command, "--remount-ro", "/", NULL);
-    add(&command, "--chdir", path_real(plan->arena, plan->request->folder), NULL);
-    if (plan->filter)
-        add(&command, "--seccomp", arena_printf(plan->arena, "%d", PLAN_FILTER), NULL);
-    add(&command, "--", plan->program, NULL);
-    for (size_t i = 1; i < plan->arguments.count; i++)
-        strings_add(plan->arena, &command.words, plan->arguments.items[i]);
+    add(&command, "--chdir", path_real(setup->arena, setup->request->folder), NULL);
+    if (setup->filter)
+        add(&command, "--seccomp", arena_printf(setup->arena, "%d", PLAN_FILTER), NULL);
+    add(&command, "--", setup->program, NULL);
+    for (size_t i = 1; i < setup->arguments.count; i++)
+        strings_add(setup->arena, &command.words, setup->arguments.items[i]);
     return command.words;
 }
 

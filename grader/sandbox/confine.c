@@ -65,31 +65,31 @@ static bool pass_filter_to_bubblewrap(const struct sock_fprog *filter)
            lseek(PLAN_FILTER, 0, SEEK_SET) == 0;
 }
 
-bool confine_self(const struct plan *plan, struct error *error)
+bool confine_self(const struct process_setup *setup, struct error *error)
 {
-    enum boundary boundary = plan->sandbox->boundary;
+    enum boundary boundary = setup->sandbox->boundary;
     umask(077);
     offer_to_oom_killer();
-    if (boundary == BOUNDARY_BUBBLEWRAP && plan->filter && !pass_filter_to_bubblewrap(plan->filter))
+    if (boundary == BOUNDARY_BUBBLEWRAP && setup->filter && !pass_filter_to_bubblewrap(setup->filter))
         return error_errno(error, "cannot write the seccomp filter");
-    if (!set_limits(&plan->request->limits))
+    if (!set_limits(&setup->request->limits))
         return error_errno(error, "cannot set limits");
     // bubblewrap does the rest, and may need to be setuid for it.
     if (boundary == BOUNDARY_BUBBLEWRAP)
         return true;
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return error_errno(error, "cannot give up privileges");
-    if (boundary == BOUNDARY_LANDLOCK && !landlock_enter(plan, error))
+    if (boundary == BOUNDARY_LANDLOCK && !landlock_enter(setup, error))
         return false;
-    if (boundary == BOUNDARY_USER && !(masks_apply(plan, error) && user_enter(plan, error)))
+    if (boundary == BOUNDARY_USER && !(masks_apply(setup, error) && user_enter(setup, error)))
         return false;
     if (!drop_capabilities(boundary != BOUNDARY_USER))
         return error_errno(error, "cannot drop capabilities");
     // Again, since a change of user clears it.
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (!plan->filter)
+    if (!setup->filter)
         return true;
-    filter_set_self(plan->filter, getpid());
-    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, plan->filter) == 0 ||
+    filter_set_self(setup->filter, getpid());
+    return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, setup->filter) == 0 ||
            error_errno(error, "cannot load the seccomp filter");
 }

@@ -40,7 +40,7 @@ static void add(struct arena *arena, struct grants *grants, struct grant grant)
     *ARENA_PUSH(arena, grants->items, grants->count) = grant;
 }
 
-void grants_add(struct arena *arena, struct grants *grants, const char *path, enum access access)
+void grants_add(struct arena *arena, struct grants *grants, const char *path, enum path_access access)
 {
     const char *real = path_real(arena, path);
     if (real)

@@ -20,7 +20,7 @@ enum boundary {
     BOUNDARY_NONE,
 };
 
-enum access {
+enum path_access {
     ACCESS_NONE, // a secret
     ACCESS_READ,
     ACCESS_WRITE,
@@ -32,7 +32,7 @@ enum access {
 struct grant {
     const char *path;    // real
     const char *spelled; // as it was asked for, perhaps through links
-    enum access access;
+    enum path_access access;
 };
 
 struct grants {
@@ -79,7 +79,7 @@ enum {
 };
 
 // All that the keeper needs to start one process.
-struct plan {
+struct process_setup {
     struct arena *arena;
     const struct sandbox *sandbox; // NULL for a trusted tool
     const struct process_request *request;
@@ -104,23 +104,23 @@ struct keeper_end {
     size_t memory_bytes; // the peak, or 0 if it cannot be told
 };
 
-// plan.c
-struct process_limits plan_limits(struct process_limits asked, bool trusted);
-bool plan_make(struct plan *plan, struct error *error);
+// setup.c
+struct process_limits setup_limits(struct process_limits asked, bool trusted);
+bool setup_make(struct process_setup *setup, struct error *error);
 
 // keeper.c
-_Noreturn void keeper_main(struct plan *plan, pid_t parent, int replies);
+_Noreturn void keeper_main(struct process_setup *setup, pid_t parent, int replies);
 // Closes every descriptor from `first` up, but for two.
 void keeper_close_from(int first, int kept, int also_kept);
 // Leaves warpgrade's session, signal handlers and name behind.
 void keeper_detach(const char *name);
 
 // confine.c: runs in the new process, just before exec.
-bool confine_self(const struct plan *plan, struct error *error);
+bool confine_self(const struct process_setup *setup, struct error *error);
 
 // grants.c
 struct grants grants_standing(struct arena *arena, struct strings secrets);
-void grants_add(struct arena *arena, struct grants *grants, const char *path, enum access access);
+void grants_add(struct arena *arena, struct grants *grants, const char *path, enum path_access access);
 struct grants grants_for(struct arena *arena, const struct sandbox *sandbox,
                          const struct process_request *request);
 // The one that holds for `path` among the first `count` of those, or NULL.
@@ -131,25 +131,25 @@ const struct grant *grants_covering(const struct grants *grants, size_t count, c
 
 // landlock.c
 int landlock_version(void); // 0 if the kernel has none
-bool landlock_enter(const struct plan *plan, struct error *error);
+bool landlock_enter(const struct process_setup *setup, struct error *error);
 
 // bubblewrap.c
 enum {
     BUBBLEWRAP_PID = 2 // the process's id inside
 };
-struct strings bubblewrap_command(const struct plan *plan);
+struct strings bubblewrap_command(const struct process_setup *setup);
 int bubblewrap_status(int status);
 // Whether what it wrote to PLAN_STATUS shows that the program was started.
 bool bubblewrap_got_through(int status_file);
 
 // user.c
-bool user_prepare(struct plan *plan, struct error *error);
-bool user_enter(const struct plan *plan, struct error *error);
+bool user_prepare(struct process_setup *setup, struct error *error);
+bool user_enter(const struct process_setup *setup, struct error *error);
 
 // masks.c
 #define MASK_SIGN ".hidden-by-warpgrade" // a folder inside each mask
 // Does nothing where root may not make mounts of its own.
-bool masks_apply(const struct plan *plan, struct error *error);
+bool masks_apply(const struct process_setup *setup, struct error *error);
 
 // filter.c
 bool filter_available(void);

@@ -45,14 +45,14 @@ void keeper_detach(const char *name)
         signal(number, SIG_DFL);
 }
 
-static bool place_descriptors(const struct plan *plan, int *failures)
+static bool place_descriptors(const struct process_setup *setup, int *failures)
 {
     int moved[PLAN_DESCRIPTORS];
     if ((*failures = fcntl(*failures, F_DUPFD_CLOEXEC, PLAN_DESCRIPTORS)) < 0)
         return false;
     for (int i = 0; i < PLAN_DESCRIPTORS; i++) {
-        moved[i] = plan->descriptors[i] < 0 ? -1 : fcntl(plan->descriptors[i], F_DUPFD, PLAN_DESCRIPTORS);
-        if (moved[i] < 0 && plan->descriptors[i] >= 0)
+        moved[i] = setup->descriptors[i] < 0 ? -1 : fcntl(setup->descriptors[i], F_DUPFD, PLAN_DESCRIPTORS);
+        if (moved[i] < 0 && setup->descriptors[i] >= 0)
             return false;
     }
     for (int i = 0; i < PLAN_DESCRIPTORS; i++) {
@@ -65,25 +65,25 @@ static bool place_descriptors(const struct plan *plan, int *failures)
     return true;
 }
 
-static bool become_program(const struct plan *plan, int *failures, struct error *error)
+static bool become_program(const struct process_setup *setup, int *failures, struct error *error)
 {
     setsid();
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (!place_descriptors(plan, failures))
+    if (!place_descriptors(setup, failures))
         return error_errno(error, "cannot pass descriptors");
-    if (plan->request->folder && chdir(plan->request->folder) != 0)
-        return error_errno(error, "cannot enter %s", plan->request->folder);
-    if (plan->sandbox && !confine_self(plan, error))
+    if (setup->request->folder && chdir(setup->request->folder) != 0)
+        return error_errno(error, "cannot enter %s", setup->request->folder);
+    if (setup->sandbox && !confine_self(setup, error))
         return false;
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execve(plan->program, (char *const *)plan->arguments.items, (char *const *)plan->environment.items);
+    execve(setup->program, (char *const *)setup->arguments.items, (char *const *)setup->environment.items);
     return error_machine(error, "%s", strerror(errno));
 }
 
 // The pipe closes on exec, so anything read from it is a failure.
-static struct keeper_start start_process(const struct plan *plan)
+static struct keeper_start start_process(const struct process_setup *setup)
 {
     struct keeper_start start = {0};
     int failures[2];
@@ -94,7 +94,7 @@ static struct keeper_start start_process(const struct plan *plan)
     }
     if (process == 0) {
         struct error error;
-        become_program(plan, &failures[1], &error);
+        become_program(setup, &failures[1], &error);
         descriptor_write(failures[1], error.message, strlen(error.message));
         _exit(127);
     }
@@ -144,15 +144,15 @@ static double seconds_of(struct timeval time)
     return (double)time.tv_sec + (double)time.tv_usec / 1e6;
 }
 
-_Noreturn void keeper_main(struct plan *plan, pid_t parent, int replies)
+_Noreturn void keeper_main(struct process_setup *setup, pid_t parent, int replies)
 {
     keeper_detach("wg-keeper");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() != parent)
         _exit(0);
-    struct keeper_start start = start_process(plan);
-    keeper_close_from(0, replies, plan->sandbox ? plan->sandbox->lifeline : -1);
+    struct keeper_start start = start_process(setup);
+    keeper_close_from(0, replies, setup->sandbox ? setup->sandbox->lifeline : -1);
     descriptor_write(replies, &start, sizeof start);
     if (!start.process)
         _exit(0);
@@ -162,7 +162,7 @@ _Noreturn void keeper_main(struct plan *plan, pid_t parent, int replies)
     open(pinned, O_PATH | O_CLOEXEC);
 
     wait_for_end(start.process);
-    struct keeper_end end = {.status = kill_and_reap(start.process, !plan->filter)};
+    struct keeper_end end = {.status = kill_and_reap(start.process, !setup->filter)};
     struct rusage theirs, own;
     getrusage(RUSAGE_CHILDREN, &theirs);
     getrusage(RUSAGE_SELF, &own);

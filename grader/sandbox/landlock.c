@@ -51,7 +51,7 @@ static const uint64_t rights_of[] = {
 // The rest of /proc would show warpgrade and the other runs.
 static const struct {
     const char *path;
-    enum access access;
+    enum path_access access;
     bool only_for_gpu;
 } proc_paths[] = {
     {"/proc/self", ACCESS_READ, false},       {"/proc/cpuinfo", ACCESS_READ, false},
@@ -71,7 +71,7 @@ struct __attribute__((packed)) path_rule {
 };
 
 struct ruleset {
-    const struct plan *plan;
+    const struct process_setup *setup;
     int descriptor;
     uint64_t handled;
 };
@@ -83,7 +83,7 @@ int landlock_version(void)
 }
 
 // A path that is gone, or is a link, needs no rule.
-static bool allow(const struct ruleset *ruleset, const char *path, enum access access, int flags)
+static bool allow(const struct ruleset *ruleset, const char *path, enum path_access access, int flags)
 {
     AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC | flags);
     struct stat status;
@@ -106,16 +106,16 @@ static bool has_secret(const struct grants *grants, const char *path, bool exact
 }
 
 // Landlock has no rule that denies, so a folder with a secret in it is allowed entry by entry.
-static bool allow_around_secrets(const struct ruleset *ruleset, const char *path, enum access access)
+static bool allow_around_secrets(const struct ruleset *ruleset, const char *path, enum path_access access)
 {
-    const struct plan *plan = ruleset->plan;
-    if (!has_secret(&plan->grants, path, false))
+    const struct process_setup *setup = ruleset->setup;
+    if (!has_secret(&setup->grants, path, false))
         return allow(ruleset, path, access, O_NOFOLLOW);
     struct strings names;
-    folder_list(plan->arena, path, &names, NULL);
+    folder_list(setup->arena, path, &names, NULL);
     for (size_t i = 0; i < names.count; i++) {
-        const char *entry = path_join(plan->arena, path, names.items[i]);
-        if (!has_secret(&plan->grants, entry, true) && !allow_around_secrets(ruleset, entry, access))
+        const char *entry = path_join(setup->arena, path, names.items[i]);
+        if (!has_secret(&setup->grants, entry, true) && !allow_around_secrets(ruleset, entry, access))
             return false;
     }
     return true;
@@ -131,24 +131,24 @@ static struct ruleset_attributes attributes_for(int version)
     };
 }
 
-bool landlock_enter(const struct plan *plan, struct error *error)
+bool landlock_enter(const struct process_setup *setup, struct error *error)
 {
     struct ruleset_attributes attributes = attributes_for(landlock_version());
-    if (plan->is_nested)
+    if (setup->is_nested)
         attributes.scopes = 0;
     AUTO_CLOSE int descriptor = (int)syscall(CALL_CREATE_RULESET, &attributes, sizeof attributes, 0);
     if (descriptor < 0)
         return error_errno(error, "cannot make a Landlock rule set");
-    struct ruleset ruleset = {plan, descriptor, attributes.files};
-    for (size_t i = 0; i < plan->grants.count; i++) {
-        const struct grant *grant = &plan->grants.items[i];
+    struct ruleset ruleset = {setup, descriptor, attributes.files};
+    for (size_t i = 0; i < setup->grants.count; i++) {
+        const struct grant *grant = &setup->grants.items[i];
         if (grant->access != ACCESS_NONE && !allow_around_secrets(&ruleset, grant->path, grant->access))
             return error_errno(error, "Landlock refused a rule for %s", grant->path);
     }
-    if (plan->request->is_debugger)
+    if (setup->request->is_debugger)
         allow(&ruleset, "/proc", ACCESS_DEVICE, 0);
     for (size_t i = 0; i < COUNT_OF(proc_paths); i++)
-        if (plan->request->uses_gpu || !proc_paths[i].only_for_gpu)
+        if (setup->request->uses_gpu || !proc_paths[i].only_for_gpu)
             allow(&ruleset, proc_paths[i].path, proc_paths[i].access, 0);
     return syscall(CALL_RESTRICT_SELF, descriptor, 0) == 0 || error_errno(error, "cannot enter Landlock");
 }

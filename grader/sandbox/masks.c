@@ -41,12 +41,12 @@ static bool is_covered(const struct grants *grants, size_t index)
     return above && above->access == ACCESS_NONE;
 }
 
-bool masks_apply(const struct plan *plan, struct error *error)
+bool masks_apply(const struct process_setup *setup, struct error *error)
 {
-    const struct grants *grants = &plan->grants;
+    const struct grants *grants = &setup->grants;
     if (!take_own_mounts())
         return true;
-    int *handles = ARENA_ARRAY(plan->arena, int, grants->count);
+    int *handles = ARENA_ARRAY(setup->arena, int, grants->count);
     for (size_t i = 0; i < grants->count; i++)
         handles[i] = is_covered(grants, i) ? open(grants->items[i].path, O_PATH | O_CLOEXEC) : -1;
     mode_t mask = umask(022);
@@ -55,10 +55,12 @@ bool masks_apply(const struct plan *plan, struct error *error)
         bool is_secret = grant->access == ACCESS_NONE;
         if (is_secret == is_covered(grants, i))
             continue;
-        if (is_secret ? !cover(plan->arena, grant->path) : !mount_back(plan->arena, handles[i], grant->path))
+        if (is_secret ? !cover(setup->arena, grant->path)
+                      : !mount_back(setup->arena, handles[i], grant->path))
             return error_errno(error, "cannot mount %s", grant->path);
     }
     umask(mask);
     // The working folder still lies in the old view, from which ".." would lead under the masks.
-    return chdir(plan->request->folder) == 0 || error_errno(error, "cannot enter %s", plan->request->folder);
+    return chdir(setup->request->folder) == 0 ||
+           error_errno(error, "cannot enter %s", setup->request->folder);
 }

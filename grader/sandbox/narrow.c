@@ -18,11 +18,11 @@ static bool narrow(struct arena *arena, char **arguments, struct error *error)
         if (*top && strcmp(top, "proc") != 0)
             grants_add(arena, &grants, arena_printf(arena, "/%s", top), ACCESS_ANY);
     struct sandbox sandbox = {.arena = arena, .state = ARENA_NEW(arena, struct sandbox_state)};
-    struct plan plan = {.arena = arena,
-                        .request = &(struct process_request){.uses_gpu = true},
-                        .grants = grants,
-                        .is_nested = true};
-    if (grants.count && !landlock_enter(&plan, error))
+    struct process_setup setup = {.arena = arena,
+                                  .request = &(struct process_request){.uses_gpu = true},
+                                  .grants = grants,
+                                  .is_nested = true};
+    if (grants.count && !landlock_enter(&setup, error))
         return false;
     if (filter_available()) {
         const struct sock_fprog *filter = filter_get(&sandbox, FILTER_GPU | FILTER_DEBUGGED, error);

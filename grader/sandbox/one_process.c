@@ -53,7 +53,7 @@ const char *process_signal_name(struct arena *arena, int number)
 const char *process_describe_end(struct arena *arena, const struct process_request *request,
                                  const struct process_result *result)
 {
-    struct process_limits limits = plan_limits(request->limits, false);
+    struct process_limits limits = setup_limits(request->limits, false);
     switch (result->limit) {
     case PROCESS_WALL_LIMIT:
         return arena_printf(arena, "ran past its limit of %g s", limits.wall_seconds);

@@ -64,10 +64,10 @@ static bool open_pipe(int *reader, int *writer, const int *ours)
     return fcntl(*ours, F_SETFL, O_NONBLOCK) == 0;
 }
 
-static bool open_descriptors(struct process *process, struct plan *plan)
+static bool open_descriptors(struct process *process, struct process_setup *setup)
 {
     const struct process_request *request = &process->request;
-    int *ours = process->descriptors, *theirs = plan->descriptors;
+    int *ours = process->descriptors, *theirs = setup->descriptors;
     if (request->relay_input ? !open_pipe(&theirs[0], &ours[SLOT_INPUT], &ours[SLOT_INPUT])
                              : (theirs[0] = sealed_input(request->input)) < 0)
         return false;
@@ -79,11 +79,11 @@ static bool open_descriptors(struct process *process, struct plan *plan)
         return false;
     if (request->channel > 0 && (theirs[PLAN_CHANNEL] = fcntl(request->channel, F_DUPFD_CLOEXEC, 0)) < 0)
         return false;
-    if (!plan->sandbox || plan->sandbox->boundary != BOUNDARY_BUBBLEWRAP)
+    if (!setup->sandbox || setup->sandbox->boundary != BOUNDARY_BUBBLEWRAP)
         return true;
     return (process->wrapper_status = memfd_create("status", MFD_CLOEXEC)) >= 0 &&
            (theirs[PLAN_STATUS] = fcntl(process->wrapper_status, F_DUPFD_CLOEXEC, 0)) >= 0 &&
-           (!plan->filter || (theirs[PLAN_FILTER] = memfd_create("filter", MFD_CLOEXEC)) >= 0);
+           (!setup->filter || (theirs[PLAN_FILTER] = memfd_create("filter", MFD_CLOEXEC)) >= 0);
 }
 
 static bool read_reply(const struct process *process, void *reply, size_t size)
@@ -100,16 +100,16 @@ static void reap_keeper(const struct process *process)
         continue;
 }
 
-static bool start_keeper(struct process *process, struct plan *plan, struct error *error)
+static bool start_keeper(struct process *process, struct process_setup *setup, struct error *error)
 {
     const char *name = process->request.arguments.items[0];
     int replies[2];
-    if (!open_descriptors(process, plan) || pipe2(replies, O_CLOEXEC) != 0)
+    if (!open_descriptors(process, setup) || pipe2(replies, O_CLOEXEC) != 0)
         return error_errno(error, "cannot start %s", name);
     process->descriptors[SLOT_REPLIES] = replies[0];
     process->keeper = fork();
     if (process->keeper == 0)
-        keeper_main(plan, process->owner, replies[1]);
+        keeper_main(setup, process->owner, replies[1]);
     descriptor_close(&replies[1]);
     if (process->keeper < 0)
         return error_errno(error, "cannot start %s", name);
@@ -157,19 +157,19 @@ struct process *process_start(struct arena *arena, const struct sandbox *sandbox
     struct process *process = ARENA_NEW(arena, struct process);
     *process = (struct process){
         .arena = arena, .sandbox = sandbox, .request = *request, .owner = getpid(), .wrapper_status = -1};
-    process->request.limits = plan_limits(request->limits, !sandbox);
-    struct plan plan = {.arena = arena_new(), .sandbox = sandbox, .request = &process->request};
+    process->request.limits = setup_limits(request->limits, !sandbox);
+    struct process_setup setup = {.arena = arena_new(), .sandbox = sandbox, .request = &process->request};
     memset(process->descriptors, -1, sizeof process->descriptors);
-    memset(plan.descriptors, -1, sizeof plan.descriptors);
+    memset(setup.descriptors, -1, sizeof setup.descriptors);
     if (sandbox)
         turns_enter(sandbox);
-    bool planned = plan_make(&plan, error);
+    bool planned = setup_make(&setup, error);
     if (planned && sandbox)
         process->first_file_bytes = folder_bytes(process, 64 * GIB);
-    bool started = planned && start_keeper(process, &plan, error);
+    bool started = planned && start_keeper(process, &setup, error);
     for (int i = 0; i < PLAN_DESCRIPTORS; i++)
-        descriptor_close(&plan.descriptors[i]);
-    arena_free(plan.arena);
+        descriptor_close(&setup.descriptors[i]);
+    arena_free(setup.arena);
     if (!started) {
         release(process);
         return NULL;

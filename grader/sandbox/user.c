@@ -67,49 +67,50 @@ static void hand_over(int parent, const char *name, uid_t user, int depth)
 }
 
 // The sandbox_folder that holds `path`, or NULL.
-static const char *job_of(const struct plan *plan, const char *path)
+static const char *job_of(const struct process_setup *setup, const char *path)
 {
-    const char *root = plan->sandbox->root;
+    const char *root = setup->sandbox->root;
     if (!path || !path_is_under(path, root) || strcmp(path, root) == 0 ||
-        path_is_under(path, plan->sandbox->library_folder))
+        path_is_under(path, setup->sandbox->library_folder))
         return NULL;
-    return arena_strndup(plan->arena, path, (size_t)(strchrnul(path + strlen(root) + 1, '/') - path));
+    return arena_strndup(setup->arena, path, (size_t)(strchrnul(path + strlen(root) + 1, '/') - path));
 }
 
-bool user_prepare(struct plan *plan, struct error *error)
+bool user_prepare(struct process_setup *setup, struct error *error)
 {
-    const char *job = job_of(plan, path_real(plan->arena, plan->request->folder));
+    const char *job = job_of(setup, path_real(setup->arena, setup->request->folder));
     struct stat status;
     if (!job || lstat(job, &status) != 0)
-        return error_machine(error, "%s is not a folder of the sandbox", plan->request->folder);
-    plan->user = status.st_uid;
-    if (plan->user == 0 && !claim(job, &plan->user))
+        return error_machine(error, "%s is not a folder of the sandbox", setup->request->folder);
+    setup->user = status.st_uid;
+    if (setup->user == 0 && !claim(job, &setup->user))
         return error_errno(error, "cannot give %s to a separate user", job);
-    hand_over(AT_FDCWD, job, plan->user, 0);
-    for (size_t i = 0; i < plan->grants.count; i++) {
-        const char *other = job_of(plan, plan->grants.items[i].path);
+    hand_over(AT_FDCWD, job, setup->user, 0);
+    for (size_t i = 0; i < setup->grants.count; i++) {
+        const char *other = job_of(setup, setup->grants.items[i].path);
         if (other && strcmp(other, job) != 0)
-            hand_over(AT_FDCWD, other, plan->user, 0);
+            hand_over(AT_FDCWD, other, setup->user, 0);
     }
     return true;
 }
 
-bool user_enter(const struct plan *plan, struct error *error)
+bool user_enter(const struct process_setup *setup, struct error *error)
 {
     // A GPU's device files may be open only to a group.
     gid_t groups[16];
     size_t count = 0;
-    for (size_t i = 0; i < plan->grants.count && count < COUNT_OF(groups); i++) {
+    for (size_t i = 0; i < setup->grants.count && count < COUNT_OF(groups); i++) {
         struct stat status;
-        if (plan->grants.items[i].access == ACCESS_DEVICE && stat(plan->grants.items[i].path, &status) == 0 &&
-            status.st_gid != 0 && (status.st_mode & S_IWOTH) == 0)
+        if (setup->grants.items[i].access == ACCESS_DEVICE &&
+            stat(setup->grants.items[i].path, &status) == 0 && status.st_gid != 0 &&
+            (status.st_mode & S_IWOTH) == 0)
             groups[count++] = status.st_gid;
     }
     // Programs open /dev/stdout by name. Where that cannot be arranged, they still have the descriptor.
     for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
-        if (fchown(descriptor, plan->user, plan->user) != 0)
+        if (fchown(descriptor, setup->user, setup->user) != 0)
             break;
-    uid_t user = plan->user;
+    uid_t user = setup->user;
     if (setgroups(count, groups) != 0 || setresgid(user, user, user) != 0 || setresuid(user, user, user) != 0)
         return error_errno(error, "cannot become user %u", user);
     return true;

@@ -126,7 +126,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (session.sent.size <= SESSION_MOST_SENT) {
         session_run(&session);
         // Whatever the program did, the device must finish its report, or the run would go ungraded.
-        if (!session_count(&session, RECORD_END))
+        if (!session_count(&session, FRAME_END))
             abort();
     }
     session_end(&session);

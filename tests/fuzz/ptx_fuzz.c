@@ -22,7 +22,7 @@ static struct launch_facts describe_launch(void *context, void *tag)
     return (struct launch_facts){.kernel = "k"};
 }
 
-static void drop_record(void *context, enum record_kind kind, struct bytes payload)
+static void drop_record(void *context, enum frame_kind kind, struct bytes payload)
 {
     (void)context;
     (void)kind;
@@ -37,7 +37,7 @@ static void run_kernel(struct arena *arena, struct executor *executor, struct ke
     for (size_t i = 0; i < words; i++)
         parameters[i] = buffer;
     struct launch_config config = {kernel, {2, 1, 1}, {35, 1, 1}, 256, parameters, .cooperative = true};
-    struct launch *launch = launch_start(executor, &config);
+    struct running_launch *launch = launch_start(executor, &config);
     for (size_t i = 0; i < kernel->routine_count; i++)
         routine_decode(kernel, kernel->routines[i]);
     if (launch_run(launch, INSTRUCTIONS) == LAUNCH_STALLED)

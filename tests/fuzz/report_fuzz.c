@@ -5,7 +5,7 @@
 // the rest, so that a mutation seldom breaks the framing. A line of no known kind goes to the reader as it
 // is.
 
-#include "run/frame.h"
+#include "protocol/frame.h"
 #include "run/report_reader.h"
 #include "run/sanitizer_log.h"
 #include "run/transcript.h"
@@ -19,7 +19,7 @@ enum flag {
 };
 
 enum {
-    KIND_OFFSET = 'A' - RECORD_LAUNCH
+    KIND_OFFSET = 'A' - FRAME_LAUNCH
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -63,7 +63,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct buffer frames = {0};
     for (struct bytes rest = input, line; bytes_next_line(&rest, &line);) {
         int kind = line.size ? line.data[0] - KIND_OFFSET : 0;
-        if (kind >= RECORD_LAUNCH && kind <= RECORD_PRINTF_FULL)
+        if (kind >= FRAME_LAUNCH && kind <= FRAME_PRINTF_FULL)
             frame_add(&frames, kind, (struct bytes){line.data + 1, line.size - 1}, (struct bytes){0});
         else
             buffer_add(&frames, line.data, line.size);

@@ -3,6 +3,7 @@
 
 #include "compile/products.h"
 #include "compile/prune.h"
+#include "cxx/gather.h"
 
 #include <stdlib.h>
 

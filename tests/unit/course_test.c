@@ -5,8 +5,8 @@
 #include "course/bundle.h"
 #include "course/cut.h"
 #include "course/mutant.h"
-#include "course/signature.h"
 #include "course/variation.h"
+#include "cxx/signature.h"
 
 #include <stdlib.h>
 

@@ -7,9 +7,9 @@
 #include "base/file.h"
 #include "base/json.h"
 #include "device/memory/memory.h"
-#include "device/server/protocol.h"
 #include "device/server/server.h"
-#include "run/frame.h"
+#include "protocol/channel.h"
+#include "protocol/frame.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -72,9 +72,9 @@ static inline struct session session_begin(const char *changes)
                             "\"output_limit\": 10000, \"memory_limit\": 1048576, \"launch_limit\": 200,"
                             "\"buffers\": [{\"kernel\": \"store\"}], \"unsupported\": [\"cudaLacking\"]}"));
     json_object_update(setup, json_parse(session.arena, bytes_of(changes)));
-    frame_add(&session.setup, RECORD_SETUP, json_format(session.arena, json_incref(setup), false),
+    frame_add(&session.setup, FRAME_SETUP, json_format(session.arena, json_incref(setup), false),
               bytes_of(""));
-    frame_add(&session.setup, RECORD_PTX, bytes_of(session_ptx), bytes_of(""));
+    frame_add(&session.setup, FRAME_PTX, bytes_of(session_ptx), bytes_of(""));
     static const char *const kernels[] = {"store", "spin", "greet"};
     for (size_t i = 0; i < COUNT_OF(kernels); i++)
         session_add(&session, (struct request){.call = CALL_find_kernel}, bytes_of(kernels[i]));
@@ -105,7 +105,7 @@ static inline void session_run(struct session *session)
     close(ends[1]);
 }
 
-static inline size_t session_count(const struct session *session, enum record_kind kind)
+static inline size_t session_count(const struct session *session, enum frame_kind kind)
 {
     size_t count = 0;
     struct frame frame;

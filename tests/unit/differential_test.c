@@ -37,7 +37,7 @@ static enum launch_state run_case(struct device_memory *memory, const char *text
     struct ptx_error error;
     if (!executor_load(executor, ptx, size, NULL, &error))
         fail_msg("%s: %s", text, error.message);
-    struct launch *launch =
+    struct running_launch *launch =
         launch_start(executor, &(struct launch_config){.kernel = executor_find_kernel(executor, 0, "case0"),
                                                        .grid = {CASE_THREADS / CASE_BLOCK, 1, 1},
                                                        .block = {CASE_BLOCK, 1, 1},

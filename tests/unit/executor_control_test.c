@@ -278,7 +278,7 @@ RIG_CASE(a_wait_for_blocks_that_do_not_fit_stalls_at_its_line)
 RIG_CASE(a_stalled_launch_goes_on_when_the_host_writes)
 {
     rig_open(KERNEL("WAIT: ld.volatile.u32 %r1, [%out]; setp.eq.u32 %p1, %r1, 0; @%p1 bra WAIT;"), 1, 32);
-    struct launch *launch = launch_start(rig.executor, &rig.config);
+    struct running_launch *launch = launch_start(rig.executor, &rig.config);
     assert_int_equal(launch_run(launch, 100000), LAUNCH_STALLED);
     assert_int_equal(launch_run(launch, 100000), LAUNCH_STALLED);
     rig.out[0] = 1;

@@ -209,7 +209,7 @@ static inline void rig_open(const char *text, uint32_t blocks, uint32_t threads)
 
 static inline enum launch_state rig_launch(uint64_t quantum)
 {
-    struct launch *launch = launch_start(rig.executor, &rig.config);
+    struct running_launch *launch = launch_start(rig.executor, &rig.config);
     while (launch_run(launch, quantum) == LAUNCH_RUNNING && launch_status(launch).instructions < RIG_BUDGET)
         continue;
     rig.status = launch_status(launch);

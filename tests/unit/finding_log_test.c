@@ -11,10 +11,10 @@ struct fixture {
     size_t sent;
 };
 
-static void receive(void *context, enum record_kind kind, struct bytes payload)
+static void receive(void *context, enum frame_kind kind, struct bytes payload)
 {
     struct fixture *fixture = context;
-    assert_int_equal(kind, RECORD_FINDING);
+    assert_int_equal(kind, FRAME_FINDING);
     fixture->last = json_parse(fixture->arena, payload);
     fixture->sent++;
 }
@@ -36,7 +36,7 @@ static struct fixture *fixture_new(struct arena *arena, bool enabled)
 
 static void add(struct fixture *fixture, enum finding_kind kind, uint32_t line, const char *message)
 {
-    struct spot place = {.site = site_intern(fixture->sites, "a.cu", line)};
+    struct code_location place = {.site = site_intern(fixture->sites, "a.cu", line)};
     finding_log_add(fixture->log, &(struct log_entry){.kind = kind, .place = place, .message = message});
 }
 
@@ -80,10 +80,10 @@ static void a_disabled_log_still_numbers_calls(void **state)
     assert_int_not_equal(call, finding_log_call(fixture->log, frames, 2));
     assert_int_equal(call, finding_log_call(fixture->log, frames, 3));
     struct bytes place =
-        json_format(*state, finding_log_place(fixture->log, (struct spot){.call = call}), false);
+        json_format(*state, finding_log_place(fixture->log, (struct code_location){.call = call}), false);
     assert_int_equal(
         json_integer_value(json_array_get(json_object_get(json_parse(*state, place), "frames"), 2)), 48);
-    assert_true(json_is_null(finding_log_place(fixture->log, (struct spot){.call = 99})));
+    assert_true(json_is_null(finding_log_place(fixture->log, (struct code_location){.call = 99})));
 }
 
 static void variables_get_the_names_that_were_written(void **state)

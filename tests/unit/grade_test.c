@@ -1,7 +1,7 @@
 #include "rubric_rig.h"
 
 #include "grade/gpu_queue.h"
-#include "grade/plan.h"
+#include "grade/run_plan.h"
 
 #include <signal.h>
 #include <sys/wait.h>
@@ -15,7 +15,7 @@ static void equal_runs_share_a_job(void **state)
                            "  - {name: b, buffer: {arg: 0}, run: {args: [1, 2], defines: {B: 2, A: 1}}}\n"
                            "  - {name: c, source: {require: x}}\n"
                            "  - {name: d, clean: true, run: {args: 12}}\n");
-    struct plan plan = plan_jobs(*state, rubric, NULL, true);
+    struct run_plan plan = plan_jobs(*state, rubric, NULL, true);
     assert_int_equal(plan.job_count, 2);
     assert_ptr_equal(plan.job_of[0][0], plan.job_of[1][0]);
     assert_ptr_equal(plan.job_of[0][0], plan.job_of[2][0]);
@@ -27,26 +27,26 @@ static void the_inside_view_is_on_the_cpu_device(void **state)
 {
     static const struct {
         const char *device, *check;
-        enum venue with_gpu, without;
+        enum run_target with_gpu, without;
     } cases[] = {
-        {"auto", "exit: 0", VENUE_GPU, VENUE_CPU},
-        {"auto", "output: {same_as: solution}", VENUE_GPU, VENUE_CPU},
-        {"auto", "clean: true", VENUE_CPU, VENUE_CPU},
-        {"auto", "metrics: {assert: barriers > 0}", VENUE_CPU, VENUE_CPU},
-        {"auto", "output: {lines: a, printed_by: lane == 0}", VENUE_CPU, VENUE_CPU},
-        {"auto", "exit: 0\nrun: {profile: t4}", VENUE_CPU, VENUE_CPU},
-        {"cpu", "exit: 0", VENUE_CPU, VENUE_CPU},
-        {"gpu", "exit: 0", VENUE_GPU, VENUE_GPU},
-        {"gpu", "clean: true", VENUE_SANITIZER, VENUE_SANITIZER},
+        {"auto", "exit: 0", TARGET_GPU, TARGET_CPU},
+        {"auto", "output: {same_as: solution}", TARGET_GPU, TARGET_CPU},
+        {"auto", "clean: true", TARGET_CPU, TARGET_CPU},
+        {"auto", "metrics: {assert: barriers > 0}", TARGET_CPU, TARGET_CPU},
+        {"auto", "output: {lines: a, printed_by: lane == 0}", TARGET_CPU, TARGET_CPU},
+        {"auto", "exit: 0\nrun: {profile: t4}", TARGET_CPU, TARGET_CPU},
+        {"cpu", "exit: 0", TARGET_CPU, TARGET_CPU},
+        {"gpu", "exit: 0", TARGET_GPU, TARGET_GPU},
+        {"gpu", "clean: true", TARGET_SANITIZER, TARGET_SANITIZER},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const struct rubric *rubric =
             rig_rubric(*state, arena_printf(*state, "device: %s\n%s", cases[i].device,
                                             rig_text(*state, cases[i].check)));
         const struct check *check = rubric->checks;
-        assert_int_equal(plan_venue(&(struct machine){.gpu_count = 1}, rubric, check, check->trials),
+        assert_int_equal(plan_target(&(struct machine){.gpu_count = 1}, rubric, check, check->trials),
                          cases[i].with_gpu);
-        assert_int_equal(plan_venue(&(struct machine){0}, rubric, check, check->trials), cases[i].without);
+        assert_int_equal(plan_target(&(struct machine){0}, rubric, check, check->trials), cases[i].without);
     }
 }
 

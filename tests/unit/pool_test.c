@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "batch/pool.h"
+#include "base/pool.h"
 
 #include <setjmp.h>
 #include <signal.h>

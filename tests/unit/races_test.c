@@ -183,7 +183,7 @@ static bool run_program(struct trial *trial, struct watch_launch *launch, bool g
     return raced;
 }
 
-static void receive(void *context, enum record_kind kind, struct bytes payload)
+static void receive(void *context, enum frame_kind kind, struct bytes payload)
 {
     (void)kind;
     ((struct trial *)context)->found |= strstr(payload.data, "-race") != NULL;

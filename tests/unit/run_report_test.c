@@ -3,13 +3,13 @@
 #include "unit.h"
 
 #include "base/file.h"
-#include "run/frame.h"
-#include "run/kernel_name.h"
+#include "protocol/frame.h"
+#include "protocol/kernel_name.h"
 #include "run/report_reader.h"
 #include "run/sanitizer_log.h"
 #include "run/transcript.h"
 
-#define MARKED(text) RECORD_MARK_BEGIN text RECORD_MARK_END
+#define MARKED(text) PROTOCOL_MARK_BEGIN text PROTOCOL_MARK_END
 #define LAUNCH "{\"kernel\":\"k\",\"grid\":[2,1,1],\"block\":[96,1,1]}"
 
 struct rig {
@@ -37,7 +37,7 @@ static struct rig *rig_new(struct arena *arena, bool on_gpu)
 }
 
 // One byte at a time, since a pipe may cut anywhere.
-static void send_parts(struct rig *rig, enum record_kind kind, struct bytes head, const char *tail)
+static void send_parts(struct rig *rig, enum frame_kind kind, struct bytes head, const char *tail)
 {
     struct buffer frame = {0};
     frame_add(&frame, kind, head, bytes_of(tail));
@@ -46,20 +46,20 @@ static void send_parts(struct rig *rig, enum record_kind kind, struct bytes head
     buffer_free(&frame);
 }
 
-static void send_json(struct rig *rig, enum record_kind kind, const char *json)
+static void send_json(struct rig *rig, enum frame_kind kind, const char *json)
 {
     send_parts(rig, kind, bytes_of(json), NULL);
 }
 
 static void send_print(struct rig *rig, uint32_t launch, uint32_t thread, const char *text)
 {
-    struct record_print print = {.launch = launch, .thread = thread};
-    send_parts(rig, RECORD_PRINT, (struct bytes){(const char *)&print, sizeof print}, text);
+    struct frame_print print = {.launch = launch, .thread = thread};
+    send_parts(rig, FRAME_PRINT, (struct bytes){(const char *)&print, sizeof print}, text);
 }
 
 static void send_flushed(struct rig *rig, uint32_t launch)
 {
-    send_parts(rig, RECORD_FLUSHED, (struct bytes){(const char *)&launch, sizeof launch}, NULL);
+    send_parts(rig, FRAME_FLUSHED, (struct bytes){(const char *)&launch, sizeof launch}, NULL);
 }
 
 static struct observation finish(struct arena *arena, struct rig *rig, const char *out, const char *lines)
@@ -83,7 +83,7 @@ static void only_flushed_text_counts_in_the_order_of_flushing(void **state)
 {
     struct rig *rig = rig_new(*state, false);
     for (int i = 0; i < 3; i++)
-        send_json(rig, RECORD_LAUNCH, LAUNCH);
+        send_json(rig, FRAME_LAUNCH, LAUNCH);
     send_print(rig, 0, 7, "a1\n");
     send_print(rig, 1, 0, "lost\n");
     send_print(rig, 2, 9, "c\n");
@@ -116,7 +116,7 @@ static void marks_that_the_report_does_not_bear_out_earn_nothing(void **state)
 static void device_text_counts_although_stdout_was_closed(void **state)
 {
     struct rig *rig = rig_new(*state, false);
-    send_json(rig, RECORD_LAUNCH, LAUNCH);
+    send_json(rig, FRAME_LAUNCH, LAUNCH);
     send_print(rig, 0, 0, "device\n");
     send_flushed(rig, 0);
     assert_string_equal(finish(*state, rig, "host\n", "").all_text.data, "host\ndevice\n");
@@ -126,20 +126,20 @@ static void malformed_records_are_damage(void **state)
 {
     static const struct {
         bool on_gpu;
-        enum record_kind kind;
+        enum frame_kind kind;
         const char *payload;
     } cases[] = {
-        {false, RECORD_LAUNCH, "{\"grid\":[1,1,1]}"},
-        {false, RECORD_LAUNCH, "[]"},
-        {false, RECORD_LAUNCH_FAULT, "{\"launch\":0}"},
-        {false, RECORD_FLUSHED, "abcd"},
-        {false, RECORD_PRINT, "short"},
-        {false, RECORD_FINDING, "{\"kind\":\"no-such-kind\",\"message\":\"m\"}"},
-        {false, RECORD_STOP, "{\"outcome\":\"exited\",\"reason\":\"r\"}"},
-        {false, RECORD_SETUP, "{}"},
+        {false, FRAME_LAUNCH, "{\"grid\":[1,1,1]}"},
+        {false, FRAME_LAUNCH, "[]"},
+        {false, FRAME_LAUNCH_FAULT, "{\"launch\":0}"},
+        {false, FRAME_FLUSHED, "abcd"},
+        {false, FRAME_PRINT, "short"},
+        {false, FRAME_FINDING, "{\"kind\":\"no-such-kind\",\"message\":\"m\"}"},
+        {false, FRAME_STOP, "{\"outcome\":\"exited\",\"reason\":\"r\"}"},
+        {false, FRAME_SETUP, "{}"},
         {false, 999, ""},
-        {true, RECORD_STOP, "{\"outcome\":\"unsupported\",\"reason\":\"Leave me ungraded.\"}"},
-        {true, RECORD_METRICS, "{\"kernel\":\"k\"}"},
+        {true, FRAME_STOP, "{\"outcome\":\"unsupported\",\"reason\":\"Leave me ungraded.\"}"},
+        {true, FRAME_METRICS, "{\"kernel\":\"k\"}"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct rig *rig = rig_new(*state, cases[i].on_gpu);
@@ -152,7 +152,7 @@ static void malformed_records_are_damage(void **state)
 static void a_huge_frame_is_refused_before_it_is_held(void **state)
 {
     struct rig *rig = rig_new(*state, true);
-    struct record_header header = {RECORD_LAUNCH, 2 * MIB};
+    struct frame_header header = {FRAME_LAUNCH, 2 * MIB};
     report_reader_feed(rig->reader, (struct bytes){(const char *)&header, sizeof header});
     assert_non_null(report_reader_state(rig->reader)->damage);
 }
@@ -160,7 +160,7 @@ static void a_huge_frame_is_refused_before_it_is_held(void **state)
 static void text_past_the_limit_stops_the_run(void **state)
 {
     struct rig *rig = rig_new(*state, false);
-    send_json(rig, RECORD_LAUNCH, LAUNCH);
+    send_json(rig, FRAME_LAUNCH, LAUNCH);
     for (int i = 0; i < 11; i++) {
         assert_false(report_reader_state(rig->reader)->stopped);
         send_print(rig, 0, 0, "ten bytes\n");
@@ -172,14 +172,14 @@ static void text_past_the_limit_stops_the_run(void **state)
 static void later_records_add_to_calls_and_replace_findings_and_buffers(void **state)
 {
     struct rig *rig = rig_new(*state, false);
-    send_json(rig, RECORD_CALL, "{\"name\":\"cudaMemcpy\",\"direction\":\"HostToDevice\",\"count\":2}");
-    send_json(rig, RECORD_CALL, "{\"name\":\"cudaMemcpy\",\"direction\":\"DeviceToHost\",\"count\":1}");
-    send_json(rig, RECORD_CALL, "{\"name\":\"cudaMemcpy\",\"direction\":\"HostToDevice\",\"count\":3}");
-    send_json(rig, RECORD_BUFFER, "{\"kernel\":\"k\",\"argument\":1}\nold");
-    send_json(rig, RECORD_BUFFER, "{\"kernel\":\"k\",\"argument\":1}\nnew\n");
-    send_json(rig, RECORD_BUFFER, "{\"kernel\":\"k\",\"argument\":2}\nunasked");
-    send_json(rig, RECORD_FINDING, "{\"id\":4,\"kind\":\"leak\",\"message\":\"old\",\"count\":1}");
-    send_json(rig, RECORD_FINDING,
+    send_json(rig, FRAME_CALL, "{\"name\":\"cudaMemcpy\",\"direction\":\"HostToDevice\",\"count\":2}");
+    send_json(rig, FRAME_CALL, "{\"name\":\"cudaMemcpy\",\"direction\":\"DeviceToHost\",\"count\":1}");
+    send_json(rig, FRAME_CALL, "{\"name\":\"cudaMemcpy\",\"direction\":\"HostToDevice\",\"count\":3}");
+    send_json(rig, FRAME_BUFFER, "{\"kernel\":\"k\",\"argument\":1}\nold");
+    send_json(rig, FRAME_BUFFER, "{\"kernel\":\"k\",\"argument\":1}\nnew\n");
+    send_json(rig, FRAME_BUFFER, "{\"kernel\":\"k\",\"argument\":2}\nunasked");
+    send_json(rig, FRAME_FINDING, "{\"id\":4,\"kind\":\"leak\",\"message\":\"old\",\"count\":1}");
+    send_json(rig, FRAME_FINDING,
               "{\"id\":4,\"kind\":\"leak\",\"message\":\"made at line {other}\",\"count\":9,"
               "\"place\":{\"file\":\"a.cu\",\"line\":3},\"other\":{\"frames\":[17,33,49]}}");
     assert_string_equal(places_addresses(report_reader_places(rig->reader)).data, "0x10\n0x20\n0x30\n");
@@ -208,7 +208,7 @@ static void a_flood_of_findings_hides_no_kind(void **state)
 {
     struct rig *rig = rig_new(*state, false);
     for (int id = 0; id < 1100; id++)
-        send_json(rig, RECORD_FINDING,
+        send_json(rig, FRAME_FINDING,
                   arena_printf(*state, "{\"id\":%d,\"kind\":\"%s\",\"message\":\"m\"}", id,
                                id < 1099 ? "leak" : "shared-race"));
     struct observation seen = finish(*state, rig, "", "");

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 // The last record of the kind, or nothing.
-static struct bytes last_record(const struct session *session, enum record_kind kind)
+static struct bytes last_record(const struct session *session, enum frame_kind kind)
 {
     struct bytes found = bytes_of("");
     struct frame frame;
@@ -21,10 +21,10 @@ static struct bytes last_record(const struct session *session, enum record_kind 
 static void expect_stop(struct session *session, const char *outcome)
 {
     session_run(session);
-    const char *seen = json_get_text(
-        session->arena, json_parse(session->arena, last_record(session, RECORD_STOP)), "outcome");
+    const char *seen = json_get_text(session->arena,
+                                     json_parse(session->arena, last_record(session, FRAME_STOP)), "outcome");
     assert_string_equal(seen ? seen : "", outcome);
-    assert_int_equal(session_count(session, RECORD_END), 1);
+    assert_int_equal(session_count(session, FRAME_END), 1);
     session_end(session);
 }
 
@@ -91,7 +91,7 @@ static void a_launch_of_no_kernel_is_a_crash_and_not_recorded(void **state)
     struct session session = session_begin("{}");
     session_launch(&session, 99, 1, 0, 0);
     session_run(&session);
-    assert_int_equal(session_count(&session, RECORD_LAUNCH), 0);
+    assert_int_equal(session_count(&session, FRAME_LAUNCH), 0);
     expect_stop(&session, "crash");
 }
 
@@ -107,9 +107,9 @@ static void only_a_wait_flushes(void **state)
             SESSION_CALL(&session, cudaDeviceSynchronize, .stream = 0);
         SESSION_CALL(&session, exit, .stream = 0);
         session_run(&session);
-        assert_int_equal(session_count(&session, RECORD_PRINT), 8);
-        assert_int_equal(session_count(&session, RECORD_FLUSHED), waits);
-        assert_int_equal(session_count(&session, RECORD_FINDING), !waits);
+        assert_int_equal(session_count(&session, FRAME_PRINT), 8);
+        assert_int_equal(session_count(&session, FRAME_FLUSHED), waits);
+        assert_int_equal(session_count(&session, FRAME_FINDING), !waits);
         session_end(&session);
     }
 }
@@ -154,8 +154,8 @@ static void a_replaced_launch_fills_the_captured_buffer(void **state)
     session_launch(&session, KERNEL_STORE, 1, 0, SESSION_DEVICE_ADDRESS);
     SESSION_CALL(&session, cudaFree, .arguments = {SESSION_DEVICE_ADDRESS});
     session_run(&session);
-    assert_non_null(strstr(last_record(&session, RECORD_LAUNCH).data, "\"block\":[2,1,1]"));
-    struct bytes content = last_record(&session, RECORD_BUFFER), header;
+    assert_non_null(strstr(last_record(&session, FRAME_LAUNCH).data, "\"block\":[2,1,1]"));
+    struct bytes content = last_record(&session, FRAME_BUFFER), header;
     assert_true(bytes_next_line(&content, &header));
     assert_int_equal(content.size, 12);
     assert_memory_equal(content.data, ((uint32_t[]){0, 1, 0xcdcdcdcd}), 12);

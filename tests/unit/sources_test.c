@@ -1,9 +1,9 @@
 #include "unit.h"
 
-#include "compile/lexer.h"
 #include "compile/prune.h"
 #include "compile/sources.h"
-#include "intake/file_kind.h"
+#include "cxx/file_kind.h"
+#include "cxx/lexer.h"
 
 static void comments_and_strings_are_blanked(void **state)
 {

@@ -1,6 +1,6 @@
-#include "check/feedback.h"
+#include "check/judgement.h"
 #include "check/tolerance.h"
-#include "rubric/functions.h"
+#include "cxx/functions.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "check/feedback.h"
+#include "check/judgement.h"
 #include "check/streams.h"
 
 #include <fnmatch.h>

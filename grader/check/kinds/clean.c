@@ -1,4 +1,4 @@
-#include "check/feedback.h"
+#include "check/judgement.h"
 
 struct judgement judge_clean(struct arena *arena, const struct evidence *evidence)
 {

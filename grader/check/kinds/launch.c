@@ -1,7 +1,7 @@
 #include "base/text.h"
-#include "check/feedback.h"
+#include "check/judgement.h"
 #include "check/streams.h"
-#include "run/kernel_name.h"
+#include "protocol/kernel_name.h"
 
 #include <inttypes.h>
 

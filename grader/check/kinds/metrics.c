@@ -1,5 +1,5 @@
-#include "check/feedback.h"
-#include "run/kernel_name.h"
+#include "check/judgement.h"
+#include "protocol/kernel_name.h"
 
 static const char *const remedies[METRIC_COUNT] = {
     [METRIC_SECTORS_PER_LOAD] = "Loads are coalesced when neighbouring lanes read neighbouring elements.",

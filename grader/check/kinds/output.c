@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "check/difference.h"
-#include "check/feedback.h"
+#include "check/judgement.h"
 #include "check/printers.h"
 
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "check/feedback.h"
-#include "rubric/functions.h"
+#include "check/judgement.h"
+#include "cxx/functions.h"
 
 #include <stdlib.h>
 

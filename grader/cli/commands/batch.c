@@ -1,8 +1,8 @@
 #include "base/file.h"
 #include "base/install.h"
+#include "base/pool.h"
 #include "base/text.h"
-#include "batch/grading.h"
-#include "batch/pool.h"
+#include "batch/jobs.h"
 #include "batch/publish.h"
 #include "batch/slurm.h"
 #include "cli/marking.h"
@@ -142,15 +142,15 @@ static bool open_machine(struct batch *batch, struct error *error)
 static bool grade_here(struct batch *batch, struct plan_jobs jobs, bool writes_feedback, struct error *error)
 {
     struct plan_jobs pending =
-        grading_pending(batch->arena, &batch->store, jobs, batch->machine.toolkit.version);
-    size_t rows = grading_row_count(jobs), done = rows - grading_row_count(pending);
+        jobs_pending(batch->arena, &batch->store, jobs, batch->machine.toolkit.version);
+    size_t rows = jobs_row_count(jobs), done = rows - jobs_row_count(pending);
     if (done)
         fprintf(stderr, "%zu of %zu submissions are graded already.\n", done, rows);
     batch->machine.settings.seed = batch->plan.seed;
     batch->machine.settings.seed_given = true;
-    struct grading grading = {&batch->store,       &batch->plan,    &batch->machine,
-                              (int)batch->workers, writes_feedback, done};
-    return grading_run(&grading, pending, error);
+    struct local_jobs local = {&batch->store,       &batch->plan,    &batch->machine,
+                               (int)batch->workers, writes_feedback, done};
+    return jobs_run(&local, pending, error);
 }
 
 static struct strings task_command(const struct batch *batch)
@@ -182,7 +182,7 @@ static struct strings task_command(const struct batch *batch)
 
 static bool grade_through_slurm(struct batch *batch, struct error *error)
 {
-    grading_pending(batch->arena, &batch->store, plan_list_jobs(batch->arena, &batch->plan), NULL);
+    jobs_pending(batch->arena, &batch->store, plan_list_jobs(batch->arena, &batch->plan), NULL);
     struct slurm_request request = {&batch->store, &batch->plan, (size_t)batch->task_count,
                                     task_command(batch), batch->invocation->passed_on};
     return slurm_run(&request, error);

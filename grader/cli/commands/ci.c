@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/grading.h"
+#include "cli/grade_answers.h"
+#include "cxx/gather.h"
 #include "intake/git.h"
 
 enum {

@@ -2,6 +2,7 @@
 #include "base/install.h"
 #include "base/text.h"
 #include "cli/command.h"
+#include "cxx/gather.h"
 #include "profile/profile.h"
 #include "report/prose.h"
 #include "rubric/rubric.h"

@@ -1,7 +1,7 @@
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/grading.h"
-#include "export/packing.h"
+#include "cli/grade_answers.h"
+#include "course/packing.h"
 
 #include <stdio.h>
 

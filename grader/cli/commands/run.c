@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "cli/command.h"
+#include "cxx/gather.h"
 #include "profile/profile.h"
 #include "report/run_report.h"
 #include "sandbox/sandbox.h"

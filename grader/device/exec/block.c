@@ -15,12 +15,12 @@ static void number_threads(struct warp *warp, const uint32_t extents[3])
     }
 }
 
-static size_t shared_reach(const struct launch *launch)
+static size_t shared_reach(const struct running_launch *launch)
 {
     return SHARED_START + round_up(launch->shared_bytes, SHARED_GRANULE);
 }
 
-struct block *block_new(struct launch *launch)
+struct block *block_new(struct running_launch *launch)
 {
     struct block *block = calloc(1, sizeof *block + launch->warp_count * sizeof *block->warps);
     unsigned char *shared = aligned_alloc(SHARED_GRANULE, shared_reach(launch));
@@ -40,7 +40,7 @@ struct block *block_new(struct launch *launch)
     return block;
 }
 
-void block_begin(struct launch *launch, struct block *block)
+void block_begin(struct running_launch *launch, struct block *block)
 {
     memcpy(block->index, launch->next_index, sizeof block->index);
     for (unsigned axis = 0; ++launch->next_index[axis] == launch->config.grid[axis] && axis < 2; axis++)
@@ -60,7 +60,7 @@ void block_begin(struct launch *launch, struct block *block)
         warp_begin(&block->warps[i]);
 }
 
-enum block_outcome block_run(struct launch *launch, struct block *block, uint64_t until)
+enum block_outcome block_run(struct running_launch *launch, struct block *block, uint64_t until)
 {
     while (launch->counts.warp_instructions < until) {
         warps_take_turns(launch, block, until);
@@ -81,7 +81,7 @@ enum block_outcome block_run(struct launch *launch, struct block *block, uint64_
     return BLOCK_PAUSED;
 }
 
-void block_end(struct launch *launch, struct block *block)
+void block_end(struct running_launch *launch, struct block *block)
 {
     if (block->watch)
         watch_block_end(block->watch);
@@ -89,7 +89,7 @@ void block_end(struct launch *launch, struct block *block)
     launch->last_warp = NULL;
 }
 
-void block_free(struct launch *launch, struct block *block)
+void block_free(struct running_launch *launch, struct block *block)
 {
     block_end(launch, block);
     for (struct warp *warp = block->warps; warp < block->warps + launch->warp_count; warp++) {
@@ -120,7 +120,7 @@ static uint64_t hash_group(const struct group *group)
     return hash;
 }
 
-uint64_t block_hash(const struct launch *launch, const struct block *block)
+uint64_t block_hash(const struct running_launch *launch, const struct block *block)
 {
     uint64_t hash = block->ready;
     for (const struct warp *warp = block->warps; warp < block->warps + launch->warp_count; warp++) {

@@ -13,7 +13,7 @@ struct allocation;
 struct device_memory;
 struct executor;
 struct kernel;
-struct launch;
+struct running_launch;
 struct texture;
 struct watch;
 
@@ -106,12 +106,12 @@ struct launch_status {
     uint64_t instructions;
 };
 
-struct launch *launch_start(struct executor *executor, const struct launch_config *config);
+struct running_launch *launch_start(struct executor *executor, const struct launch_config *config);
 // Runs about `quantum` instructions. A launch that is RUNNING or STALLED may be run again.
-enum launch_state launch_run(struct launch *launch, uint64_t quantum);
-struct launch_status launch_status(const struct launch *launch);
+enum launch_state launch_run(struct running_launch *launch, uint64_t quantum);
+struct launch_status launch_status(const struct running_launch *launch);
 // Tells the watchers that a STALLED launch will never be helped. It becomes DEADLOCKED.
-void launch_give_up(struct launch *launch);
-void launch_free(struct launch *launch);
+void launch_give_up(struct running_launch *launch);
+void launch_free(struct running_launch *launch);
 
 #endif

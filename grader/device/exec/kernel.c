@@ -30,7 +30,7 @@ uint32_t kernel_static_shared_bytes(struct kernel *kernel)
 
 struct routine *kernel_routine(const struct kernel *kernel, const struct ptx_function *function)
 {
-    return ptx_names_find_object(kernel->routine_of, executor_link_function(kernel->executor, function));
+    return map_find_object(kernel->routine_of, executor_link_function(kernel->executor, function));
 }
 
 const struct shared_variable *kernel_shared_variable(const struct kernel *kernel,
@@ -39,9 +39,8 @@ const struct shared_variable *kernel_shared_variable(const struct kernel *kernel
     if (variable->space != PTX_SHARED)
         return NULL;
     variable = executor_link_variable(kernel->executor, variable);
-    size_t position = variable->is_extern
-                          ? kernel->shared_variable_count
-                          : (uintptr_t)ptx_names_find_object(kernel->shared_position, variable);
+    size_t position = variable->is_extern ? kernel->shared_variable_count
+                                          : (uintptr_t)map_find_object(kernel->shared_position, variable);
     return position ? &kernel->shared_variables[position - 1] : NULL;
 }
 
@@ -59,7 +58,7 @@ static void reach(struct survey *survey, const struct ptx_function *function)
     struct routine *routine = ARENA_NEW(survey->arena, struct routine);
     routine->function = function;
     *ARENA_PUSH(survey->arena, kernel->routines, kernel->routine_count) = routine;
-    ptx_names_set_object(kernel->routine_of, function, routine);
+    map_set_object(kernel->routine_of, function, routine);
 }
 
 // A pointer to any function may have been stored by another kernel.
@@ -88,7 +87,7 @@ static void place_shared(struct survey *survey, const struct ptx_variable *varia
             survey->dynamic_alignment = variable->alignment;
         return;
     }
-    if (ptx_names_find_object(kernel->shared_position, variable))
+    if (map_find_object(kernel->shared_position, variable))
         return;
     uint64_t offset = round_up(kernel->static_shared_bytes, variable->alignment);
     if (offset + variable->size > MAX_STATIC_SHARED) {
@@ -97,7 +96,7 @@ static void place_shared(struct survey *survey, const struct ptx_variable *varia
     }
     add_shared(survey, (struct shared_variable){variable->name, (uint32_t)offset, (uint32_t)variable->size,
                                                 variable->alignment, false, false});
-    ptx_names_set_object(kernel->shared_position, variable, (void *)kernel->shared_variable_count);
+    map_set_object(kernel->shared_position, variable, (void *)kernel->shared_variable_count);
     kernel->static_shared_bytes = (uint32_t)(offset + variable->size);
 }
 
@@ -247,8 +246,8 @@ void kernel_prepare(struct kernel *kernel)
     if (kernel->routines)
         return;
     struct survey survey = {kernel, kernel->executor->arena, .dynamic_alignment = DYNAMIC_SHARED_ALIGNMENT};
-    kernel->routine_of = ptx_names_new(survey.arena);
-    kernel->shared_position = ptx_names_new(survey.arena);
+    kernel->routine_of = map_new(survey.arena);
+    kernel->shared_position = map_new(survey.arena);
     kernel->writes_known = true;
     arena_defer(survey.arena, release_kernel, kernel);
     reach(&survey, kernel->function);

@@ -5,8 +5,8 @@
 // for each kernel that calls it, so that the addresses of shared variables are constants.
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "device/exec/op.h"
-#include "device/ptx/names.h"
 #include "device/watch/watch.h"
 
 // Generic addresses of the spaces that are not in the table of allocations. Constant memory is in that table.
@@ -109,13 +109,13 @@ struct kernel {
     const struct ptx_function *function;
     struct routine **routines; // the kernel's own is first; NULL until prepared
     size_t routine_count;
-    struct ptx_names *routine_of; // by function
+    struct map *routine_of; // by function
 
     // The dynamic one is last, with no size.
     struct shared_variable *shared_variables;
     size_t shared_variable_count;
-    struct ptx_names *shared_position; // by variable, plus 1
-    uint32_t static_shared_bytes;      // as ptxas counts them
+    struct map *shared_position;  // by variable, plus 1
+    uint32_t static_shared_bytes; // as ptxas counts them
     uint32_t scratch_offset;
     uint32_t dynamic_offset;
     bool has_scratch;

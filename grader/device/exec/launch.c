@@ -16,7 +16,7 @@ enum {
 #define THREAD_BYTES_LIMIT (UINT64_C(1) << 30)
 #define SPARE_BYTES_LIMIT (UINT64_C(1) << 24) // of frames kept for later launches
 
-bool launch_charge(struct launch *launch, uint64_t bytes)
+bool launch_charge(struct running_launch *launch, uint64_t bytes)
 {
     if (launch->executor->thread_bytes + bytes > THREAD_BYTES_LIMIT)
         return false;
@@ -24,14 +24,14 @@ bool launch_charge(struct launch *launch, uint64_t bytes)
     return true;
 }
 
-void launch_stop(struct launch *launch, enum launch_state state, struct thread_place place)
+void launch_stop(struct running_launch *launch, enum launch_state state, struct thread_place place)
 {
     launch->status.state = state;
     launch->status.place = place;
     _longjmp(launch->stop, 1);
 }
 
-static struct allocation *allocation_from(const struct launch *launch, const struct origin *origin)
+static struct allocation *allocation_from(const struct running_launch *launch, const struct origin *origin)
 {
     const struct ptx_variable *variable = origin->variable;
     if (variable->space != PTX_PARAM)
@@ -44,22 +44,22 @@ static struct allocation *allocation_from(const struct launch *launch, const str
     return allocation ? allocation : memory_nearest(memory, pointer);
 }
 
-static void list_written(struct launch *launch)
+static void list_written(struct running_launch *launch)
 {
     const struct kernel *kernel = launch->config.kernel;
-    struct ptx_names *seen = ptx_names_new(launch->arena);
+    struct map *seen = map_new(launch->arena);
     struct allocation **written = NULL;
     for (size_t i = 0; i < kernel->written_count; i++) {
         struct allocation *allocation = allocation_from(launch, &kernel->written[i]);
-        if (!allocation || ptx_names_find_object(seen, allocation))
+        if (!allocation || map_find_object(seen, allocation))
             continue;
-        ptx_names_set_object(seen, allocation, allocation);
+        map_set_object(seen, allocation, allocation);
         *ARENA_PUSH(launch->arena, written, launch->info.written_count) = allocation;
     }
     launch->info.written = written;
 }
 
-static void describe(struct launch *launch)
+static void describe(struct running_launch *launch)
 {
     const struct kernel *kernel = launch->config.kernel;
     size_t count = kernel->shared_variable_count;
@@ -81,7 +81,7 @@ static void describe(struct launch *launch)
 }
 
 // cooperative_groups finds the counter of its grid barrier through %envreg1 and %envreg2.
-static bool make_workspace(struct launch *launch)
+static bool make_workspace(struct running_launch *launch)
 {
     const struct executor_config *config = &launch->executor->config;
     launch->workspace = memory_allocate(config->memory, ALLOCATION_VARIABLE, WORKSPACE_BYTES);
@@ -93,14 +93,14 @@ static bool make_workspace(struct launch *launch)
     return true;
 }
 
-struct launch *launch_start(struct executor *executor, const struct launch_config *config)
+struct running_launch *launch_start(struct executor *executor, const struct launch_config *config)
 {
     struct kernel *kernel = config->kernel;
     kernel_prepare(kernel);
     routine_decode(kernel, kernel->routines[0]);
 
     struct arena *arena = arena_new();
-    struct launch *launch = ARENA_NEW(arena, struct launch);
+    struct running_launch *launch = ARENA_NEW(arena, struct running_launch);
     launch->arena = arena;
     launch->executor = executor;
     launch->serial = ++executor->launches;
@@ -126,7 +126,7 @@ struct launch *launch_start(struct executor *executor, const struct launch_confi
     return launch;
 }
 
-static bool can_admit(const struct launch *launch)
+static bool can_admit(const struct running_launch *launch)
 {
     if (launch->started == launch->block_count)
         return false;
@@ -137,7 +137,7 @@ static bool can_admit(const struct launch *launch)
 }
 
 // Doubling keeps a barrier across n blocks from costing n rounds.
-static void admit(struct launch *launch)
+static void admit(struct running_launch *launch)
 {
     for (size_t more = launch->resident_count ? launch->resident_count : 1; more && can_admit(launch);
          more--) {
@@ -148,13 +148,13 @@ static void admit(struct launch *launch)
     launch->idle_rounds = launch->quiet_rounds = 0;
 }
 
-static void next_slice(struct launch *launch)
+static void next_slice(struct running_launch *launch)
 {
     launch->round.slice_end = launch->counts.warp_instructions + BLOCK_SLICE;
 }
 
 // The next block takes over the place, which is given up only when none is left.
-static void finish_block(struct launch *launch, struct block *block)
+static void finish_block(struct running_launch *launch, struct block *block)
 {
     size_t cursor = launch->round.cursor;
     launch->round.finished_block = true;
@@ -170,7 +170,7 @@ static void finish_block(struct launch *launch, struct block *block)
 }
 
 // False when it paused at `until`, with the round unfinished.
-static bool run_round(struct launch *launch, uint64_t until)
+static bool run_round(struct running_launch *launch, uint64_t until)
 {
     struct round *round = &launch->round;
     while (round->cursor < launch->resident_count) {
@@ -189,19 +189,19 @@ static bool run_round(struct launch *launch, uint64_t until)
     return true;
 }
 
-static void begin_round(struct launch *launch)
+static void begin_round(struct running_launch *launch)
 {
     launch->round = (struct round){.writes = launch->writes};
     next_slice(launch);
 }
 
 // Every block only spun, and changed nothing that another could see.
-static bool round_was_quiet(const struct launch *launch)
+static bool round_was_quiet(const struct running_launch *launch)
 {
     return !launch->round.finished_block && !launch->round.worked && launch->round.writes == launch->writes;
 }
 
-static uint64_t hash_blocks(const struct launch *launch)
+static uint64_t hash_blocks(const struct running_launch *launch)
 {
     uint64_t hash = 0;
     for (size_t i = 0; i < launch->resident_count; i++)
@@ -211,7 +211,7 @@ static uint64_t hash_blocks(const struct launch *launch)
 
 // A loop may only seem to spin, and give up after some count. But if the threads come back to the very same
 // state with memory unchanged, they will do so for ever.
-static bool is_stalled(struct launch *launch)
+static bool is_stalled(struct running_launch *launch)
 {
     uint64_t before = hash_blocks(launch);
     for (unsigned rounds = 0; rounds < LONGEST_STALL_CYCLE; rounds++) {
@@ -231,7 +231,7 @@ static bool is_time_to_probe(uint64_t quiet_rounds)
     return quiet_rounds == FIRST_STALL_PROBE;
 }
 
-static void end_round(struct launch *launch)
+static void end_round(struct running_launch *launch)
 {
     const struct round *round = &launch->round;
     launch->quiet_rounds = round_was_quiet(launch) ? launch->quiet_rounds + 1 : 0;
@@ -248,12 +248,12 @@ static void end_round(struct launch *launch)
     begin_round(launch);
 }
 
-static bool is_over(const struct launch *launch)
+static bool is_over(const struct running_launch *launch)
 {
     return launch->status.state != LAUNCH_RUNNING && launch->status.state != LAUNCH_STALLED;
 }
 
-static void wind_up(struct launch *launch)
+static void wind_up(struct running_launch *launch)
 {
     for (size_t i = 0; i < launch->resident_count; i++)
         block_free(launch, launch->resident[i]);
@@ -274,7 +274,7 @@ static void wind_up(struct launch *launch)
     }
 }
 
-static void run_until_stopped(struct launch *launch, uint64_t until)
+static void run_until_stopped(struct running_launch *launch, uint64_t until)
 {
     if (_setjmp(launch->stop))
         return;
@@ -282,7 +282,7 @@ static void run_until_stopped(struct launch *launch, uint64_t until)
         end_round(launch);
 }
 
-enum launch_state launch_run(struct launch *launch, uint64_t quantum)
+enum launch_state launch_run(struct running_launch *launch, uint64_t quantum)
 {
     if (is_over(launch))
         return launch->status.state;
@@ -297,7 +297,7 @@ enum launch_state launch_run(struct launch *launch, uint64_t quantum)
     return launch->status.state;
 }
 
-struct launch_status launch_status(const struct launch *launch)
+struct launch_status launch_status(const struct running_launch *launch)
 {
     struct launch_status status = launch->status;
     if (!is_over(launch) && launch->resident_count)
@@ -305,7 +305,7 @@ struct launch_status launch_status(const struct launch *launch)
     return status;
 }
 
-void launch_give_up(struct launch *launch)
+void launch_give_up(struct running_launch *launch)
 {
     if (is_over(launch))
         return;
@@ -315,7 +315,7 @@ void launch_give_up(struct launch *launch)
     wind_up(launch);
 }
 
-void launch_free(struct launch *launch)
+void launch_free(struct running_launch *launch)
 {
     if (!launch)
         return;

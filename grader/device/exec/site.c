@@ -1,32 +1,32 @@
 #include "device/exec/site.h"
 
 #include "base/arena.h"
-#include "device/ptx/names.h"
+#include "base/map.h"
 
 struct site_table {
     struct arena *arena;
     struct site *sites;
     size_t count;
-    struct ptx_names *numbers; // by interned file and line
-    struct ptx_names *files;
+    struct map *numbers; // by interned file and line
+    struct map *files;
 };
 
 struct site_table *site_table_new(struct arena *arena)
 {
     struct site_table *table = ARENA_NEW(arena, struct site_table);
     table->arena = arena;
-    table->numbers = ptx_names_new(arena);
-    table->files = ptx_names_new(arena);
+    table->numbers = map_new(arena);
+    table->files = map_new(arena);
     *ARENA_PUSH(arena, table->sites, table->count) = (struct site){"", 0};
     return table;
 }
 
 static const char *intern_file(struct site_table *table, const char *file)
 {
-    char *kept = ptx_names_find(table->files, bytes_of(file));
+    char *kept = map_find(table->files, bytes_of(file));
     if (!kept) {
         kept = arena_strdup(table->arena, file);
-        *ptx_names_slot(table->files, bytes_of(kept)) = kept;
+        *map_slot(table->files, bytes_of(kept)) = kept;
     }
     return kept;
 }
@@ -37,11 +37,11 @@ uint32_t site_intern(struct site_table *table, const char *file, uint32_t line)
         return 0;
     struct site site = {intern_file(table, file), line};
     uint64_t key[2] = {(uintptr_t)site.file, line};
-    uintptr_t number = (uintptr_t)ptx_names_find(table->numbers, (struct bytes){(char *)key, sizeof key});
+    uintptr_t number = (uintptr_t)map_find(table->numbers, (struct bytes){(char *)key, sizeof key});
     if (!number) {
         number = table->count;
         *ARENA_PUSH(table->arena, table->sites, table->count) = site;
-        *ptx_names_slot(table->numbers, arena_bytes(table->arena, key, sizeof key)) = (void *)number;
+        *map_slot(table->numbers, arena_bytes(table->arena, key, sizeof key)) = (void *)number;
     }
     return (uint32_t)number;
 }

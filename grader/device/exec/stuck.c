@@ -59,7 +59,7 @@ struct waiter {
 };
 
 // The first group in `state`, or else the first that waits elsewhere than `unlike`.
-static struct waiter find_waiter(const struct launch *launch, const struct block *block, int state,
+static struct waiter find_waiter(const struct running_launch *launch, const struct block *block, int state,
                                  const struct group *unlike)
 {
     for (const struct warp *warp = block->warps; warp < block->warps + launch->warp_count; warp++)
@@ -69,7 +69,7 @@ static struct waiter find_waiter(const struct launch *launch, const struct block
     return (struct waiter){0};
 }
 
-struct thread_place stuck_report(const struct launch *launch, const struct block *block)
+struct thread_place stuck_report(const struct running_launch *launch, const struct block *block)
 {
     // In the order of blame: a spin keeps lanes from a warp's gathering, which keeps the warp from a barrier.
     static const struct {

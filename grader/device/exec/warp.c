@@ -29,7 +29,7 @@ lane_mask *warp_carry(struct warp *warp)
 
 uint64_t warp_clock(const struct warp *warp)
 {
-    const struct launch *launch = warp->launch;
+    const struct running_launch *launch = warp->launch;
     return launch->clock_base + launch->counts.warp_instructions + launch->executor->skipped_time +
            (uint64_t)(CHAIN_FUEL - warp->fuel);
 }
@@ -175,7 +175,7 @@ static inline bool choose_group(struct warp *warp)
     return warp->group_count && choose_among_groups(warp);
 }
 
-static inline uint32_t run_chain(struct launch *launch, struct warp *warp)
+static inline uint32_t run_chain(struct running_launch *launch, struct warp *warp)
 {
     const struct group *group = warp->groups;
     const struct op *op = group->op;
@@ -243,7 +243,7 @@ static void end_long_turn(struct warp *warp)
         warp->groups[0].state = GROUP_PARKED;
 }
 
-__attribute__((noinline)) static void take_turn(struct launch *launch, const struct block *block,
+__attribute__((noinline)) static void take_turn(struct running_launch *launch, const struct block *block,
                                                 struct warp *warp, uint32_t spent)
 {
     while (block->ready & warp->bit) {
@@ -259,7 +259,7 @@ __attribute__((noinline)) static void take_turn(struct launch *launch, const str
 }
 
 // Most turns are one chain of a warp that has not diverged, which ends at __syncthreads() or by exiting.
-static inline void start_turn(struct launch *launch, struct block *block, struct warp *warp)
+static inline void start_turn(struct running_launch *launch, struct block *block, struct warp *warp)
 {
     uint32_t spent = 0;
     if (__builtin_expect(warp->group_count == 1 && warp->groups[0].state == GROUP_READY && !warp->tracking,
@@ -276,7 +276,7 @@ static inline void start_turn(struct launch *launch, struct block *block, struct
     take_turn(launch, block, warp, spent);
 }
 
-void warps_take_turns(struct launch *launch, struct block *block, uint64_t until)
+void warps_take_turns(struct running_launch *launch, struct block *block, uint64_t until)
 {
     uint32_t turns = block->turns;
     for (; turns && launch->counts.warp_instructions < until; turns &= turns - 1) {

@@ -58,7 +58,7 @@ struct warp {
     int32_t fuel;
     uint32_t group_count;
     uintptr_t horizon; // the chain ends at or past this op, where other lanes wait
-    struct launch *launch;
+    struct running_launch *launch;
     struct block *block;
     struct watch_block *watch; // NULL when unwatched
     unsigned char *shared;     // at SHARED_START
@@ -119,7 +119,7 @@ struct round {
     bool finished_block, worked;
 };
 
-struct launch {
+struct running_launch {
     struct launch_counts counts;
     uint64_t writes; // grows with whatever could end another thread's wait
     struct executor *executor;
@@ -179,7 +179,7 @@ LANES_INLINE void warp_go(const struct op *next, unsigned char *frame, lane_mask
 void warp_begin(struct warp *warp);
 // Gives the block's warps their `turns`, unless the launch reaches `until` first. Each runs until it exits,
 // waits, spins, or has had its share.
-void warps_take_turns(struct launch *launch, struct block *block, uint64_t until);
+void warps_take_turns(struct running_launch *launch, struct block *block, uint64_t until);
 // Moves some but not all lanes of a group into a new ready one at `op`.
 struct group *warp_split(struct warp *warp, struct group *group, lane_mask lanes, const struct op *op);
 // Ends the running group's lanes.
@@ -214,27 +214,27 @@ enum block_outcome {
     BLOCK_SPUN,
 };
 
-struct block *block_new(struct launch *launch);
+struct block *block_new(struct running_launch *launch);
 // Starts the launch's next block in this place.
-void block_begin(struct launch *launch, struct block *block);
-enum block_outcome block_run(struct launch *launch, struct block *block, uint64_t until);
-void block_end(struct launch *launch, struct block *block);
-void block_free(struct launch *launch, struct block *block);
+void block_begin(struct running_launch *launch, struct block *block);
+enum block_outcome block_run(struct running_launch *launch, struct block *block, uint64_t until);
+void block_end(struct running_launch *launch, struct block *block);
+void block_free(struct running_launch *launch, struct block *block);
 // Of all that decides what its threads do next, apart from memory.
-uint64_t block_hash(const struct launch *launch, const struct block *block);
+uint64_t block_hash(const struct running_launch *launch, const struct block *block);
 
 // launch.c
 
-_Noreturn void launch_stop(struct launch *launch, enum launch_state state, struct thread_place place);
+_Noreturn void launch_stop(struct running_launch *launch, enum launch_state state, struct thread_place place);
 // Counts memory against what all threads may hold. False when that is too much.
-bool launch_charge(struct launch *launch, uint64_t bytes);
+bool launch_charge(struct running_launch *launch, uint64_t bytes);
 
 // stuck.c
 
 // A thread of this warp that is still going, at the loop that it is in.
 struct thread_place stuck_place(const struct warp *warp);
 // Tells the watchers why the block cannot go on, and gives a thread that waits.
-struct thread_place stuck_report(const struct launch *launch, const struct block *block);
+struct thread_place stuck_report(const struct running_launch *launch, const struct block *block);
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 {

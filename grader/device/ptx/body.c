@@ -7,9 +7,9 @@ enum {
 };
 
 struct scope {
-    uint32_t parent;          // the outermost is its own
-    struct ptx_names *names;  // to struct ptx_operand; NULL while empty
-    struct ptx_names *ranges; // to struct register_range, by prefix
+    uint32_t parent;    // the outermost is its own
+    struct map *names;  // to struct ptx_operand; NULL while empty
+    struct map *ranges; // to struct register_range, by prefix
 };
 
 // `.reg .b32 %r<9>`, or with no count a single register. A register is numbered when it is first used.
@@ -32,18 +32,18 @@ struct body_parser {
     uint32_t scope_count, scope;
     struct jump_table *tables;
     uint32_t table_count;
-    struct ptx_names *spellings; // to the first struct ptx_instruction that was spelled so
-    struct ptx_names *places;    // from a .loc's three numbers to the struct ptx_location it last stood for
+    struct map *spellings; // to the first struct ptx_instruction that was spelled so
+    struct map *places;    // from a .loc's three numbers to the struct ptx_location it last stood for
     struct ptx_location location;
 };
 
 // Names
 
-static void **scope_slot(struct body_parser *parser, struct ptx_names **names, struct bytes name)
+static void **scope_slot(struct body_parser *parser, struct map **names, struct bytes name)
 {
     if (!*names)
-        *names = ptx_names_new(parser->arena);
-    return ptx_names_slot(*names, name);
+        *names = map_new(parser->arena);
+    return map_slot(*names, name);
 }
 
 static const struct ptx_operand *declare(struct body_parser *parser, struct scope *scope, struct bytes name,
@@ -83,7 +83,7 @@ static struct ptx_operand new_registers(struct body_parser *parser, struct ptx_e
 
 static const struct register_range *find_range(const struct scope *scope, struct bytes name)
 {
-    const struct register_range *range = ptx_names_find(scope->ranges, name);
+    const struct register_range *range = map_find(scope->ranges, name);
     if (range && range->count == 0)
         return range;
     uint32_t number = 0, weight = 1;
@@ -92,7 +92,7 @@ static const struct register_range *find_range(const struct scope *scope, struct
         if (digit > 9)
             break;
         number += digit * weight;
-        range = ptx_names_find(scope->ranges, (struct bytes){name.data, name.size - digits});
+        range = map_find(scope->ranges, (struct bytes){name.data, name.size - digits});
         if (range && number < range->count)
             return range;
     }
@@ -102,7 +102,7 @@ static const struct register_range *find_range(const struct scope *scope, struct
 static const struct ptx_operand *look_up(struct body_parser *parser, uint32_t innermost, struct bytes name)
 {
     for (struct scope *scope = &parser->scopes[innermost];; scope = &parser->scopes[scope->parent]) {
-        const struct ptx_operand *known = scope->names ? ptx_names_find(scope->names, name) : NULL;
+        const struct ptx_operand *known = scope->names ? map_find(scope->names, name) : NULL;
         if (known)
             return known;
         const struct register_range *range = scope->ranges ? find_range(scope, name) : NULL;
@@ -299,7 +299,7 @@ static struct ptx_instruction parse_spelling(struct body_parser *parser, struct 
     }
     if (spelling.size > MAX_SPELLING)
         scan_fail(scanner, "a shorter instruction before this");
-    void **known = ptx_names_slot(parser->spellings, spelling);
+    void **known = map_slot(parser->spellings, spelling);
     if (!*known)
         *known = split_spelling(parser->arena, spelling);
     struct ptx_instruction instruction = *(struct ptx_instruction *)*known;
@@ -366,7 +366,7 @@ static void parse_registers(struct body_parser *parser)
         }
         struct scope *scope = &parser->scopes[parser->scope];
         // `%r` and `%r<9>` may both be declared, but only one of them can be found by that prefix.
-        const struct register_range *other = scope->ranges ? ptx_names_find(scope->ranges, name) : NULL;
+        const struct register_range *other = scope->ranges ? map_find(scope->ranges, name) : NULL;
         if (other && (other->count == 0 || range->count == 0))
             declare(parser, scope, name, new_registers(parser, other->count ? element : other->element));
         if (!other || range->count)
@@ -406,7 +406,7 @@ static struct place parse_place(struct ptx_scanner *scanner)
 
 static struct ptx_location *recall_place(const struct body_parser *parser, const struct place *place)
 {
-    return ptx_names_find(parser->places, (struct bytes){(const char *)place, sizeof *place});
+    return map_find(parser->places, (struct bytes){(const char *)place, sizeof *place});
 }
 
 static struct ptx_location own_location(const struct body_parser *parser, struct place place)
@@ -438,7 +438,7 @@ static void parse_loc(struct body_parser *parser)
     struct ptx_location *kept = recall_place(parser, &place);
     if (!kept) {
         kept = ARENA_NEW(parser->arena, struct ptx_location);
-        *ptx_names_slot(parser->places, arena_bytes(parser->arena, &place, sizeof place)) = kept;
+        *map_slot(parser->places, arena_bytes(parser->arena, &place, sizeof place)) = kept;
     }
     *kept = location;
     // Code that the compiler merged or moved has no line: the one before it is the best guess.
@@ -499,8 +499,8 @@ struct ptx_body *ptx_parse_body(struct arena *arena, const struct ptx_function *
         .arena = arena,
         .module = function->module,
         .body = ARENA_NEW(arena, struct ptx_body),
-        .spellings = ptx_names_new(arena),
-        .places = ptx_names_new(arena),
+        .spellings = map_new(arena),
+        .places = map_new(arena),
     };
     parser.body->function = function;
     (void)ARENA_PUSH(arena, parser.scopes, parser.scope_count);

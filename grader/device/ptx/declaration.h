@@ -3,7 +3,7 @@
 
 // What the parsers of modules and of bodies share: declarations of variables, and the module's names.
 
-#include "device/ptx/names.h"
+#include "base/map.h"
 #include "device/ptx/scanner.h"
 
 // What comes between the state space and the names, as in `.align 8 .v2 .u32`.

@@ -20,13 +20,13 @@ struct linkage {
 
 const struct ptx_operand *module_symbol(const struct ptx_module *module, struct bytes name)
 {
-    return ptx_names_find(module->names, name);
+    return map_find(module->names, name);
 }
 
 const struct ptx_file *module_file(const struct ptx_module *module, uint32_t number)
 {
     struct bytes key = {(const char *)&number, sizeof number};
-    uintptr_t position = (uintptr_t)ptx_names_find(module->file_numbers, key);
+    uintptr_t position = (uintptr_t)map_find(module->file_numbers, key);
     return position ? &module->files[position - 1] : NULL;
 }
 
@@ -46,7 +46,7 @@ static void define_symbol(struct module_parser *parser, const char *name, struct
 {
     struct ptx_operand *symbol = ARENA_NEW(parser->scanner.arena, struct ptx_operand);
     *symbol = operand;
-    *ptx_names_slot(parser->module->names, bytes_of(name)) = symbol;
+    *map_slot(parser->module->names, bytes_of(name)) = symbol;
 }
 
 static struct ptx_file classify_file(const char *path, const char *root)
@@ -77,7 +77,7 @@ static void parse_file(struct module_parser *parser)
     struct ptx_file file =
         strlen(path) < PATH_MAX ? classify_file(path, parser->source_root) : (struct ptx_file){"", false};
     *ARENA_PUSH(scanner->arena, module->files, module->file_count) = file;
-    *ptx_names_slot(module->file_numbers, arena_bytes(scanner->arena, &number, sizeof number)) =
+    *map_slot(module->file_numbers, arena_bytes(scanner->arena, &number, sizeof number)) =
         (void *)(uintptr_t)module->file_count;
     while (scan_accept(scanner, ","))
         scan_number(scanner);
@@ -294,8 +294,8 @@ struct ptx_module *ptx_parse_module(struct arena *arena, const char *text, size_
                                     const char *source_root, struct ptx_error *error)
 {
     struct ptx_module *module = ARENA_NEW(arena, struct ptx_module);
-    module->names = ptx_names_new(arena);
-    module->file_numbers = ptx_names_new(arena);
+    module->names = map_new(arena);
+    module->file_numbers = map_new(arena);
     struct module_parser parser = {.module = module, .source_root = source_root};
     scan_start(&parser.scanner, arena, (struct bytes){text, size}, error);
     if (size > PTX_MAX_TEXT_SIZE)

@@ -89,7 +89,7 @@ struct ptx_module {
     uint32_t variable_count;
     struct ptx_file *files;
     uint32_t file_count;
-    struct ptx_names *names, *file_numbers; // the parser's own
+    struct map *names, *file_numbers; // the parser's own
 };
 
 // So that every count fits in 32 bits.

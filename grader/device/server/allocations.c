@@ -33,17 +33,17 @@ struct allocation *allocation_at(const struct server *server, uint64_t address)
     return allocation->registered && allocation->freed ? NULL : allocation;
 }
 
-struct spot allocation_spot(const struct allocation *allocation, uint32_t origin)
+struct code_location allocation_location(const struct allocation *allocation, uint32_t origin)
 {
-    return allocation->kind == ALLOCATION_HEAP ? (struct spot){.site = origin}
-                                               : (struct spot){.call = origin};
+    return allocation->kind == ALLOCATION_HEAP ? (struct code_location){.site = origin}
+                                               : (struct code_location){.call = origin};
 }
 
 static void stop_at_memory_limit(struct server *server, const struct exchange *call, uint64_t size)
 {
     uint64_t limit = server->setup.memory_limit, used = limit - memory_available(server->memory);
     if (size < server->setup.profile->memory_bytes && used + size < server->setup.profile->memory_bytes)
-        reporter_stop(server, "memory-limit", (struct spot){.call = call->place},
+        reporter_stop(server, "memory-limit", (struct code_location){.call = call->place},
                       "%s asked for %" PRIu64 " bytes, which would pass the limit of %" PRIu64
                       " MiB of device memory.",
                       call->name, size, limit / MIB);
@@ -198,11 +198,11 @@ static struct allocation *find_to_free(struct server *server, const struct excha
                          call->name);
         return NULL;
     }
-    entry.other = allocation_spot(allocation, allocation->origin);
+    entry.other = allocation_location(allocation, allocation->origin);
     entry.other_label = "allocated here";
     if (allocation->freed || allocation->doomed) {
         entry.kind = FINDING_USE_AFTER_FREE;
-        entry.other = allocation_spot(allocation, allocation->freed_by);
+        entry.other = allocation_location(allocation, allocation->freed_by);
         entry.other_label = "first freed here";
         entry.remedy = "Free each buffer once. cudaDeviceReset() frees them all.";
         // Tidying after a reset is needless rather than harmful.

@@ -57,7 +57,7 @@ static enum cuda_error report_freed(struct server *server, const struct work *wo
                      (struct log_entry){.kind = FINDING_USE_AFTER_FREE,
                                         .place.call = work->place,
                                         .remedy = "Free a buffer only after its last use.",
-                                        .other = allocation_spot(allocation, allocation->freed_by),
+                                        .other = allocation_location(allocation, allocation->freed_by),
                                         .other_label = "freed here"},
                      "The %s of %s had already been freed at line {other}.", role, work->name);
     return cudaErrorInvalidValue;
@@ -128,7 +128,7 @@ static enum cuda_error check_bounds(struct server *server, const struct work *wo
     struct log_entry entry =
         bad_copy(work->place, "Sizes are in bytes: use count * sizeof(element), and the same "
                               "number for the allocation and for the copy.");
-    entry.other = allocation_spot(allocation, allocation->origin);
+    entry.other = allocation_location(allocation, allocation->origin);
     entry.other_label = "allocated here";
     reporter_finding(
         server, entry,
@@ -335,9 +335,9 @@ enum cuda_error copy_submit(struct server *server, struct exchange *call)
         stage_source(server, &work);
         waits = false;
     }
-    struct op *op;
+    struct queued_op *op;
     error = stream_submit(server, call, work, &op);
-    call->reply.ticket = op && waits ? op->ticket : 0;
+    call->reply.op_id = op && waits ? op->op_id : 0;
     call->reply.wait_mode = call->traits & BLOCKING ? WAIT_TO_FLUSH : WAIT_TO_KNOW;
     return error;
 }
@@ -365,10 +365,10 @@ enum cuda_error fill_submit(struct server *server, struct exchange *call)
             server, &work, &to, NULL,
             "Pass the pointer that cudaMalloc gave, with no & before it. For host memory, "
             "use memset.");
-    struct op *op;
+    struct queued_op *op;
     error = stream_submit(server, call, work, &op);
-    call->reply.ticket =
-        op && call->traits & BLOCKING && allocation_is_host_visible(to.allocation) ? op->ticket : 0;
+    call->reply.op_id =
+        op && call->traits & BLOCKING && allocation_is_host_visible(to.allocation) ? op->op_id : 0;
     return error;
 }
 
@@ -431,7 +431,7 @@ static void merge_rows(struct work *work)
     }
 }
 
-void copy_carry_out(struct server *server, struct op *op)
+void copy_carry_out(struct server *server, struct queued_op *op)
 {
     struct work *work = &op->work;
     const struct copy_work *copy = &work->copy;

@@ -38,7 +38,7 @@ enum cuda_error device_unsupported(struct server *server, struct exchange *call)
 {
     if (!strings_contain(server->setup.unsupported, call->tail.data))
         return reporter_malformed(server, "a false claim that a function is unsupported");
-    return reporter_unsupported(server, (struct spot){.call = call->place}, call->tail.data);
+    return reporter_unsupported(server, (struct code_location){.call = call->place}, call->tail.data);
 }
 
 enum cuda_error device_synchronize(struct server *server, struct exchange *call)

@@ -66,9 +66,9 @@ static struct work duplicate_work(const struct work *work)
 static void append(struct server *server, struct graph *graph, struct work work, const struct buffer *after,
                    uint64_t handle)
 {
-    struct node *node = ARENA_NEW(graph->arena, struct node);
+    struct graph_node *node = ARENA_NEW(graph->arena, struct graph_node);
     uint64_t own_handle = object_add(server, handle ? OBJECT_EXEC_NODE : OBJECT_NODE, graph, keep_graph);
-    *node = (struct node){handle ? handle : own_handle, own_handle, work, duplicate(after)};
+    *node = (struct graph_node){handle ? handle : own_handle, own_handle, work, duplicate(after)};
     *ARENA_PUSH(graph->arena, graph->nodes, graph->node_count) = node;
 }
 
@@ -91,7 +91,7 @@ enum cuda_error graph_add_node(struct server *server, struct exchange *call, str
 {
     if (graph->node_count == MOST_NODES) {
         buffer_free(&work.data);
-        return reporter_stop(server, "memory-limit", (struct spot){.call = call->place},
+        return reporter_stop(server, "memory-limit", (struct code_location){.call = call->place},
                              "A graph has more than the limit of %d nodes.", MOST_NODES);
     }
     append(server, graph, work, after, 0);
@@ -229,7 +229,7 @@ static enum cuda_error copy_graph(struct server *server, struct exchange *call, 
         return cudaErrorInvalidValue;
     struct graph *copy = new_graph(server, type);
     for (size_t i = 0; i < original->node_count; i++) {
-        const struct node *node = original->nodes[i];
+        const struct graph_node *node = original->nodes[i];
         append(server, copy, duplicate_work(&node->work), &node->after,
                type == OBJECT_GRAPH ? 0 : node->handle);
     }
@@ -287,7 +287,7 @@ enum cuda_error graph_list_edges(struct server *server, struct exchange *call)
 {
     const struct graph *graph = object_find(server, OBJECT_GRAPH, call->arguments[0]);
     for (size_t i = 0; graph && i < graph->node_count; i++) {
-        const struct node *node = graph->nodes[i];
+        const struct graph_node *node = graph->nodes[i];
         for (size_t k = 0; k < numbers_count(&node->after); k++) {
             struct graph_edge edge = {graph->nodes[numbers_of(&node->after)[k]]->handle, node->handle};
             buffer_add(&call->reply_tail, &edge, sizeof edge);
@@ -329,7 +329,7 @@ enum cuda_error graph_describe_launch(struct server *server, struct exchange *ca
     return cudaSuccess;
 }
 
-static void replace_work(struct node *node, const struct work *work)
+static void replace_work(struct graph_node *node, const struct work *work)
 {
     struct work copy = duplicate_work(work);
     buffer_free(&node->work.data);

@@ -26,7 +26,7 @@
 
 struct touch {
     uint64_t address, base;
-    uint64_t before; // the ticket of the first op queued after it
+    uint64_t before; // the op_id of the first op queued after it
     uint64_t guard;  // which raising of the guard it met
     uint32_t place;
     bool write;
@@ -41,7 +41,7 @@ struct host_view {
     uint64_t page;
     bool shared;
     uint64_t exposed_ops;
-    uint64_t excused; // the host has synchronised, through memory, with ops below this ticket
+    uint64_t excused; // the host has synchronised, through memory, with ops below this op_id
     bool guarded, guard_is_due;
     bool touched, polling;
     unsigned looks; // at an idle host that had touched something, since the latest op was queued
@@ -135,11 +135,11 @@ static bool is_shared(const struct server *server, uint64_t address)
     return address - MEMORY_SHARED_BASE < memory_shared_file(server->memory).size;
 }
 
-void host_op_queued(struct server *server, struct op *op)
+void host_op_queued(struct server *server, struct queued_op *op)
 {
     const struct work *work = &op->work;
     if (work->kind == WORK_LAUNCH && work->launch.kernel->signals_host)
-        server->host->excused = op->ticket + 1;
+        server->host->excused = op->op_id + 1;
     else if (work->kind == WORK_LAUNCH)
         op->exposed = memory_live_count(server->memory, REGION_SHARED) > 0;
     else if (work->kind == WORK_COPY || work->kind == WORK_FILL)
@@ -154,7 +154,7 @@ void host_op_queued(struct server *server, struct op *op)
     }
 }
 
-void host_note_use(struct server *server, struct op *op, const struct allocation *allocation,
+void host_note_use(struct server *server, struct queued_op *op, const struct allocation *allocation,
                    uint64_t address, uint64_t size, bool written)
 {
     if (!op->exposed || !allocation || !allocation_is_host_visible(allocation))
@@ -164,11 +164,11 @@ void host_note_use(struct server *server, struct op *op, const struct allocation
     struct host_view *host = server->host;
     for (const struct touch *touch = host->touches; written && touch < host->touches + host->touch_count;
          touch++)
-        if (touch->polled && touch->address - address < size && host->excused <= op->ticket)
-            host->excused = op->ticket + 1;
+        if (touch->polled && touch->address - address < size && host->excused <= op->op_id)
+            host->excused = op->op_id + 1;
 }
 
-void host_lend_memory(struct server *server, const struct op *op)
+void host_lend_memory(struct server *server, const struct queued_op *op)
 {
     struct allocation_list list = memory_list(server->memory, REGION_REGISTERED);
     // With unified addressing a kernel may be given the host's own pointer.
@@ -197,7 +197,7 @@ static struct range take_range(const struct allocation *allocation, uint64_t *be
     return range;
 }
 
-void host_collect_uses(struct server *server, struct op *op)
+void host_collect_uses(struct server *server, struct queued_op *op)
 {
     for (enum memory_region region = server->setup.findings ? REGION_SHARED : REGION_REGISTERED;
          region <= REGION_REGISTERED; region++) {
@@ -218,7 +218,7 @@ void host_collect_uses(struct server *server, struct op *op)
     }
 }
 
-static void report_early_touch(struct server *server, const struct op *op, const struct touch *touch,
+static void report_early_touch(struct server *server, const struct queued_op *op, const struct touch *touch,
                                const struct memory_use *use)
 {
     bool is_launch = op->work.kind == WORK_LAUNCH;
@@ -242,14 +242,14 @@ static void report_early_touch(struct server *server, const struct op *op, const
         is_launch ? ", launched" : "", use->written ? "writes" : "reads");
 }
 
-void host_op_retired(struct server *server, const struct op *op)
+void host_op_retired(struct server *server, const struct queued_op *op)
 {
     struct host_view *host = server->host;
     host->exposed_ops -= op->exposed;
     const struct memory_use *uses = (const void *)op->uses.data;
-    for (size_t t = 0; op->ticket >= host->excused && t < host->touch_count; t++) {
+    for (size_t t = 0; op->op_id >= host->excused && t < host->touch_count; t++) {
         const struct touch *touch = &host->touches[t];
-        for (size_t u = 0; op->ticket < touch->before && u < op->uses.size / sizeof *uses; u++) {
+        for (size_t u = 0; op->op_id < touch->before && u < op->uses.size / sizeof *uses; u++) {
             if (touch->address >= uses[u].begin && touch->address < uses[u].end &&
                 (touch->write || uses[u].written)) {
                 // One missing wait is one finding, however much the host goes on to touch.
@@ -278,7 +278,7 @@ static void forget_settled_touches(struct server *server)
     struct host_view *host = server->host;
     size_t kept = 0;
     for (size_t i = 0; i < host->touch_count; i++)
-        if (host->touches[i].before > queue_first_ticket(server))
+        if (host->touches[i].before > queue_first_op_id(server))
             host->touches[kept++] = host->touches[i];
     host->touch_count = kept;
 }
@@ -344,7 +344,7 @@ enum cuda_error host_touch(struct server *server, struct exchange *call)
         protect(server, pages_of(host, address, 1), PROT_READ | PROT_WRITE);
     else if (!by_callback)
         note_touch(server, allocation,
-                   (struct touch){address, allocation->base, queue_next_ticket(server), host->guard,
+                   (struct touch){address, allocation->base, queue_next_op_id(server), host->guard,
                                   call->place, write, false});
     if (allocation && (size || by_callback))
         open_all_of(server, allocation);
@@ -361,7 +361,7 @@ static void report_device_pointer(struct server *server, const struct exchange *
         .remedy =
             "Only kernels can use memory from cudaMalloc. Keep a host array as well and cudaMemcpy between "
             "the two, or allocate with cudaMallocManaged.",
-        .other = allocation_spot(allocation, allocation->origin),
+        .other = allocation_location(allocation, allocation->origin),
         .other_label = "allocated here",
     };
     const char *where = entry.other.call || entry.other.site ? " that was allocated at line {other}" : "";

@@ -1,6 +1,6 @@
 // Kernels and variables by name, and what the runtime tells of a kernel.
 #include "device/server/queue.h"
-#include "run/kernel_name.h"
+#include "protocol/kernel_name.h"
 
 // As cudaFuncAttribute.
 enum {
@@ -75,7 +75,8 @@ static uint64_t handle_of(struct server *server, struct kernel *kernel)
 static enum cuda_error not_found(struct server *server, const struct exchange *call, enum cuda_error error)
 {
     if (server->setup.load_problem)
-        return reporter_unsupported(server, (struct spot){.call = call->place}, server->setup.load_problem);
+        return reporter_unsupported(server, (struct code_location){.call = call->place},
+                                    server->setup.load_problem);
     return error;
 }
 

@@ -1,7 +1,7 @@
 // A launch from request to end: checking it, recording it and running it.
 #include "device/server/queue.h"
 #include "device/watch/setup.h"
-#include "run/kernel_name.h"
+#include "protocol/kernel_name.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -100,14 +100,14 @@ static void record_launch(struct server *server, const struct work *work, const 
 {
     const struct launch_work *launch = &work->launch;
     if (server->launch_count++ == server->setup.launch_limit) {
-        reporter_stop(server, "output-limit", (struct spot){.call = work->place},
+        reporter_stop(server, "output-limit", (struct code_location){.call = work->place},
                       "The program made more than the limit of %" PRIu64 " launches.",
                       server->setup.launch_limit);
         return;
     }
     const uint32_t *grid = launch->grid, *block = launch->block;
     json_int_t shared_bytes = launch->shared_bytes > INT64_MAX ? INT64_MAX : (json_int_t)launch->shared_bytes;
-    reporter_json(server, RECORD_LAUNCH,
+    reporter_json(server, FRAME_LAUNCH,
                   json_pack("{so s[III] s[III] sI sI ss? ss? sb so}", "kernel",
                             json_text(launch->kernel->name), "grid", (json_int_t)grid[0], (json_int_t)grid[1],
                             (json_int_t)grid[2], "block", (json_int_t)block[0], (json_int_t)block[1],
@@ -115,10 +115,10 @@ static void record_launch(struct server *server, const struct work *work, const 
                             (json_int_t)(stream ? stream->number : 0), "error",
                             refusal ? cuda_error_name(refusal->error) : NULL, "refusal",
                             refusal ? refusal->reason : NULL, "replaced", launch->replaced, "place",
-                            finding_log_place(server->log, (struct spot){.call = work->place})));
+                            finding_log_place(server->log, (struct code_location){.call = work->place})));
 }
 
-void launch_announce(struct server *server, struct op *op, const struct stream *stream)
+void launch_announce(struct server *server, struct queued_op *op, const struct stream *stream)
 {
     op->printed = (struct printed){.launch = (uint32_t)server->launch_count,
                                    .place = op->work.place,
@@ -147,7 +147,8 @@ enum cuda_error launch_plain(struct server *server, struct exchange *call)
     if (!kernel || call->tail.size - sizeof request != kernel_function(kernel->kernel)->parameter_bytes)
         return reporter_malformed(server, "a launch that fits no kernel");
     if (request.cluster_blocks > 1)
-        return reporter_unsupported(server, (struct spot){.call = call->place}, "thread block clusters");
+        return reporter_unsupported(server, (struct code_location){.call = call->place},
+                                    "thread block clusters");
 
     struct work work = work_for(call, WORK_LAUNCH);
     work.launch = (struct launch_work){
@@ -175,7 +176,7 @@ enum cuda_error launch_plain(struct server *server, struct exchange *call)
 struct launch_facts launch_describe(void *context, void *tag)
 {
     const struct server *server = context;
-    const struct work *work = &((const struct op *)tag)->work;
+    const struct work *work = &((const struct queued_op *)tag)->work;
     const struct kernel_entry *kernel = work->launch.kernel;
     return (struct launch_facts){
         .kernel = kernel->name,
@@ -189,7 +190,7 @@ struct launch_facts launch_describe(void *context, void *tag)
 }
 
 // Why the argument has no content to take, or NULL.
-static const char *find_argument(const struct server *server, const struct op *op, uint32_t argument,
+static const char *find_argument(const struct server *server, const struct queued_op *op, uint32_t argument,
                                  const struct allocation **allocation)
 {
     const struct ptx_function *function = kernel_function(op->work.launch.kernel->kernel);
@@ -208,7 +209,7 @@ static const char *find_argument(const struct server *server, const struct op *o
                                                : NULL;
 }
 
-static void capture_buffers(struct server *server, const struct op *op, bool faulted)
+static void capture_buffers(struct server *server, const struct queued_op *op, bool faulted)
 {
     for (size_t i = 0; i < server->setup.capture_count; i++) {
         struct capture *capture = &server->setup.captures[i];
@@ -224,7 +225,7 @@ static void capture_buffers(struct server *server, const struct op *op, bool fau
     }
 }
 
-static void begin(struct server *server, struct op *op)
+static void begin(struct server *server, struct queued_op *op)
 {
     const struct launch_work *launch = &op->work.launch;
     struct launch_config config = {
@@ -243,15 +244,15 @@ static void begin(struct server *server, struct op *op)
     queue_spend(server, LAUNCH_TIME);
 }
 
-static void stop_as_hung(struct server *server, const struct op *op)
+static void stop_as_hung(struct server *server, const struct queued_op *op)
 {
-    reporter_stop(server, "timeout", (struct spot){.site = launch_status(op->launch).place.site},
+    reporter_stop(server, "timeout", (struct code_location){.site = launch_status(op->launch).place.site},
                   "The kernel %s can never finish: its threads wait for something that will not happen.",
                   op->work.launch.kernel->name);
 }
 
 // The executor is given short slices so that a flood of output is stopped soon.
-static enum launch_state run_slices(struct server *server, struct op *op, uint64_t quantum)
+static enum launch_state run_slices(struct server *server, struct queued_op *op, uint64_t quantum)
 {
     const uint64_t slice = 1 << 14, limit = server->setup.instruction_limit;
     uint64_t before = executor_instructions(server->executor), now = before;
@@ -265,7 +266,8 @@ static enum launch_state run_slices(struct server *server, struct op *op, uint64
     }
     queue_spend(server, now - before);
     if (now > limit && (state == LAUNCH_RUNNING || state == LAUNCH_STALLED || state == LAUNCH_DONE)) {
-        struct spot place = {.site = state == LAUNCH_DONE ? 0 : launch_status(op->launch).place.site};
+        struct code_location place = {.site =
+                                          state == LAUNCH_DONE ? 0 : launch_status(op->launch).place.site};
         place.call = place.site ? 0 : op->work.place;
         reporter_stop(server, "timeout", place,
                       "The kernel %s was still running at the limit of %" PRIu64 " instructions.",
@@ -274,7 +276,7 @@ static enum launch_state run_slices(struct server *server, struct op *op, uint64
     return state;
 }
 
-enum turn launch_take_turn(struct server *server, struct op *op, uint64_t quantum)
+enum turn launch_take_turn(struct server *server, struct queued_op *op, uint64_t quantum)
 {
     host_lend_memory(server, op);
     if (!op->launch)
@@ -291,11 +293,11 @@ enum turn launch_take_turn(struct server *server, struct op *op, uint64_t quantu
         stop_as_hung(server, op);
         return TURN_STALLED;
     case LAUNCH_UNSUPPORTED:
-        reporter_unsupported(server, (struct spot){.site = status.place.site}, status.unsupported);
+        reporter_unsupported(server, (struct code_location){.site = status.place.site}, status.unsupported);
         return TURN_STALLED;
     case LAUNCH_FAULTED:
         queue_fault(server, op, status.cuda_error);
-        reporter_json(server, RECORD_LAUNCH_FAULT,
+        reporter_json(server, FRAME_LAUNCH_FAULT,
                       json_pack("{sI ss}", "launch", (json_int_t)op->printed.launch, "fault",
                                 cuda_error_name(status.cuda_error)));
         break;
@@ -306,7 +308,7 @@ enum turn launch_take_turn(struct server *server, struct op *op, uint64_t quantu
     return TURN_DONE;
 }
 
-void launch_abandon(struct server *server, struct op *op)
+void launch_abandon(struct server *server, struct queued_op *op)
 {
     if (launch_status(op->launch).state != LAUNCH_STALLED)
         return;

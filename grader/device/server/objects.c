@@ -69,7 +69,7 @@ uint64_t object_add(struct server *server, enum object_type type, void *object,
     struct objects *objects = server->objects;
     if (objects->live == MOST_OBJECTS)
         reporter_stop(
-            server, "memory-limit", (struct spot){0},
+            server, "memory-limit", (struct code_location){0},
             "The program holds more than the limit of %d streams, events, textures and graph nodes.",
             MOST_OBJECTS);
     compact(objects);

@@ -10,7 +10,7 @@ static bool admit_output(struct server *server, const struct thread_place *place
 {
     server->output_bytes += size ? size : 1;
     if (server->output_bytes > server->setup.output_limit)
-        reporter_stop(server, "output-limit", (struct spot){.site = place->site},
+        reporter_stop(server, "output-limit", (struct code_location){.site = place->site},
                       "Kernels printed more than the limit of %" PRIu64 " bytes.",
                       server->setup.output_limit);
     return !server->stopped;
@@ -20,17 +20,17 @@ static void on_print(void *context, void *tag, const struct thread_place *place,
                      size_t size)
 {
     struct server *server = context;
-    struct op *op = tag;
+    struct queued_op *op = tag;
     if (!admit_output(server, place, size))
         return;
     const uint32_t *grid = op->work.launch.grid, *block = op->work.launch.block;
-    struct record_print print = {
+    struct frame_print print = {
         .block = place->block[0] + grid[0] * (place->block[1] + (uint64_t)grid[1] * place->block[2]),
         .launch = op->printed.launch,
         .thread = place->thread[0] + block[0] * (place->thread[1] + block[1] * place->thread[2]),
         .line = site_lookup(server->sites, place->site).line,
     };
-    reporter_record(server, RECORD_PRINT, (struct bytes){(const char *)&print, sizeof print},
+    reporter_record(server, FRAME_PRINT, (struct bytes){(const char *)&print, sizeof print},
                     (struct bytes){text, size});
     if (op->printed.text.size == 0)
         op->printed.first_site = place->site;
@@ -39,7 +39,7 @@ static void on_print(void *context, void *tag, const struct thread_place *place,
 
 static void on_assert(void *context, void *tag, const struct thread_place *place, const char *text)
 {
-    struct op *op = tag;
+    struct queued_op *op = tag;
     if (!admit_output(context, place, strlen(text)))
         return;
     buffer_add_string(&op->printed.error_text, text);
@@ -58,7 +58,7 @@ static struct printed *held(const struct server *server, size_t *count)
     return (struct printed *)(void *)server->held_output.data;
 }
 
-void output_hold(struct server *server, struct op *op)
+void output_hold(struct server *server, struct queued_op *op)
 {
     buffer_add(&server->held_output, &op->printed, sizeof op->printed);
     op->printed.text = op->printed.error_text = (struct buffer){0};
@@ -92,7 +92,7 @@ void output_flush(struct server *server)
             channel_send(server, (struct message){.kind = MESSAGE_STDERR},
                          buffer_bytes(&launches[i].error_text));
     }
-    reporter_record(server, RECORD_FLUSHED, buffer_bytes(&numbers), (struct bytes){0});
+    reporter_record(server, FRAME_FLUSHED, buffer_bytes(&numbers), (struct bytes){0});
     // The marks in stdout mean something only beside this record.
     if (has_text)
         reporter_flush(server);

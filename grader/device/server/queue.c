@@ -17,14 +17,14 @@
 #define CALLBACK_PATIENCE_MS 200
 
 struct queue {
-    struct op **ring;
-    uint64_t first, first_unfinished, next; // tickets
+    struct queued_op **ring;
+    uint64_t first, first_unfinished, next; // op_ids
     uint64_t unfinished, unfinished_callbacks;
     uint64_t running_callback;
     uint64_t clock;
     uint64_t host_time, poll_step; // how far the host has let the clock run, and will at its next query
     uint64_t rounds_of_stalls;
-    uint64_t fault_ticket;
+    uint64_t fault_op_id;
     enum cuda_error fault;
 };
 
@@ -47,18 +47,18 @@ struct queue *queue_new(struct arena *arena)
     return queue;
 }
 
-struct op *queue_find(const struct server *server, uint64_t ticket)
+struct queued_op *queue_find(const struct server *server, uint64_t op_id)
 {
     const struct queue *queue = server->queue;
-    return ticket >= queue->first && ticket < queue->next ? queue->ring[ticket % RING] : NULL;
+    return op_id >= queue->first && op_id < queue->next ? queue->ring[op_id % RING] : NULL;
 }
 
-uint64_t queue_first_ticket(const struct server *server)
+uint64_t queue_first_op_id(const struct server *server)
 {
     return server->queue->first;
 }
 
-uint64_t queue_next_ticket(const struct server *server)
+uint64_t queue_next_op_id(const struct server *server)
 {
     return server->queue->next;
 }
@@ -68,10 +68,10 @@ void queue_spend(struct server *server, uint64_t time)
     server->queue->clock += time;
 }
 
-void queue_fault(struct server *server, const struct op *op, enum cuda_error error)
+void queue_fault(struct server *server, const struct queued_op *op, enum cuda_error error)
 {
     server->queue->fault = error;
-    server->queue->fault_ticket = op->ticket;
+    server->queue->fault_op_id = op->op_id;
 }
 
 void queue_clear_fault(struct server *server)
@@ -79,19 +79,19 @@ void queue_clear_fault(struct server *server)
     server->queue->fault = server->sticky_error = cudaSuccess;
 }
 
-static bool is_done(const struct server *server, uint64_t ticket)
+static bool is_done(const struct server *server, uint64_t op_id)
 {
-    const struct op *op = queue_find(server, ticket);
+    const struct queued_op *op = queue_find(server, op_id);
     return !op || op->done;
 }
 
-static void retire(struct server *server, struct op *op)
+static void retire(struct server *server, struct queued_op *op)
 {
     struct queue *queue = server->queue;
     if (op->launch)
         launch_free(op->launch);
     host_op_retired(server, op);
-    queue->ring[op->ticket % RING] = NULL;
+    queue->ring[op->op_id % RING] = NULL;
     while (queue->first < queue->next && !queue->ring[queue->first % RING])
         queue->first++;
     buffer_free(&op->work.data);
@@ -102,42 +102,42 @@ static void retire(struct server *server, struct op *op)
     free(op);
 }
 
-static int compare_tickets(const void *a, const void *b)
+static int compare_op_ids(const void *a, const void *b)
 {
     uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
     return (x > y) - (x < y);
 }
 
-static void learn(struct server *server, uint64_t ticket, struct buffer *learnt)
+static void learn(struct server *server, uint64_t op_id, struct buffer *learnt)
 {
-    struct op *op = queue_find(server, ticket);
+    struct queued_op *op = queue_find(server, op_id);
     if (op && !op->known) {
         op->known = true;
-        numbers_add(learnt, ticket);
+        numbers_add(learnt, op_id);
     }
 }
 
 // Tells the host of an op that is done, and so of all that it followed.
-static void make_known(struct server *server, uint64_t ticket)
+static void make_known(struct server *server, uint64_t op_id)
 {
     struct queue *queue = server->queue;
-    const struct op *last = queue_find(server, ticket);
+    const struct queued_op *last = queue_find(server, op_id);
     if (!last)
         return;
     watch_stream_order(server->watch, last->signal_track, TRACK_HOST);
     if (queue->host_time < last->finish_time)
         queue->host_time = last->finish_time;
     struct buffer learnt = {0};
-    learn(server, ticket, &learnt);
+    learn(server, op_id, &learnt);
     for (size_t i = 0; i < numbers_count(&learnt); i++) {
         const struct buffer *after = &queue_find(server, numbers_of(&learnt)[i])->after;
         for (size_t k = 0; k < numbers_count(after); k++)
             learn(server, numbers_of(after)[k], &learnt);
     }
     if (learnt.size)
-        qsort(learnt.data, numbers_count(&learnt), sizeof(uint64_t), compare_tickets);
+        qsort(learnt.data, numbers_count(&learnt), sizeof(uint64_t), compare_op_ids);
     for (size_t i = 0; i < numbers_count(&learnt); i++) {
-        struct op *op = queue_find(server, numbers_of(&learnt)[i]);
+        struct queued_op *op = queue_find(server, numbers_of(&learnt)[i]);
         if (op->work.kind == WORK_LAUNCH)
             output_hold(server, op);
         retire(server, op);
@@ -146,35 +146,35 @@ static void make_known(struct server *server, uint64_t ticket)
 }
 
 // The host hears of a fault no sooner than it could be sure that the kernel had run.
-static enum cuda_error conclude(struct server *server, uint64_t ticket, bool flushes)
+static enum cuda_error conclude(struct server *server, uint64_t op_id, bool flushes)
 {
-    const struct op *op = queue_find(server, ticket);
+    const struct queued_op *op = queue_find(server, op_id);
     bool skipped = op && !op->started;
-    make_known(server, ticket);
-    if (server->queue->fault && (skipped || server->queue->fault_ticket <= ticket))
+    make_known(server, op_id);
+    if (server->queue->fault && (skipped || server->queue->fault_op_id <= op_id))
         server->sticky_error = server->queue->fault;
     if (flushes || server->sticky_error)
         output_flush(server);
     return server->sticky_error;
 }
 
-struct op *queue_add(struct server *server, struct work work, uint64_t track, struct buffer after)
+struct queued_op *queue_add(struct server *server, struct work work, uint64_t track, struct buffer after)
 {
     struct queue *queue = server->queue;
     if (queue->next - queue->first == RING && is_done(server, queue->first))
         make_known(server, queue->first);
     if (queue->next - queue->first == RING) {
-        reporter_stop(server, "timeout", (struct spot){.call = queue_find(server, queue->first)->work.place},
-                      "This work had still not finished when %d more operations had been queued after it.",
-                      RING);
+        reporter_stop(
+            server, "timeout", (struct code_location){.call = queue_find(server, queue->first)->work.place},
+            "This work had still not finished when %d more operations had been queued after it.", RING);
         buffer_free(&work.data);
         buffer_free(&after);
         return NULL;
     }
-    struct op *op = server_allocate(sizeof *op);
-    *op = (struct op){
-        .work = work, .ticket = queue->next++, .track = track, .signal_track = track, .after = after};
-    queue->ring[op->ticket % RING] = op;
+    struct queued_op *op = server_allocate(sizeof *op);
+    *op = (struct queued_op){
+        .work = work, .op_id = queue->next++, .track = track, .signal_track = track, .after = after};
+    queue->ring[op->op_id % RING] = op;
     queue->unfinished++;
     queue->unfinished_callbacks += work.kind == WORK_CALLBACK;
     watch_stream_order(server->watch, TRACK_HOST, track);
@@ -182,7 +182,7 @@ struct op *queue_add(struct server *server, struct work work, uint64_t track, st
     return op;
 }
 
-static void finish(struct server *server, struct op *op)
+static void finish(struct server *server, struct queued_op *op)
 {
     struct queue *queue = server->queue;
     op->done = true;
@@ -200,7 +200,7 @@ static void finish(struct server *server, struct op *op)
         queue->first_unfinished++;
 }
 
-static bool is_ready(const struct server *server, const struct op *op)
+static bool is_ready(const struct server *server, const struct queued_op *op)
 {
     for (size_t i = 0; i < numbers_count(&op->after); i++)
         if (!is_done(server, numbers_of(&op->after)[i]))
@@ -208,10 +208,10 @@ static bool is_ready(const struct server *server, const struct op *op)
     return op->work.kind != WORK_CALLBACK || !server->queue->running_callback;
 }
 
-static void follow_earlier_work(struct server *server, const struct op *op)
+static void follow_earlier_work(struct server *server, const struct queued_op *op)
 {
     for (size_t i = 0; i < numbers_count(&op->after); i++) {
-        const struct op *earlier = queue_find(server, numbers_of(&op->after)[i]);
+        const struct queued_op *earlier = queue_find(server, numbers_of(&op->after)[i]);
         // What the host has heard of since this op was queued is ordered through the host.
         uint64_t track = earlier ? earlier->signal_track : TRACK_HOST;
         if (track != op->track)
@@ -220,7 +220,7 @@ static void follow_earlier_work(struct server *server, const struct op *op)
 }
 
 // A callback is host code that knows all before it to be done.
-static enum turn start_callback(struct server *server, struct op *op)
+static enum turn start_callback(struct server *server, struct queued_op *op)
 {
     if (server->closed || server->exited)
         return TURN_DONE;
@@ -232,7 +232,7 @@ static enum turn start_callback(struct server *server, struct op *op)
                               .values = {callback->function, callback->argument, callback->stream,
                                          callback->style, server->queue->fault}};
     channel_send(server, message, (struct bytes){0});
-    server->queue->running_callback = op->ticket;
+    server->queue->running_callback = op->op_id;
     return TURN_STALLED;
 }
 
@@ -242,7 +242,7 @@ static bool survives_fault(const struct work *work)
            (work->kind == WORK_CALLBACK && work->callback.style == CALLBACK_WITH_STATUS);
 }
 
-static enum turn take_turn(struct server *server, struct op *op, uint64_t quantum)
+static enum turn take_turn(struct server *server, struct queued_op *op, uint64_t quantum)
 {
     if (server->queue->fault && !survives_fault(&op->work)) {
         op->started = false;
@@ -268,9 +268,9 @@ static enum turn take_turn(struct server *server, struct op *op, uint64_t quantu
         break;
     case WORK_RESET:
         // Work that another thread has begun since would be left with no memory.
-        for (uint64_t ticket = op->ticket + 1; ticket < server->queue->next; ticket++)
-            if (!is_done(server, ticket) && queue_find(server, ticket)->launch)
-                finish(server, queue_find(server, ticket));
+        for (uint64_t op_id = op->op_id + 1; op_id < server->queue->next; op_id++)
+            if (!is_done(server, op_id) && queue_find(server, op_id)->launch)
+                finish(server, queue_find(server, op_id));
         device_carry_out_reset(server, op->work.place);
         break;
     case WORK_NOTHING:
@@ -286,8 +286,8 @@ static enum round run_round(struct server *server, uint64_t goal, uint64_t quant
     struct queue *queue = server->queue;
     bool progressed = false;
     size_t stalled = 0;
-    for (uint64_t ticket = queue->first_unfinished; ticket < queue->next && !server->stopped; ticket++) {
-        struct op *op = queue_find(server, ticket);
+    for (uint64_t op_id = queue->first_unfinished; op_id < queue->next && !server->stopped; op_id++) {
+        struct queued_op *op = queue_find(server, op_id);
         if (!op || op->done || !is_ready(server, op))
             continue;
         enum turn turn = take_turn(server, op, quantum);
@@ -307,28 +307,28 @@ static enum round run_round(struct server *server, uint64_t goal, uint64_t quant
 
 static void abandon_stalled_launches(struct server *server)
 {
-    for (uint64_t ticket = server->queue->first_unfinished; ticket < server->queue->next; ticket++) {
-        struct op *op = queue_find(server, ticket);
+    for (uint64_t op_id = server->queue->first_unfinished; op_id < server->queue->next; op_id++) {
+        struct queued_op *op = queue_find(server, op_id);
         if (op && op->launch)
             launch_abandon(server, op);
     }
 }
 
-// Arguments: the ticket, the wait mode, the milliseconds for which it has been blocked, and whether the
+// Arguments: the op_id, the wait mode, the milliseconds for which it has been blocked, and whether the
 // program has no other thread.
 enum cuda_error queue_wait(struct server *server, struct exchange *call)
 {
     struct queue *queue = server->queue;
-    uint64_t ticket = call->arguments[0], mode = call->arguments[1];
+    uint64_t op_id = call->arguments[0], mode = call->arguments[1];
     bool patient = queue->running_callback && call->arguments[2] < CALLBACK_PATIENCE_MS;
     enum round round = ROUND_BLOCKED;
-    if (!is_done(server, ticket) && !patient)
-        round = run_round(server, ticket, TURN_INSTRUCTIONS);
-    if (is_done(server, ticket))
-        return mode == WAIT_TO_CATCH_UP ? cudaSuccess : conclude(server, ticket, mode == WAIT_TO_FLUSH);
+    if (!is_done(server, op_id) && !patient)
+        round = run_round(server, op_id, TURN_INSTRUCTIONS);
+    if (is_done(server, op_id))
+        return mode == WAIT_TO_CATCH_UP ? cudaSuccess : conclude(server, op_id, mode == WAIT_TO_FLUSH);
     if (round == ROUND_BLOCKED && call->arguments[3] && !queue->running_callback)
         abandon_stalled_launches(server);
-    call->reply.ticket = ticket;
+    call->reply.op_id = op_id;
     call->reply.wait_mode = (uint32_t)mode;
     call->reply.flags = round == ROUND_BLOCKED ? REPLY_BLOCKED : 0;
     return cudaSuccess;
@@ -345,7 +345,7 @@ enum cuda_error queue_idle(struct server *server, struct exchange *call)
 enum cuda_error queue_callback_done(struct server *server, struct exchange *call)
 {
     (void)call;
-    struct op *op = queue_find(server, server->queue->running_callback);
+    struct queued_op *op = queue_find(server, server->queue->running_callback);
     if (!op)
         return reporter_malformed(server, "the end of a callback that had not begun");
     server->queue->running_callback = 0;
@@ -355,16 +355,16 @@ enum cuda_error queue_callback_done(struct server *server, struct exchange *call
 
 // The answer depends on the device's clock and on how often the host has asked, never on whether an idle host
 // has let the work run early.
-enum cuda_error queue_poll(struct server *server, const struct buffer *tickets)
+enum cuda_error queue_poll(struct server *server, const struct buffer *op_ids)
 {
     struct queue *queue = server->queue;
     queue->host_time += queue->poll_step;
-    for (size_t i = 0; i < numbers_count(tickets); i++) {
-        uint64_t ticket = numbers_of(tickets)[i];
-        while (!is_done(server, ticket) && queue->clock <= queue->host_time && !server->stopped)
-            if (run_round(server, ticket, TURN_INSTRUCTIONS) == ROUND_BLOCKED)
+    for (size_t i = 0; i < numbers_count(op_ids); i++) {
+        uint64_t op_id = numbers_of(op_ids)[i];
+        while (!is_done(server, op_id) && queue->clock <= queue->host_time && !server->stopped)
+            if (run_round(server, op_id, TURN_INSTRUCTIONS) == ROUND_BLOCKED)
                 break;
-        const struct op *op = queue_find(server, ticket);
+        const struct queued_op *op = queue_find(server, op_id);
         if (op && (!op->done || op->finish_time > queue->host_time)) {
             if (queue->poll_step < TURN_INSTRUCTIONS)
                 queue->poll_step = 4 * queue->poll_step + 256;
@@ -372,26 +372,26 @@ enum cuda_error queue_poll(struct server *server, const struct buffer *tickets)
         }
     }
     queue->poll_step = 0;
-    for (size_t i = 0; i < numbers_count(tickets); i++)
-        conclude(server, numbers_of(tickets)[i], false);
+    for (size_t i = 0; i < numbers_count(op_ids); i++)
+        conclude(server, numbers_of(op_ids)[i], false);
     return server->sticky_error;
 }
 
 enum cuda_error queue_finish_call(struct server *server, struct exchange *call, enum cuda_error error)
 {
     struct queue *queue = server->queue;
-    uint64_t wait[REQUEST_ARGUMENTS] = {call->reply.ticket, call->reply.wait_mode};
+    uint64_t wait[REQUEST_ARGUMENTS] = {call->reply.op_id, call->reply.wait_mode};
     if (!wait[0] && queue->unfinished > MOST_UNFINISHED && call->traits & STREAMED) {
         wait[0] = queue->next - MOST_UNFINISHED / 2;
         wait[1] = WAIT_TO_CATCH_UP;
     }
     if (wait[0] && call->id != CALL_wait && !error) {
-        call->reply.ticket = 0;
+        call->reply.op_id = 0;
         call->arguments = wait;
         error = queue_wait(server, call);
         call->arguments = NULL;
     }
-    if (queue->unfinished && !call->reply.ticket &&
+    if (queue->unfinished && !call->reply.op_id &&
         (queue->unfinished_callbacks || host_shares_memory(server)))
         call->reply.flags |= REPLY_WANTS_IDLE;
     call->reply.progress = 2 * queue->next - queue->unfinished + queue->clock;
@@ -411,9 +411,9 @@ void queue_drain(struct server *server)
         abandon_stalled_launches(server);
     if (!server->exited || server->stopped)
         return;
-    for (uint64_t ticket = queue->first; ticket < queue->next; ticket++)
-        if (queue_find(server, ticket) && queue_find(server, ticket)->work.kind == WORK_LAUNCH)
-            output_hold(server, queue_find(server, ticket));
+    for (uint64_t op_id = queue->first; op_id < queue->next; op_id++)
+        if (queue_find(server, op_id) && queue_find(server, op_id)->work.kind == WORK_LAUNCH)
+            output_hold(server, queue_find(server, op_id));
     output_report_lost(server);
 }
 

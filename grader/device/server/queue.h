@@ -5,7 +5,7 @@
 //
 // An op is queued, then done, and at last known: a call that waits has told the host that it is done. Only
 // then can its text be flushed, and is its memory the host's again. Nothing runs until a wait, a query or an
-// idle host asks, and ops then run in the order of their tickets. So when they run can vary, but not how.
+// idle host asks, and ops then run in the order of their op_ids. So when they run can vary, but not how.
 
 #include "device/server/state.h"
 
@@ -80,22 +80,22 @@ struct printed {
     struct buffer text, error_text;
 };
 
-struct op {
+struct queued_op {
     struct work work;
-    uint64_t ticket;
+    uint64_t op_id;
     uint64_t track;        // its stream, to the watchers
     uint64_t signal_track; // what those that wait for it follow
-    struct buffer after;   // tickets
+    struct buffer after;   // op_ids
     bool started, done, known;
     bool exposed; // it may use memory that the host can touch
     uint64_t finish_time;
     struct buffer uses;
 
-    struct launch *launch;
+    struct running_launch *launch;
     struct printed printed;
 };
 
-// Lists of tickets and of nodes are buffers of uint64_t.
+// Lists of op_ids and of nodes are buffers of uint64_t.
 static inline size_t numbers_count(const struct buffer *numbers)
 {
     return numbers->size / sizeof(uint64_t);
@@ -120,19 +120,19 @@ static inline struct work work_for(const struct exchange *call, enum work_kind k
 
 struct queue *queue_new(struct arena *arena);
 // Takes over the work's data and the list. NULL, having stopped the run, if the program ignored its waits.
-struct op *queue_add(struct server *server, struct work work, uint64_t track, struct buffer after);
+struct queued_op *queue_add(struct server *server, struct work work, uint64_t track, struct buffer after);
 // NULL once the op is known.
-struct op *queue_find(const struct server *server, uint64_t ticket);
-uint64_t queue_first_ticket(const struct server *server);
-uint64_t queue_next_ticket(const struct server *server);
+struct queued_op *queue_find(const struct server *server, uint64_t op_id);
+uint64_t queue_first_op_id(const struct server *server);
+uint64_t queue_next_op_id(const struct server *server);
 // Whether the host may now take all of these as done. Asking again and again makes it so.
-enum cuda_error queue_poll(struct server *server, const struct buffer *tickets);
-// Starts on the wait that a handler asked for in reply.ticket, and fills in the state of the queue.
+enum cuda_error queue_poll(struct server *server, const struct buffer *op_ids);
+// Starts on the wait that a handler asked for in reply.op_id, and fills in the state of the queue.
 enum cuda_error queue_finish_call(struct server *server, struct exchange *call, enum cuda_error error);
 // Time passes in warp instructions.
 void queue_spend(struct server *server, uint64_t time);
 // A kernel faulted: nothing more runs until a reset.
-void queue_fault(struct server *server, const struct op *op, enum cuda_error error);
+void queue_fault(struct server *server, const struct queued_op *op, enum cuda_error error);
 void queue_clear_fault(struct server *server);
 // After the program has gone: runs what is left, for the findings.
 void queue_drain(struct server *server);
@@ -144,7 +144,7 @@ struct stream {
     uint64_t handle; // 0 for a default stream
     uint64_t number; // as records have it
     uint64_t track;
-    uint64_t last; // ticket
+    uint64_t last; // op_id
     uint32_t flags, thread;
     int32_t priority;
     bool destroyed;
@@ -157,18 +157,18 @@ struct stream *stream_find(struct server *server, uint64_t handle, uint32_t thre
 // Adds the work to the call's stream, or to the graph that the stream or the call builds, and takes over its
 // data. `*queued`, if given, is the op, or NULL when the work became a node.
 enum cuda_error stream_submit(struct server *server, struct exchange *call, struct work work,
-                              struct op **queued);
+                              struct queued_op **queued);
 // Queues work that follows every stream, and makes the call wait for it.
 enum cuda_error streams_join(struct server *server, struct exchange *call, struct work work);
 // An error if the call may not be made while a stream is captured; the capture is then spoilt.
 enum cuda_error streams_forbid_capture(struct server *server, const struct exchange *call, bool in_any_mode);
 // Ends the capture on every stream. False if one of them had not joined `origin` again.
 bool streams_end_capture(struct server *server, struct graph *graph, struct stream *origin);
-void event_carry_out(struct server *server, const struct op *op);
+void event_carry_out(struct server *server, const struct queued_op *op);
 
 // graphs.c
 
-struct node {
+struct graph_node {
     uint64_t handle;     // that the program knows it by
     uint64_t own_handle; // which counts towards the limit on objects
     struct work work;
@@ -177,7 +177,7 @@ struct node {
 
 struct graph {
     uint64_t handle;
-    struct node **nodes;
+    struct graph_node **nodes;
     size_t node_count;
     struct arena *arena;
     // While it is captured:
@@ -218,34 +218,34 @@ enum turn {
 
 struct launch_facts launch_describe(void *server, void *op);
 // Records a launch that has been queued.
-void launch_announce(struct server *server, struct op *op, const struct stream *stream);
-enum turn launch_take_turn(struct server *server, struct op *op, uint64_t quantum);
-void launch_abandon(struct server *server, struct op *op);
+void launch_announce(struct server *server, struct queued_op *op, const struct stream *stream);
+enum turn launch_take_turn(struct server *server, struct queued_op *op, uint64_t quantum);
+void launch_abandon(struct server *server, struct queued_op *op);
 
 // output.c
 
 struct executor_hooks output_hooks(struct server *server);
 // Takes the text of a launch that the host knows to be done, and holds it for the next flushing call.
-void output_hold(struct server *server, struct op *op);
+void output_hold(struct server *server, struct queued_op *op);
 void output_flush(struct server *server);
 void output_report_lost(struct server *server);
 void output_discard(struct server *server);
 
 // copies.c
 
-void copy_carry_out(struct server *server, struct op *op);
+void copy_carry_out(struct server *server, struct queued_op *op);
 
 // host_view.c
 
 struct host_view *host_view_new(struct arena *arena);
-void host_op_queued(struct server *server, struct op *op);
+void host_op_queued(struct server *server, struct queued_op *op);
 // Before and after each turn of a launch.
-void host_lend_memory(struct server *server, const struct op *op);
-void host_collect_uses(struct server *server, struct op *op);
-void host_note_use(struct server *server, struct op *op, const struct allocation *allocation,
+void host_lend_memory(struct server *server, const struct queued_op *op);
+void host_collect_uses(struct server *server, struct queued_op *op);
+void host_note_use(struct server *server, struct queued_op *op, const struct allocation *allocation,
                    uint64_t address, uint64_t size, bool written);
 // Reports what the host touched too early. It comes once for each op, when it is known or the run is over.
-void host_op_retired(struct server *server, const struct op *op);
+void host_op_retired(struct server *server, const struct queued_op *op);
 void host_memory_made(struct server *server, const struct allocation *allocation);
 void host_memory_freed(struct server *server, const struct allocation *allocation);
 // Whether an idle host could tell if pending work ran.

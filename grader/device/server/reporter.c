@@ -1,7 +1,7 @@
 // The records that go to warpgrade.
 #include "base/file.h"
 #include "device/server/queue.h"
-#include "run/frame.h"
+#include "protocol/frame.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,7 +49,7 @@ void reporter_flush(struct server *server)
     buffer_resize(&reporter->frames, 0);
 }
 
-void reporter_record(struct server *server, enum record_kind kind, struct bytes head, struct bytes tail)
+void reporter_record(struct server *server, enum frame_kind kind, struct bytes head, struct bytes tail)
 {
     if (tail.size > GATHERED) {
         reporter_flush(server);
@@ -61,13 +61,13 @@ void reporter_record(struct server *server, enum record_kind kind, struct bytes 
         reporter_flush(server);
 }
 
-void reporter_send_now(void *context, enum record_kind kind, struct bytes payload)
+void reporter_send_now(void *context, enum frame_kind kind, struct bytes payload)
 {
     reporter_record(context, kind, payload, (struct bytes){0});
     reporter_flush(context);
 }
 
-static void send_json(struct server *server, enum record_kind kind, json_t *payload,
+static void send_json(struct server *server, enum frame_kind kind, json_t *payload,
                       const struct buffer *content)
 {
     char *text = json_dumps(payload, JSON_COMPACT);
@@ -81,7 +81,7 @@ static void send_json(struct server *server, enum record_kind kind, json_t *payl
     free(text);
 }
 
-void reporter_json(struct server *server, enum record_kind kind, json_t *payload)
+void reporter_json(struct server *server, enum frame_kind kind, json_t *payload)
 {
     send_json(server, kind, payload, NULL);
 }
@@ -89,7 +89,7 @@ void reporter_json(struct server *server, enum record_kind kind, json_t *payload
 static void send_tally(struct server *server, struct tally *tally)
 {
     if (tally->count)
-        reporter_json(server, RECORD_CALL,
+        reporter_json(server, FRAME_CALL,
                       json_pack("{ss ss? sI ss? sI}", "name", tally->name, "direction", tally->direction,
                                 "stream", (json_int_t)tally->stream, "error",
                                 tally->error ? cuda_error_name(tally->error) : NULL, "count",
@@ -111,7 +111,7 @@ void reporter_count_call(struct server *server, const struct exchange *call, enu
     tally->count++;
 }
 
-enum cuda_error reporter_stop(struct server *server, const char *outcome, struct spot place,
+enum cuda_error reporter_stop(struct server *server, const char *outcome, struct code_location place,
                               const char *format, ...)
 {
     if (server->stopped)
@@ -133,13 +133,13 @@ enum cuda_error reporter_stop(struct server *server, const char *outcome, struct
 enum cuda_error reporter_malformed(struct server *server, const char *what)
 {
     return reporter_stop(
-        server, "crash", (struct spot){0},
+        server, "crash", (struct code_location){0},
         "The program sent the device %s. It wrote to the CUDA runtime's descriptor, overwrote "
         "the runtime's memory, or died in the middle of a call.",
         what);
 }
 
-enum cuda_error reporter_unsupported(struct server *server, struct spot place, const char *what)
+enum cuda_error reporter_unsupported(struct server *server, struct code_location place, const char *what)
 {
     return reporter_stop(server, "unsupported", place, "The CPU device does not support %s: use a GPU.",
                          what);
@@ -149,7 +149,7 @@ void reporter_crash(struct server *server, uint32_t place)
 {
     if (!server->reporter->crash)
         server->reporter->crash =
-            json_pack("{so}", "place", finding_log_place(server->log, (struct spot){.call = place}));
+            json_pack("{so}", "place", finding_log_place(server->log, (struct code_location){.call = place}));
 }
 
 void reporter_finding(struct server *server, struct log_entry entry, const char *format, ...)
@@ -174,16 +174,16 @@ void reporter_end(struct server *server)
     for (size_t i = 0; i < server->setup.capture_count; i++) {
         const struct capture *capture = &server->setup.captures[i];
         if (capture->taken)
-            send_json(server, RECORD_BUFFER,
+            send_json(server, FRAME_BUFFER,
                       json_pack("{so sI so}", "kernel", json_text(capture->kernel), "argument",
                                 (json_int_t)capture->argument, "problem", json_text(capture->problem)),
                       &capture->content);
     }
     if (reporter->crash)
-        reporter_json(server, RECORD_CRASH, json_incref(reporter->crash));
+        reporter_json(server, FRAME_CRASH, json_incref(reporter->crash));
     if (reporter->stop)
-        reporter_json(server, RECORD_STOP, json_incref(reporter->stop));
-    reporter_json(server, RECORD_END,
+        reporter_json(server, FRAME_STOP, json_incref(reporter->stop));
+    reporter_json(server, FRAME_END,
                   json_pack("{sI}", "instructions", (json_int_t)executor_instructions(server->executor)));
     reporter_flush(server);
 }

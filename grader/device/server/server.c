@@ -1,5 +1,5 @@
-// The CPU device's loop: read a request, check it, hand it to its handler, reply. protocol.h describes the
-// channel, queue.h the model of work, and record.h what goes to warpgrade.
+// The CPU device's loop: read a request, check it, hand it to its handler, reply. protocol/channel.h
+// describes the channel, queue.h the model of work, and protocol/report.h what goes to warpgrade.
 #include "device/server/server.h"
 
 #include "device/server/queue.h"

@@ -1,6 +1,6 @@
 // Reads what warpgrade sent before the program started.
 #include "device/server/state.h"
-#include "run/frame.h"
+#include "protocol/frame.h"
 
 static uint64_t limit_of(const json_t *json, const char *key, uint64_t otherwise)
 {
@@ -30,7 +30,7 @@ bool setup_read(struct server *server, struct bytes *frames, struct error *error
     struct arena *arena = server->arena;
     struct frame frame;
     const json_t *json = NULL;
-    if (frame_next(frames, &frame) && frame.kind == RECORD_SETUP)
+    if (frame_next(frames, &frame) && frame.kind == FRAME_SETUP)
         json = json_parse(arena, frame.payload);
     if (!json)
         return error_machine(error, "the CPU device could not read its setup");
@@ -63,14 +63,14 @@ void setup_load_modules(struct server *server, struct bytes frames)
     while (frame_next(&frames, &frame)) {
         struct ptx_error error = {{0}};
         // ptxas has accepted this text, so the lack is ours. It matters only if the program needs the module.
-        if (frame.kind == RECORD_PTX &&
+        if (frame.kind == FRAME_PTX &&
             !executor_load(server->executor, frame.payload.data, frame.payload.size, NULL, &error))
             server->setup.load_problem =
                 arena_printf(server->arena, "this program's PTX (%s)", error.message);
     }
     if (!executor_place_variables(server->executor))
         reporter_stop(
-            server, "memory-limit", (struct spot){0},
+            server, "memory-limit", (struct code_location){0},
             "The program's __device__ variables need more than the limit of %llu MiB of device memory.",
             (unsigned long long)(server->setup.memory_limit / MIB));
 }

@@ -7,12 +7,12 @@
 #include "base/buffer.h"
 #include "device/exec/executor.h"
 #include "device/memory/memory.h"
-#include "device/server/protocol.h"
 #include "device/watch/log.h"
 #include "profile/profile.h"
+#include "protocol/channel.h"
 
 struct graph;
-struct op;
+struct queued_op;
 struct stream;
 
 // A buffer that the run asks for, and what it held after the latest launch.
@@ -149,17 +149,17 @@ void channel_push(struct server *server, struct transfer transfer);
 // reporter.c
 
 struct reporter *reporter_new(struct arena *arena, int descriptor);
-void reporter_record(struct server *server, enum record_kind kind, struct bytes head, struct bytes tail);
+void reporter_record(struct server *server, enum frame_kind kind, struct bytes head, struct bytes tail);
 // Takes over the reference.
-void reporter_json(struct server *server, enum record_kind kind, json_t *payload);
+void reporter_json(struct server *server, enum frame_kind kind, json_t *payload);
 void reporter_flush(struct server *server);
-record_sender reporter_send_now;
+frame_sender reporter_send_now;
 void reporter_count_call(struct server *server, const struct exchange *call, enum cuda_error error);
 // Ends the run with an outcome's name. Only the first counts. The result is for handlers to return.
-enum cuda_error reporter_stop(struct server *server, const char *outcome, struct spot place,
+enum cuda_error reporter_stop(struct server *server, const char *outcome, struct code_location place,
                               const char *format, ...) PRINTF_LIKE(4);
 enum cuda_error reporter_malformed(struct server *server, const char *what);
-enum cuda_error reporter_unsupported(struct server *server, struct spot place, const char *what);
+enum cuda_error reporter_unsupported(struct server *server, struct code_location place, const char *what);
 void reporter_crash(struct server *server, uint32_t place);
 void reporter_end(struct server *server);
 // Adds a finding whose message is made from the format.
@@ -194,7 +194,7 @@ enum cuda_error allocation_free_after_all_work(struct server *server, struct exc
 void allocations_release_all(struct server *server, uint32_t place);
 void allocations_report_leaks(struct server *server);
 // Where it was allocated or freed.
-struct spot allocation_spot(const struct allocation *allocation, uint32_t origin);
+struct code_location allocation_location(const struct allocation *allocation, uint32_t origin);
 
 static inline bool allocation_is_host_visible(const struct allocation *allocation)
 {

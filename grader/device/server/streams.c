@@ -22,7 +22,7 @@ struct streams {
 
 struct event {
     uint32_t flags;
-    uint64_t track, ticket, time;
+    uint64_t track, op_id, time;
     uint64_t capture; // the handle of the graph in whose capture it was last recorded
     struct buffer frontier;
 };
@@ -72,7 +72,7 @@ static struct stream *new_stream(struct server *server)
     streams->count = kept;
     if (kept <= MOST_STREAMS)
         return add_stream(streams);
-    reporter_stop(server, "memory-limit", (struct spot){0},
+    reporter_stop(server, "memory-limit", (struct code_location){0},
                   "The program holds more than the limit of %d streams.", MOST_STREAMS);
     return NULL;
 }
@@ -102,14 +102,14 @@ static bool waits_for(const struct streams *streams, const struct stream *stream
            (stream == streams->all[0] || other == streams->all[0]);
 }
 
-static struct buffer tickets_before(const struct server *server, const struct stream *stream)
+static struct buffer op_ids_before(const struct server *server, const struct stream *stream)
 {
     const struct streams *streams = server->streams;
-    struct buffer tickets = {0};
+    struct buffer op_ids = {0};
     for (size_t i = 0; i < streams->count; i++)
         if (waits_for(streams, stream, streams->all[i]) && queue_find(server, streams->all[i]->last))
-            numbers_add(&tickets, streams->all[i]->last);
-    return tickets;
+            numbers_add(&op_ids, streams->all[i]->last);
+    return op_ids;
 }
 
 enum cuda_error streams_forbid_capture(struct server *server, const struct exchange *call, bool in_any_mode)
@@ -174,7 +174,7 @@ static enum cuda_error capture_work(struct server *server, struct exchange *call
 }
 
 enum cuda_error stream_submit(struct server *server, struct exchange *call, struct work work,
-                              struct op **queued)
+                              struct queued_op **queued)
 {
     if (queued)
         *queued = NULL;
@@ -188,10 +188,10 @@ enum cuda_error stream_submit(struct server *server, struct exchange *call, stru
         buffer_free(&work.data);
         return error;
     }
-    struct op *op = queue_add(server, work, stream->track, tickets_before(server, stream));
+    struct queued_op *op = queue_add(server, work, stream->track, op_ids_before(server, stream));
     if (!op)
         return cudaErrorUnknown;
-    stream->last = op->ticket;
+    stream->last = op->op_id;
     if (work.kind == WORK_LAUNCH)
         launch_announce(server, op, stream);
     if (queued)
@@ -201,8 +201,8 @@ enum cuda_error stream_submit(struct server *server, struct exchange *call, stru
 
 enum cuda_error streams_join(struct server *server, struct exchange *call, struct work work)
 {
-    const struct op *op = queue_add(server, work, TRACK_DEVICE, tickets_before(server, NULL));
-    call->reply.ticket = op ? op->ticket : 0;
+    const struct queued_op *op = queue_add(server, work, TRACK_DEVICE, op_ids_before(server, NULL));
+    call->reply.op_id = op ? op->op_id : 0;
     return op ? cudaSuccess : cudaErrorUnknown;
 }
 
@@ -252,9 +252,9 @@ enum cuda_error stream_describe(struct server *server, struct exchange *call)
 
 enum cuda_error stream_synchronize(struct server *server, struct exchange *call)
 {
-    struct op *op;
+    struct queued_op *op;
     enum cuda_error error = stream_submit(server, call, work_for(call, WORK_NOTHING), &op);
-    call->reply.ticket = op ? op->ticket : 0;
+    call->reply.op_id = op ? op->op_id : 0;
     return error;
 }
 
@@ -264,9 +264,9 @@ enum cuda_error stream_query(struct server *server, struct exchange *call)
         call->stream->capture->spoilt = true;
         return cudaErrorStreamCaptureUnsupported;
     }
-    struct buffer tickets = tickets_before(server, call->stream);
-    enum cuda_error error = queue_poll(server, &tickets);
-    buffer_free(&tickets);
+    struct buffer op_ids = op_ids_before(server, call->stream);
+    enum cuda_error error = queue_poll(server, &op_ids);
+    buffer_free(&op_ids);
     return error;
 }
 
@@ -321,7 +321,8 @@ enum cuda_error event_record(struct server *server, struct exchange *call)
         return cudaErrorInvalidResourceHandle;
     const struct stream *stream = call->stream;
     if (stream->capture && call->arguments[1])
-        return reporter_unsupported(server, (struct spot){.call = call->place}, "event nodes in graphs");
+        return reporter_unsupported(server, (struct code_location){.call = call->place},
+                                    "event nodes in graphs");
     if (stream->capture) {
         event->capture = stream->capture->handle;
         buffer_resize(&event->frontier, 0);
@@ -330,21 +331,21 @@ enum cuda_error event_record(struct server *server, struct exchange *call)
     }
     struct work work = work_for(call, WORK_EVENT);
     work.target = call->arguments[0];
-    struct op *op;
+    struct queued_op *op;
     enum cuda_error error = stream_submit(server, call, work, &op);
     if (op) {
         op->signal_track = event->track;
-        event->ticket = op->ticket;
+        event->op_id = op->op_id;
         event->capture = 0;
     }
     return error;
 }
 
-void event_carry_out(struct server *server, const struct op *op)
+void event_carry_out(struct server *server, const struct queued_op *op)
 {
     watch_stream_order(server->watch, op->track, op->signal_track);
     struct event *event = object_find(server, OBJECT_EVENT, op->work.target);
-    if (event && event->ticket == op->ticket)
+    if (event && event->op_id == op->op_id)
         event->time = op->finish_time;
 }
 
@@ -377,16 +378,16 @@ enum cuda_error stream_wait_event(struct server *server, struct exchange *call)
         return cudaErrorInvalidResourceHandle;
     if (event->capture)
         return join_capture(server, call->stream, event);
-    if (!event->ticket)
+    if (!event->op_id)
         return cudaSuccess;
     if (call->stream->capture) {
         call->stream->capture->spoilt = true;
         return cudaErrorStreamCaptureIsolation;
     }
-    struct op *op;
+    struct queued_op *op;
     enum cuda_error error = stream_submit(server, call, work_for(call, WORK_NOTHING), &op);
     if (op)
-        numbers_add(&op->after, event->ticket);
+        numbers_add(&op->after, event->op_id);
     return error;
 }
 
@@ -399,18 +400,18 @@ enum cuda_error event_synchronize(struct server *server, struct exchange *call)
 {
     const struct event *event = object_find(server, OBJECT_EVENT, call->arguments[0]);
     enum cuda_error error = check_event(event);
-    call->reply.ticket = error ? 0 : event->ticket;
+    call->reply.op_id = error ? 0 : event->op_id;
     return error;
 }
 
 static enum cuda_error poll_events(struct server *server, const struct event *first,
                                    const struct event *second)
 {
-    struct buffer tickets = {0};
-    numbers_add(&tickets, first->ticket);
-    numbers_add(&tickets, second->ticket);
-    enum cuda_error error = queue_poll(server, &tickets);
-    buffer_free(&tickets);
+    struct buffer op_ids = {0};
+    numbers_add(&op_ids, first->op_id);
+    numbers_add(&op_ids, second->op_id);
+    enum cuda_error error = queue_poll(server, &op_ids);
+    buffer_free(&op_ids);
     return error;
 }
 
@@ -428,11 +429,11 @@ enum cuda_error event_elapsed(struct server *server, struct exchange *call)
         // Polling can carry out another thread's reset, so the events are looked up again after it.
         const struct event *start = object_find(server, OBJECT_EVENT, call->arguments[0]);
         const struct event *stop = object_find(server, OBJECT_EVENT, call->arguments[1]);
-        if (check_event(start) || check_event(stop) || !start->ticket || !stop->ticket ||
+        if (check_event(start) || check_event(stop) || !start->op_id || !stop->op_id ||
             (start->flags | stop->flags) & EVENT_DISABLE_TIMING)
             return cudaErrorInvalidResourceHandle;
         if (polled) {
-            int order = (stop->ticket > start->ticket) - (stop->ticket < start->ticket);
+            int order = (stop->op_id > start->op_id) - (stop->op_id < start->op_id);
             call->reply.values[0] = stop->time - start->time + (uint64_t)(order * TIME_BETWEEN_EVENTS);
             return cudaSuccess;
         }

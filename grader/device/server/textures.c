@@ -45,7 +45,7 @@ enum cuda_error array_allocate(struct server *server, struct exchange *call)
         return cudaErrorUnknown;
     // The kind after the floats means "none"; those after it are packed and compressed formats.
     if (shape.format.kind > TEXTURE_FLOAT + 1)
-        return reporter_unsupported(server, (struct spot){.call = call->place}, "this texel format");
+        return reporter_unsupported(server, (struct code_location){.call = call->place}, "this texel format");
     uint64_t element_size = texel_size(&shape.format), size = element_size;
     if (!element_size)
         return cudaErrorInvalidChannelDescriptor;
@@ -158,7 +158,7 @@ enum cuda_error texture_create(struct server *server, struct exchange *call)
     if (!exchange_read(server, call, &made.request, sizeof made.request))
         return cudaErrorUnknown;
     if (call->arguments[0])
-        return reporter_unsupported(server, (struct spot){.call = call->place},
+        return reporter_unsupported(server, (struct code_location){.call = call->place},
                                     "textures with a resource view");
     const struct resource_description *resource = &made.request.resource;
     struct channel_format format = resource->format;
@@ -189,7 +189,7 @@ enum cuda_error texture_destroy(struct server *server, struct exchange *call)
     struct work work = work_for(call, WORK_FORGET);
     work.target = call->arguments[0];
     enum cuda_error error = streams_join(server, call, work);
-    call->reply.ticket = 0;
+    call->reply.op_id = 0;
     return error;
 }
 

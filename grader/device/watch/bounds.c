@@ -106,8 +106,8 @@ static const char *describe_freed(struct arena *arena, const struct watch_block 
     if (!bad->allocation)
         return arena_printf(arena, "%s memory that has been freed.", words_verb(bad->kind));
     bool heap = bad->allocation->kind == ALLOCATION_HEAP;
-    entry->other = heap ? (struct spot){.site = bad->allocation->freed_by}
-                        : (struct spot){.call = bad->allocation->freed_by};
+    entry->other = heap ? (struct code_location){.site = bad->allocation->freed_by}
+                        : (struct code_location){.call = bad->allocation->freed_by};
     entry->other_label = "freed here";
     struct target target = target_of_allocation(bad->allocation);
     bool inside = bad->offset >= 0 && (uint64_t)bad->offset < target.size && bad->size;
@@ -268,7 +268,7 @@ void watch_bad_access(struct watch_block *block, const struct bad_access *access
     struct log_entry entry = words_entry(block, kind_of(access), access->site, access->thread);
     if (finding_log_repeat(watch->config.log, &entry))
         return;
-    suspects_log(watch->suspects, access->faults ? MOMENT_LAUNCH_END : MOMENT_BARRIER);
+    suspects_log(watch->suspects, access->faults ? LOG_AT_LAUNCH_END : LOG_AT_BARRIER);
 
     struct arena *arena = arena_new();
     const struct operation *launch = &block->launch->operation;

@@ -76,7 +76,7 @@ void watch_barrier(struct watch_block *block, const struct barrier_arrival *arri
     if (!watch->config.findings)
         return;
     check_divergence(block, arrivals, count, whole_block);
-    suspects_log(watch->suspects, MOMENT_BARRIER);
+    suspects_log(watch->suspects, LOG_AT_BARRIER);
     order_barrier(block, arrivals, count, whole_block);
 }
 
@@ -109,7 +109,7 @@ void watch_divergent_branch(struct watch_block *block, uint32_t warp, uint32_t s
 static void report_last(struct watch_block *block, struct log_entry *entry, uint32_t thread, const char *deed)
 {
     struct arena *arena = arena_new();
-    suspects_log(block->watch->suspects, MOMENT_LAUNCH_END);
+    suspects_log(block->watch->suspects, LOG_AT_LAUNCH_END);
     entry->message = words_sentence(arena, "%s %s", thread_words(arena, block, thread), deed);
     finding_log_add(block->watch->config.log, entry);
     arena_free(arena);

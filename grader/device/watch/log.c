@@ -30,7 +30,7 @@ struct finding_log {
     struct arena *arena;
     struct site_table *sites;
     bool enabled;
-    record_sender *send;
+    frame_sender *send;
     void *context;
     struct shelf shelves[FINDING_KIND_COUNT][2]; // by kind, then advice
     uint32_t next_id;
@@ -39,8 +39,7 @@ struct finding_log {
     uint32_t buckets[CALL_BUCKETS];
 };
 
-struct finding_log *finding_log_new(struct site_table *sites, bool enabled, record_sender *send,
-                                    void *context)
+struct finding_log *finding_log_new(struct site_table *sites, bool enabled, frame_sender *send, void *context)
 {
     struct arena *arena = arena_new();
     struct finding_log *log = ARENA_NEW(arena, struct finding_log);
@@ -81,15 +80,15 @@ uint32_t finding_log_call(struct finding_log *log, const uint64_t *frames, size_
     return *bucket = (uint32_t)log->call_count;
 }
 
-json_t *finding_log_place(const struct finding_log *log, struct spot spot)
+json_t *finding_log_place(const struct finding_log *log, struct code_location location)
 {
-    if (spot.site) {
-        struct site site = site_lookup(log->sites, spot.site);
+    if (location.site) {
+        struct site site = site_lookup(log->sites, location.site);
         return json_pack("{s:o, s:I}", "file", json_text(site.file), "line", (json_int_t)site.line);
     }
-    if (spot.call == 0 || spot.call > log->call_count)
+    if (location.call == 0 || location.call > log->call_count)
         return json_null();
-    const struct backtrace *backtrace = &log->calls[spot.call - 1];
+    const struct backtrace *backtrace = &log->calls[location.call - 1];
     json_t *frames = json_array();
     for (size_t i = 0; i < backtrace->count; i++)
         json_array_append_new(frames, json_integer((json_int_t)backtrace->frames[i]));
@@ -101,7 +100,7 @@ uint32_t finding_log_line(const struct finding_log *log, uint32_t site)
     return site ? site_lookup(log->sites, site).line : 0;
 }
 
-void finding_log_send(struct finding_log *log, enum record_kind kind, json_t *payload)
+void finding_log_send(struct finding_log *log, enum frame_kind kind, json_t *payload)
 {
     struct arena *arena = arena_new();
     log->send(log->context, kind, json_format(arena, payload, false));
@@ -131,7 +130,7 @@ static void send_finding(struct finding_log *log, struct logged *logged)
         json_object_set_new(json, "thread", triple_to_json(entry->thread));
     }
     json_object_set_new(json, "count", json_integer((json_int_t)entry->count));
-    finding_log_send(log, RECORD_FINDING, json);
+    finding_log_send(log, FRAME_FINDING, json);
     logged->sent_count = entry->count;
 }
 

@@ -9,16 +9,16 @@
 
 #include "base/json.h"
 #include "device/exec/site.h"
-#include "run/finding.h"
-#include "run/record.h"
+#include "model/finding.h"
+#include "protocol/report.h"
 
 struct finding_log;
 
 // Writes one record to warpgrade, unbuffered. The payload is one JSON object.
-typedef void record_sender(void *context, enum record_kind kind, struct bytes payload);
+typedef void frame_sender(void *context, enum frame_kind kind, struct bytes payload);
 
 // A line of device code or a call in host code. Both are 0 when it is unknown.
-struct spot {
+struct code_location {
     uint32_t site;
     uint32_t call;
 };
@@ -27,11 +27,11 @@ struct spot {
 struct log_entry {
     enum finding_kind kind;
     bool advice;
-    struct spot place;
+    struct code_location place;
     uint64_t variant;    // tells apart different faults of one kind at one place
     const char *message; // may say "line {other}"
     const char *remedy;
-    struct spot other;
+    struct code_location other;
     const char *other_label; // "allocated here"
     const char *kernel;      // as the student wrote it, or NULL
     bool has_thread;
@@ -40,7 +40,7 @@ struct log_entry {
 };
 
 // A log that is not `enabled` still numbers calls and sends other records, but drops findings.
-struct finding_log *finding_log_new(struct site_table *sites, bool enabled, record_sender *send,
+struct finding_log *finding_log_new(struct site_table *sites, bool enabled, frame_sender *send,
                                     void *context);
 // Flushes first.
 void finding_log_free(struct finding_log *log);
@@ -49,7 +49,7 @@ void finding_log_free(struct finding_log *log);
 // for an empty backtrace, and once too many different ones have been seen.
 uint32_t finding_log_call(struct finding_log *log, const uint64_t *frames, size_t count);
 // A new reference to the place as records spell it, or JSON's null.
-json_t *finding_log_place(const struct finding_log *log, struct spot spot);
+json_t *finding_log_place(const struct finding_log *log, struct code_location location);
 // 0 if it is unknown.
 uint32_t finding_log_line(const struct finding_log *log, uint32_t site);
 
@@ -60,10 +60,10 @@ void finding_log_add(struct finding_log *log, const struct log_entry *entry);
 bool finding_log_repeat(struct finding_log *log, const struct log_entry *entry);
 // Whether a finding of this kind that is not advice has been added, so that its effects can be left out.
 bool finding_log_has(const struct finding_log *log, enum finding_kind kind);
-// Sends the counts that have changed. Call it before RECORD_STOP, RECORD_CRASH and RECORD_END.
+// Sends the counts that have changed. Call it before FRAME_STOP, FRAME_CRASH and FRAME_END.
 void finding_log_flush(struct finding_log *log);
 
 // Sends any record through the log's sender. Takes over the reference.
-void finding_log_send(struct finding_log *log, enum record_kind kind, json_t *payload);
+void finding_log_send(struct finding_log *log, enum frame_kind kind, json_t *payload);
 
 #endif

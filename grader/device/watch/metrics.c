@@ -1,6 +1,6 @@
 #include "device/watch/metrics.h"
 
-#include "run/metrics.h"
+#include "model/metrics.h"
 
 #include <stdlib.h>
 
@@ -239,9 +239,10 @@ static void add_worst_lines(json_t *list, const struct kernel_counters *counters
     for (size_t i = 0; i < count; i++) {
         double values[METRIC_COUNT] = {0};
         add_line_values(counters->lines[worst[i]], values);
-        json_array_append_new(list, json_pack("{s:s, s:o, s:o}", "metric", metric_name(metric), "place",
-                                              finding_log_place(log, (struct spot){.site = worst[i]}),
-                                              "value", json_quantity(values[metric])));
+        json_array_append_new(list,
+                              json_pack("{s:s, s:o, s:o}", "metric", metric_name(metric), "place",
+                                        finding_log_place(log, (struct code_location){.site = worst[i]}),
+                                        "value", json_quantity(values[metric])));
     }
 }
 
@@ -258,7 +259,7 @@ void metrics_send(const struct watched_kernel *kernel, struct finding_log *log)
     json_t *worst_lines = json_array();
     for (size_t i = 0; i < COUNT_OF(ranked); i++)
         add_worst_lines(worst_lines, kernel->counters, log, ranked[i].metric, ranked[i].cost);
-    finding_log_send(log, RECORD_METRICS,
+    finding_log_send(log, FRAME_METRICS,
                      json_pack("{s:o, s:o, s:o}", "kernel", json_text(kernel->name), "values",
                                values_to_json(kernel->counters), "worst_lines", worst_lines));
 }

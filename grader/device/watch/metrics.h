@@ -1,7 +1,7 @@
 #ifndef WARPGRADE_DEVICE_WATCH_METRICS_H
 #define WARPGRADE_DEVICE_WATCH_METRICS_H
 
-// The counts behind run/metrics.h.
+// The counts behind model/metrics.h.
 
 #include "device/watch/state.h"
 

@@ -153,12 +153,12 @@ static const char *actor_words(struct arena *arena, struct watch *watch, const s
                : thread;
 }
 
-static struct spot spot_of(struct watch *watch, const struct visit *visit)
+static struct code_location location_of(struct watch *watch, const struct visit *visit)
 {
     if (visit->flags & VISIT_TRANSFER)
-        return (struct spot){.call = visit->site};
+        return (struct code_location){.call = visit->site};
     const struct operation *launch = tracks_find(watch->tracks, visit->operation);
-    return (struct spot){visit->site, visit->site || !launch ? 0 : launch->call};
+    return (struct code_location){visit->site, visit->site || !launch ? 0 : launch->call};
 }
 
 static struct log_entry describe(struct watch *watch, const struct race *race, const struct target *target)
@@ -171,8 +171,8 @@ static struct log_entry describe(struct watch *watch, const struct race *race, c
     bool between_streams = distance_of(race) == BETWEEN_STREAMS;
 
     struct log_entry entry = {.kind = race->allocation ? FINDING_GLOBAL_RACE : FINDING_SHARED_RACE,
-                              .place = spot_of(watch, main),
-                              .other = spot_of(watch, other),
+                              .place = location_of(watch, main),
+                              .other = location_of(watch, other),
                               .other_label = labels[kind_of(other)]};
     const struct operation *launch = tracks_find(watch->tracks, main->operation);
     if (launch && launch->kernel)
@@ -207,14 +207,14 @@ void race_report(struct watch *watch, const struct race *race)
         .kernel = between_streams ? NULL : race->launch->operation.kernel,
         .peek_site = may_be_peek ? main->site : 0,
         .target = target.id,
-        .sites = {spot_of(watch, main).site, spot_of(watch, other).site},
+        .sites = {location_of(watch, main).site, location_of(watch, other).site},
     };
     if (suspects_repeat(watch->suspects, &key, 1))
         return;
     struct log_entry entry = describe(watch, race, &target);
     // The atomic that would excuse a peek at global memory may be a later block's.
     bool waits = key.advice || (may_be_peek && race->allocation);
-    suspects_add(watch->suspects, &key, &entry, waits ? MOMENT_LAUNCH_END : MOMENT_BARRIER);
+    suspects_add(watch->suspects, &key, &entry, waits ? LOG_AT_LAUNCH_END : LOG_AT_BARRIER);
 }
 
 void race_report_lost_update(const struct watch_launch *launch, uint32_t site)

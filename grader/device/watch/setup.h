@@ -9,7 +9,7 @@ struct watch;
 
 // What the server knows of a launch, from ptxas and the profile, and the executor does not.
 struct launch_facts {
-    const char *kernel;    // as in RECORD_LAUNCH; the watchers copy it
+    const char *kernel;    // as in FRAME_LAUNCH; the watchers copy it
     uint32_t call;         // of the launch, from finding_log_call
     uint32_t registers;    // for each thread
     uint32_t spill_bytes;  // spill stores
@@ -30,8 +30,8 @@ struct watch_config {
 // NULL when neither findings nor metrics are wanted. The functions below and the server's events in watch.h
 // accept NULL and then do nothing.
 struct watch *watch_new(const struct watch_config *config);
-// Sends what is still held back, and a RECORD_METRICS for each kernel. Call it once, after the last
-// launch_free and before RECORD_STOP, RECORD_CRASH or RECORD_END.
+// Sends what is still held back, and a FRAME_METRICS for each kernel. Call it once, after the last
+// launch_free and before FRAME_STOP, FRAME_CRASH or FRAME_END.
 void watch_finish(struct watch *watch);
 void watch_free(struct watch *watch);
 

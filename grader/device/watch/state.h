@@ -6,14 +6,14 @@
 //   watch.c        lifetimes, and the events that go to several watchers
 //   access_simd.c  the short way for loads and stores that plainly break no rule
 //   defer.c        puts off the loads of shared memory that no store may ever follow
-//   race.c          which pairs of accesses are races, from history.c, order.c and tracks.c
+//   race.c          which pairs of accesses are races, from history.c, happens_before.c and tracks.c
 //   undefined.c    which bytes hold a value, and what became of those that do not
 //   suspects.c     holds races and uninitialised reads until their cause is known
 //   bounds.c, control.c   faults that the executor has already found
 //   metrics.c      counts
 
+#include "device/watch/happens_before.h"
 #include "device/watch/history.h"
-#include "device/watch/order.h"
 #include "device/watch/setup.h"
 #include "device/watch/tracks.h"
 #include "device/watch/watch.h"
@@ -57,7 +57,7 @@ struct watch {
     const struct watch_block *running; // whose horizon `global` holds
     bool has_block_atomics;
     struct tracks *tracks;
-    struct knowledge *flags; // order.c's
+    struct knowledge *flags; // happens_before.c's
     struct suspects *suspects;
     struct origins *origins;
     struct watched_kernel **kernels;

@@ -16,7 +16,7 @@ enum rank {
 struct suspect {
     struct suspect_key key;
     struct log_entry entry; // its count is what has not been logged yet
-    enum moment due;
+    enum log_point due;
     bool logged;
     uint64_t latest_target; // it may have gained others through a shared site
 };
@@ -85,7 +85,7 @@ bool suspects_repeat(struct suspects *suspects, const struct suspect_key *key, u
 }
 
 void suspects_add(struct suspects *suspects, const struct suspect_key *key, const struct log_entry *entry,
-                  enum moment due)
+                  enum log_point due)
 {
     struct suspect *suspect = ARENA_PUSH(suspects->arena, suspects->items, suspects->count);
     *suspect = (struct suspect){.key = *key, .entry = *entry, .due = due, .latest_target = key->target};
@@ -168,7 +168,7 @@ static void log_suspect(struct suspects *suspects, struct suspect *suspect)
     suspect->entry.count = 0;
 }
 
-void suspects_log(struct suspects *suspects, enum moment moment)
+void suspects_log(struct suspects *suspects, enum log_point moment)
 {
     unsigned due = suspects->waiting & ((2u << moment) - 1);
     if (!due)

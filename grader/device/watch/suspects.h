@@ -9,10 +9,10 @@
 #include "device/watch/state.h"
 
 // When a suspect is logged. Each moment includes those before it.
-enum moment {
-    MOMENT_BARRIER, // or the end of a block
-    MOMENT_LAUNCH_END,
-    MOMENT_RUN_END,
+enum log_point {
+    LOG_AT_BARRIER, // or the end of a block
+    LOG_AT_LAUNCH_END,
+    LOG_AT_RUN_END,
 };
 
 // What a thread did after a plain read that raced with an atomic.
@@ -40,11 +40,11 @@ struct arena *suspects_arena(struct suspects *suspects);
 // False if it is new, and the caller should compose its words, in the arena above, and add it.
 bool suspects_repeat(struct suspects *suspects, const struct suspect_key *key, uint64_t count);
 void suspects_add(struct suspects *suspects, const struct suspect_key *key, const struct log_entry *entry,
-                  enum moment due);
+                  enum log_point due);
 // Gives races at this site that are still waiting another remedy, which must last.
 void suspects_revise_race(struct suspects *suspects, uint32_t site, const char *remedy);
 void suspects_note_peek(struct suspects *suspects, uint32_t site, enum peek peek);
-void suspects_log(struct suspects *suspects, enum moment moment);
+void suspects_log(struct suspects *suspects, enum log_point moment);
 // Forgets what is waiting from this kernel.
 void suspects_excuse(struct suspects *suspects, const char *kernel);
 

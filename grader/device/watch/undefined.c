@@ -259,7 +259,7 @@ static void report(struct watch_block *block, uint32_t index, lane_mask lanes, c
                                    effect, where, words_arguments(arena, &origin->launch, origin->arguments));
     // With several streams, the write that this read ran ahead of may come after the launch.
     bool may_be_race = origin->space == PTX_GLOBAL && !tracks_are_one(watch->tracks);
-    suspects_add(watch->suspects, &key, &entry, may_be_race ? MOMENT_RUN_END : MOMENT_LAUNCH_END);
+    suspects_add(watch->suspects, &key, &entry, may_be_race ? LOG_AT_RUN_END : LOG_AT_LAUNCH_END);
 }
 
 void undefined_use(struct watch_block *block, uint32_t site, enum undefined_use use,

@@ -115,7 +115,7 @@ void watch_finish(struct watch *watch)
 {
     if (!watch)
         return;
-    suspects_log(watch->suspects, MOMENT_RUN_END);
+    suspects_log(watch->suspects, LOG_AT_RUN_END);
     finding_log_flush(watch->config.log);
     for (size_t i = 0; watch->config.metrics && i < watch->kernel_count; i++)
         metrics_send(watch->kernels[i], watch->config.log);
@@ -197,7 +197,7 @@ void watch_launch_end(struct watch_launch *launch, const struct launch_status *s
 {
     (void)status;
     struct watch *watch = launch->watch;
-    suspects_log(watch->suspects, MOMENT_LAUNCH_END);
+    suspects_log(watch->suspects, LOG_AT_LAUNCH_END);
     finding_log_flush(watch->config.log);
     tracks_end(watch->tracks, &launch->operation);
     for (struct watch_block *block = launch->spare_blocks, *next; block; block = next) {
@@ -239,7 +239,7 @@ struct watch_block *watch_block_begin(struct watch_launch *launch, const uint32_
 void watch_block_end(struct watch_block *block)
 {
     struct watch *watch = block->watch;
-    suspects_log(watch->suspects, MOMENT_BARRIER);
+    suspects_log(watch->suspects, LOG_AT_BARRIER);
     if (watch->running == block)
         watch->running = NULL;
     block->next_spare = block->launch->spare_blocks;
@@ -304,7 +304,7 @@ static void check_transfer(struct watch *watch, uint64_t stream, uint32_t call, 
     if (may_race(to))
         race_transfer(watch, &operation, &view, to, size, true);
     tracks_end(watch->tracks, &operation);
-    suspects_log(watch->suspects, MOMENT_BARRIER);
+    suspects_log(watch->suspects, LOG_AT_BARRIER);
 }
 
 void watch_copy(struct watch *watch, uint64_t stream, uint32_t call, struct watch_range to,

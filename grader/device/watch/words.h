@@ -16,7 +16,7 @@ struct target {
     const char *noun;   // "buffer", "shared array"
     uint64_t start;     // within the allocation or the block's shared memory
     uint64_t size;
-    struct spot origin;
+    struct code_location origin;
 };
 
 struct target target_of_allocation(const struct allocation *allocation);

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "rubric/functions.h"
+#include "cxx/functions.h"
 #include "rubric/reader.h"
 
 #include <math.h>

@@ -2,7 +2,7 @@
 
 #include "runtime/recorder/recorder.h"
 
-static struct table sizes; // by address
+static struct address_table sizes; // by address
 static size_t total;
 
 void allocations_add(word address, size_t size)
@@ -25,7 +25,7 @@ void allocations_remove(word address)
 void allocations_forget_context(void)
 {
     recorder_lock();
-    sizes = (struct table){0};
+    sizes = (struct address_table){0};
     total = 0;
     recorder_unlock();
 }

@@ -4,7 +4,7 @@
 // program that forgets to synchronise gains nothing by it. The last copy is fetched at exit or before a
 // reset.
 
-#include "run/kernel_name.h"
+#include "protocol/kernel_name.h"
 #include "runtime/recorder/recorder.h"
 
 #include <inttypes.h>
@@ -34,7 +34,8 @@ struct copy {
 static struct copy *copies; // one for each order
 static void *fill_stream, *fill_context;
 
-static const char *find_argument(const struct kernel *kernel, void **arguments, uint32_t index, word *address)
+static const char *find_argument(const struct registered_kernel *kernel, void **arguments, uint32_t index,
+                                 word *address)
 {
     void *function = NULL;
     size_t offset, size = sizeof *address;
@@ -52,7 +53,7 @@ static const char *find_argument(const struct kernel *kernel, void **arguments, 
     return NULL;
 }
 
-struct buffer_source *buffers_find(const struct kernel *kernel, void **arguments)
+struct buffer_source *buffers_find(const struct registered_kernel *kernel, void **arguments)
 {
     const struct orders *orders = &recorder.orders;
     struct buffer_source *sources = NULL;
@@ -129,7 +130,7 @@ void buffers_report(void)
         report_add_text(&json, "problem",
                         copies[i].problem ? copies[i].problem : fetch(&copies[i], &content));
         buffer_printf(&json, "\"argument\":%" PRIu32 "}\n", recorder.orders.buffers[i].argument);
-        report_frame(RECORD_BUFFER, buffer_bytes(&json), buffer_bytes(&content));
+        report_frame(FRAME_BUFFER, buffer_bytes(&json), buffer_bytes(&content));
         buffer_free(&json);
         buffer_free(&content);
         copies[i].taken = false;

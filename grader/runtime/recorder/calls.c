@@ -35,7 +35,7 @@ enum {
 
 typedef word any_function(PARAMETERS);
 
-struct call {
+struct forwarded_call {
     any_function *real;
     word words[WORDS];
     void *stream;
@@ -53,7 +53,7 @@ static int runtime_version(void)
     return version;
 }
 
-static bool pass_on(struct call *call)
+static bool pass_on(struct forwarded_call *call)
 {
     const word *w = call->words;
     call->result =
@@ -64,45 +64,45 @@ static bool pass_on(struct call *call)
 
 // The roles
 
-static void plain(struct call *call)
+static void plain(struct forwarded_call *call)
 {
     pass_on(call);
 }
 
-static void describe(struct call *call)
+static void describe(struct forwarded_call *call)
 {
     pass_on(call);
     call->error = CUDA_SUCCESS;
 }
 
-static void work(struct call *call)
+static void work(struct forwarded_call *call)
 {
     if (pass_on(call))
         streams_add_work(call->stream);
 }
 
 // A fault ends the wait too, and what the kernel printed before it still comes out.
-static void wait_for(struct call *call, struct waited *waited)
+static void wait_for(struct forwarded_call *call, struct waited *waited)
 {
     streams_flush(waited, pass_on(call) || launches_is_fault(call->error));
 }
 
-static void wait_for_all(struct call *call)
+static void wait_for_all(struct forwarded_call *call)
 {
     wait_for(call, streams_all());
 }
 
-static void wait_for_stream(struct call *call)
+static void wait_for_stream(struct forwarded_call *call)
 {
     wait_for(call, streams_before_stream(call->stream));
 }
 
-static void wait_for_event(struct call *call)
+static void wait_for_event(struct forwarded_call *call)
 {
     wait_for(call, streams_before_event((void *)call->words[0]));
 }
 
-static void release(struct call *call)
+static void release(struct forwarded_call *call)
 {
     allocations_remove(call->words[0]);
     if (call->words[0])
@@ -111,7 +111,7 @@ static void release(struct call *call)
         pass_on(call);
 }
 
-static void reset(struct call *call)
+static void reset(struct forwarded_call *call)
 {
     buffers_report();
     wait_for_all(call);
@@ -120,38 +120,38 @@ static void reset(struct call *call)
     recorder_forget_context();
 }
 
-static void set_limit(struct call *call)
+static void set_limit(struct forwarded_call *call)
 {
     pass_on(call);
     recorder_forget_context();
 }
 
-static void take_allocation(const struct call *call, size_t size)
+static void take_allocation(const struct forwarded_call *call, size_t size)
 {
     word address = *(word *)call->words[0];
     allocations_add(address, size);
     buffers_fill(address, size, call->stream, call->has_stream);
 }
 
-static void allocate(struct call *call)
+static void allocate(struct forwarded_call *call)
 {
     if (pass_on(call))
         take_allocation(call, call->words[1]);
 }
 
-static void allocate_pitched(struct call *call)
+static void allocate_pitched(struct forwarded_call *call)
 {
     if (pass_on(call))
         take_allocation(call, *(size_t *)call->words[1] * call->words[3]);
 }
 
-static void allocate_managed(struct call *call)
+static void allocate_managed(struct forwarded_call *call)
 {
     if (pass_on(call))
         allocations_add(*(word *)call->words[0], call->words[1]);
 }
 
-static void release_in_stream(struct call *call)
+static void release_in_stream(struct forwarded_call *call)
 {
     allocations_remove(call->words[0]);
     work(call);
@@ -176,7 +176,7 @@ static enum memory memory_at(word address)
     return managed ? MANAGED_MEMORY : type == TYPE_DEVICE ? DEVICE_MEMORY : PINNED_MEMORY;
 }
 
-static void work_or_wait(struct call *call, bool waits)
+static void work_or_wait(struct forwarded_call *call, bool waits)
 {
     if (waits && !streams_is_capturing(call->stream))
         wait_for_stream(call);
@@ -185,13 +185,13 @@ static void work_or_wait(struct call *call, bool waits)
 }
 
 // cudaMemset waits only for memory that the host can see.
-static void fill(struct call *call)
+static void fill(struct forwarded_call *call)
 {
     work_or_wait(call, memory_at(call->words[0]) != DEVICE_MEMORY);
 }
 
 // Within the device even cudaMemcpy does not wait.
-static void copy_between(struct call *call, word to, word from)
+static void copy_between(struct forwarded_call *call, word to, word from)
 {
     static const char *const directions[] = {"HostToHost", "HostToDevice", "DeviceToHost", "DeviceToDevice"};
     enum memory target = memory_at(to), source = memory_at(from);
@@ -202,37 +202,37 @@ static void copy_between(struct call *call, word to, word from)
     work_or_wait(call, !call->has_stream && (target != DEVICE_MEMORY || source != DEVICE_MEMORY));
 }
 
-static void copy(struct call *call)
+static void copy(struct forwarded_call *call)
 {
     copy_between(call, call->words[0], call->words[1]);
 }
 
-static void copy_within_device(struct call *call)
+static void copy_within_device(struct forwarded_call *call)
 {
     copy_between(call, 0, 0);
 }
 
-static void copy_2d(struct call *call)
+static void copy_2d(struct forwarded_call *call)
 {
     copy_between(call, call->words[0], call->words[2]);
 }
 
-static void copy_in(struct call *call)
+static void copy_in(struct forwarded_call *call)
 {
     copy_between(call, 0, call->words[1]);
 }
 
-static void copy_out(struct call *call)
+static void copy_out(struct forwarded_call *call)
 {
     copy_between(call, call->words[0], 0);
 }
 
-static void copy_to_array(struct call *call)
+static void copy_to_array(struct forwarded_call *call)
 {
     copy_between(call, 0, call->words[3]);
 }
 
-static void copy_3d(struct call *call)
+static void copy_3d(struct forwarded_call *call)
 {
     // cudaMemcpy3DParms
     const struct {
@@ -250,25 +250,25 @@ static void copy_3d(struct call *call)
     copy_between(call, parameters->to.address, parameters->from.address);
 }
 
-static void create_stream(struct call *call)
+static void create_stream(struct forwarded_call *call)
 {
     if (pass_on(call))
         streams_create(*(void **)call->words[0], true);
 }
 
-static void create_stream_with_flags(struct call *call)
+static void create_stream_with_flags(struct forwarded_call *call)
 {
     if (pass_on(call))
         streams_create(*(void **)call->words[0], !(call->words[1] & STREAM_NON_BLOCKING));
 }
 
-static void record_event(struct call *call)
+static void record_event(struct forwarded_call *call)
 {
     if (pass_on(call))
         streams_record_event((void *)call->words[0], call->stream);
 }
 
-static void follow_event(struct call *call)
+static void follow_event(struct forwarded_call *call)
 {
     if (pass_on(call))
         streams_wait_event(call->stream, (void *)call->words[1]);
@@ -305,7 +305,7 @@ static void run_callback(void *stream, int status, struct callback *callback)
     __asm__ volatile("");
 }
 
-static void queue_callback(struct call *call, word runner)
+static void queue_callback(struct forwarded_call *call, word runner)
 {
     if (call->words[1]) {
         streams_add_work(call->stream);
@@ -317,17 +317,17 @@ static void queue_callback(struct call *call, word runner)
     pass_on(call);
 }
 
-static void add_callback(struct call *call)
+static void add_callback(struct forwarded_call *call)
 {
     queue_callback(call, (word)run_callback);
 }
 
-static void add_host_function(struct call *call)
+static void add_host_function(struct forwarded_call *call)
 {
     queue_callback(call, (word)run_host_function);
 }
 
-static void add_host_node(struct call *call)
+static void add_host_node(struct forwarded_call *call)
 {
     const word *given = (const word *)call->words[4]; // cudaHostNodeParams
     word wrapped[2] = {(word)run_host_function, 0};
@@ -339,33 +339,33 @@ static void add_host_node(struct call *call)
     call->words[4] = 0;
 }
 
-static void begin_capture(struct call *call)
+static void begin_capture(struct forwarded_call *call)
 {
     streams_begin_capture();
     pass_on(call);
 }
 
-static void create_graph(struct call *call)
+static void create_graph(struct forwarded_call *call)
 {
     recorder_prepare(0);
     pass_on(call);
 }
 
-static void instantiate(struct call *call)
+static void instantiate(struct forwarded_call *call)
 {
     struct graph *graph = graphs_read((void *)call->words[1]);
     if (pass_on(call))
         graphs_bind(*(void **)call->words[0], graph);
 }
 
-static void update_graph(struct call *call)
+static void update_graph(struct forwarded_call *call)
 {
     struct graph *graph = graphs_read((void *)call->words[1]);
     if (pass_on(call))
         graphs_bind((void *)call->words[0], graph);
 }
 
-static void launch_graph(struct call *call)
+static void launch_graph(struct forwarded_call *call)
 {
     if (!pass_on(call))
         return;
@@ -375,12 +375,12 @@ static void launch_graph(struct call *call)
 
 struct row {
     const char *name;
-    void (*role)(struct call *call);
+    void (*role)(struct forwarded_call *call);
     int stream, kind;
     bool per_thread;
 };
 
-static word record(struct row row, struct call call)
+static word record(struct row row, struct forwarded_call call)
 {
     call.has_stream = row.stream != 0;
     call.stream = row.stream ? (void *)call.words[row.stream - 1] : NULL;
@@ -393,11 +393,11 @@ static word record(struct row row, struct call call)
     return call.result;
 }
 
-#define WRAPPER(symbol, name, role, stream, kind, per_thread)                                    \
-    EXPORT word symbol(PARAMETERS)                                                               \
-    {                                                                                            \
-        return record((struct row){#name, role, stream, kind, per_thread},                       \
-                      (struct call){.real = REAL(any_function, #symbol), .words = {ARGUMENTS}}); \
+#define WRAPPER(symbol, name, role, stream, kind, per_thread)                                              \
+    EXPORT word symbol(PARAMETERS)                                                                         \
+    {                                                                                                      \
+        return record((struct row){#name, role, stream, kind, per_thread},                                 \
+                      (struct forwarded_call){.real = REAL(any_function, #symbol), .words = {ARGUMENTS}}); \
     }
 #define ALIAS(symbol, name, role, stream, kind) WRAPPER(symbol, name, role, stream, kind, false)
 #define CALL(name, role, stream, kind) WRAPPER(name, name, role, stream, kind, false)

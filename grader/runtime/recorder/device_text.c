@@ -91,7 +91,7 @@ void device_text_expect(double threads)
 // some arbitrary part of one. So while a larger buffer can be had, any output of some size is doubted.
 static bool may_have_overflowed(size_t writes, struct bytes text)
 {
-    size_t calls = recorder.printf_buffer / RECORD_PRINTF_BYTES;
+    size_t calls = recorder.printf_buffer / PROTOCOL_PRINTF_BYTES;
     if (calls == 0)
         return false;
     if (recorder.orders.can_retry)
@@ -111,28 +111,28 @@ void device_text_release(int64_t launch)
     pthread_mutex_unlock(&held_lock);
 
     for (size_t at = 0; launch >= 0 && at < text.size; at += PIECE_BYTES) {
-        struct record_print print = {.launch = (uint32_t)launch};
+        struct frame_print print = {.launch = (uint32_t)launch};
         size_t size = text.size - at < PIECE_BYTES ? text.size - at : PIECE_BYTES;
-        report_frame(RECORD_PRINT, (struct bytes){(const char *)&print, sizeof print},
+        report_frame(FRAME_PRINT, (struct bytes){(const char *)&print, sizeof print},
                      (struct bytes){text.data + at, size});
     }
     bool may_have_lost = text.size && may_have_overflowed(writes, buffer_bytes(&text));
     launched_threads = 0;
     if (text.size) {
         flockfile(stdout);
-        fputs_unlocked(RECORD_MARK_BEGIN, stdout);
+        fputs_unlocked(PROTOCOL_MARK_BEGIN, stdout);
         fwrite_unlocked(text.data, 1, text.size, stdout);
-        fputs_unlocked(RECORD_MARK_END, stdout);
+        fputs_unlocked(PROTOCOL_MARK_END, stdout);
         funlockfile(stdout);
     }
     buffer_free(&text);
     if (may_have_lost && recorder.orders.can_retry)
-        report_frame(RECORD_PRINTF_FULL, (struct bytes){0}, (struct bytes){0});
+        report_frame(FRAME_PRINTF_FULL, (struct bytes){0}, (struct bytes){0});
     if (may_have_lost)
         report_limit(
             "output-limit",
             "The kernels called printf more than the limit of %zu times before the host waited for them.",
-            recorder.printf_buffer / RECORD_PRINTF_BYTES);
+            recorder.printf_buffer / PROTOCOL_PRINTF_BYTES);
     if (met_limit)
         report_limit("output-limit", "The kernels printed more than the limit of %zu bytes.",
                      recorder.orders.output_limit);

@@ -18,8 +18,8 @@ struct kernel_node {
 };
 
 struct graph_launch {
-    struct launch_request request;
-    const struct kernel *kernel;
+    struct intercepted_launch request;
+    const struct registered_kernel *kernel;
     struct buffer_source *sources;
     bool replaced;
 };
@@ -29,9 +29,9 @@ struct graph {
     size_t count;
 };
 
-static struct table graphs; // by cudaGraphExec_t
+static struct address_table graphs; // by cudaGraphExec_t
 
-static const struct kernel *kernel_of(const struct kernel_node *node)
+static const struct registered_kernel *kernel_of(const struct kernel_node *node)
 {
     const char *symbol = NULL;
     if (node->function)
@@ -46,7 +46,7 @@ static void add_kernel(struct graph *into, void *handle)
     struct kernel_node node = {0};
     if (DRIVER("cuGraphKernelNodeGetParams_v2", (word)handle, &node) != CUDA_SUCCESS)
         return;
-    const struct kernel *kernel = kernel_of(&node);
+    const struct registered_kernel *kernel = kernel_of(&node);
     bool replaced = launches_replace(kernel, &node.grid, &node.block);
     if (replaced)
         DRIVER("cuGraphKernelNodeSetParams_v2", (word)handle, &node);

@@ -1,7 +1,7 @@
 // Kernels as the program registers them, and every way to launch one.
 
 #include "profile/profile.h"
-#include "run/kernel_name.h"
+#include "protocol/kernel_name.h"
 #include "runtime/recorder/recorder.h"
 
 #include <inttypes.h>
@@ -28,8 +28,8 @@ static const int fault_errors[] = {700, 702, 710, 714, 715, 716, 717, 718, 719};
 // No driver or device, one that is busy, full or broken, or code that it cannot load.
 static const int machine_errors[] = {2, 3, 34, 35, 46, 100, 209, 214, 218, 220, 221, 222, 802, 803, 804, 999};
 
-static struct table kernels; // by stub and by handle
-static struct kernel *latest_kernel;
+static struct address_table kernels; // by stub and by handle
+static struct registered_kernel *latest_kernel;
 static uint32_t launch_count;
 static int64_t last_accepted = -1;
 static bool has_told_of_machine;
@@ -58,35 +58,35 @@ void launches_hear(int error)
         buffer_add_char(&json, '{');
         report_add_text(&json, "fault", report_error_name(error));
         buffer_printf(&json, "\"launch\":%" PRId64 "}", last_accepted);
-        report_json(RECORD_LAUNCH_FAULT, &json);
+        report_json(FRAME_LAUNCH_FAULT, &json);
         last_accepted = -1;
     } else if (!has_told_of_machine && is_among(error, machine_errors, COUNT_OF(machine_errors))) {
         buffer_printf(&json, "{\"error\":\"%s\"}", report_error_name(error));
-        report_json(RECORD_GPU_ERROR, &json);
+        report_json(FRAME_GPU_ERROR, &json);
         has_told_of_machine = true;
     }
     recorder_unlock();
 }
 
-struct kernel *launches_find_kernel(const void *function)
+struct registered_kernel *launches_find_kernel(const void *function)
 {
     recorder_lock();
-    struct kernel *kernel = table_get(&kernels, function);
+    struct registered_kernel *kernel = table_get(&kernels, function);
     if (kernel && !kernel->name)
         kernel->name = kernel_name_of(recorder.arena, kernel->symbol);
     recorder_unlock();
     return kernel;
 }
 
-struct kernel *launches_find_symbol(const char *symbol)
+struct registered_kernel *launches_find_symbol(const char *symbol)
 {
-    for (const struct kernel *kernel = latest_kernel; kernel; kernel = kernel->earlier)
+    for (const struct registered_kernel *kernel = latest_kernel; kernel; kernel = kernel->earlier)
         if (strcmp(kernel->symbol, symbol) == 0)
             return launches_find_kernel(kernel->function);
     return NULL;
 }
 
-bool launches_replace(const struct kernel *kernel, struct dim3 *grid, struct dim3 *block)
+bool launches_replace(const struct registered_kernel *kernel, struct dim3 *grid, struct dim3 *block)
 {
     const struct orders *orders = &recorder.orders;
     if (!kernel || !orders->replace || !kernel_name_matches(kernel->name, orders->replace))
@@ -96,7 +96,7 @@ bool launches_replace(const struct kernel *kernel, struct dim3 *grid, struct dim
     return true;
 }
 
-static void add_refusal(struct buffer *json, const struct launch_request *request, int error)
+static void add_refusal(struct buffer *json, const struct intercepted_launch *request, int error)
 {
     uint32_t grid[] = {request->grid.x, request->grid.y, request->grid.z};
     uint32_t block[] = {request->block.x, request->block.y, request->block.z};
@@ -110,8 +110,8 @@ static void add_refusal(struct buffer *json, const struct launch_request *reques
     report_add_text(json, "refusal", reason);
 }
 
-void launches_record(const struct launch_request *request, const struct kernel *kernel, bool replaced,
-                     int error)
+void launches_record(const struct intercepted_launch *request, const struct registered_kernel *kernel,
+                     bool replaced, int error)
 {
     struct buffer json = {0};
     buffer_printf(&json, "{\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u],", request->grid.x, request->grid.y,
@@ -125,7 +125,7 @@ void launches_record(const struct launch_request *request, const struct kernel *
     report_add_place(&json);
     launches_hear(error);
     recorder_lock();
-    report_json(RECORD_LAUNCH, &json);
+    report_json(FRAME_LAUNCH, &json);
     if (!error) {
         last_accepted = launch_count;
         device_text_expect(threads_of(request->grid, request->block));
@@ -143,9 +143,9 @@ struct launch_call {
     const struct launch_config *config;
 };
 
-static int launch(struct launch_call call, struct launch_request request)
+static int launch(struct launch_call call, struct intercepted_launch request)
 {
-    const struct kernel *kernel = launches_find_kernel(request.function);
+    const struct registered_kernel *kernel = launches_find_kernel(request.function);
     bool replaced = launches_replace(kernel, &request.grid, &request.block);
     recorder_prepare(threads_of(request.grid, request.block));
     int error;
@@ -184,16 +184,16 @@ EXPORT int __cudaPopCallConfiguration(struct dim3 *grid, struct dim3 *block, siz
     return error;
 }
 
-#define LAUNCHER(symbol, spelled, is_per_thread)                                                        \
-    EXPORT int symbol(const void *function, struct dim3 grid, struct dim3 block, void **arguments,      \
-                      size_t shared_bytes, void *stream)                                                \
-    {                                                                                                   \
-        struct launch_call call = {.name = follows_chevrons ? NULL : (spelled),                         \
-                                   .per_thread = (is_per_thread),                                       \
-                                   .plain = REAL(launch_function, #symbol)};                            \
-        follows_chevrons = false;                                                                       \
-        return launch(call,                                                                             \
-                      (struct launch_request){function, grid, block, arguments, shared_bytes, stream}); \
+#define LAUNCHER(symbol, spelled, is_per_thread)                                                            \
+    EXPORT int symbol(const void *function, struct dim3 grid, struct dim3 block, void **arguments,          \
+                      size_t shared_bytes, void *stream)                                                    \
+    {                                                                                                       \
+        struct launch_call call = {.name = follows_chevrons ? NULL : (spelled),                             \
+                                   .per_thread = (is_per_thread),                                           \
+                                   .plain = REAL(launch_function, #symbol)};                                \
+        follows_chevrons = false;                                                                           \
+        return launch(call,                                                                                 \
+                      (struct intercepted_launch){function, grid, block, arguments, shared_bytes, stream}); \
     }
 
 LAUNCHER(__cudaLaunchKernel, NULL, false)
@@ -210,8 +210,8 @@ LAUNCHER(cudaLaunchCooperativeKernel_ptsz, "cudaLaunchCooperativeKernel", true)
         if (!config)                                                                                  \
             return real(config, function, arguments);                                                 \
         return launch((struct launch_call){"cudaLaunchKernelExC", is_per_thread, NULL, real, config}, \
-                      (struct launch_request){function, config->grid, config->block, arguments,       \
-                                              config->shared_bytes, config->stream});                 \
+                      (struct intercepted_launch){function, config->grid, config->block, arguments,   \
+                                                  config->shared_bytes, config->stream});             \
     }
 
 CONFIGURED_LAUNCHER(cudaLaunchKernelExC, false)
@@ -222,8 +222,8 @@ EXPORT void __cudaRegisterFunction(void *module, const void *function, char *dev
                                    void *block_size, void *grid_size, void *warp_size)
 {
     recorder_lock();
-    struct kernel *kernel = ARENA_NEW(recorder.arena, struct kernel);
-    *kernel = (struct kernel){.function = function, .symbol = symbol, .earlier = latest_kernel};
+    struct registered_kernel *kernel = ARENA_NEW(recorder.arena, struct registered_kernel);
+    *kernel = (struct registered_kernel){.function = function, .symbol = symbol, .earlier = latest_kernel};
     latest_kernel = kernel;
     *table_slot(&kernels, function) = kernel;
     recorder_unlock();
@@ -236,7 +236,7 @@ EXPORT void __cudaRegisterFunction(void *module, const void *function, char *dev
 static int learn_handle(int error, void **handle, const void *function)
 {
     recorder_lock();
-    struct kernel *kernel = table_get(&kernels, function);
+    struct registered_kernel *kernel = table_get(&kernels, function);
     if (handle)
         *table_slot(&kernels, *handle) = kernel;
     recorder_unlock();

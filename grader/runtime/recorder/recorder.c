@@ -48,8 +48,8 @@ void *driver_find(const char *name)
 static void raise_printf_buffer(double threads)
 {
     size_t size = 0, wanted = recorder.orders.printf_buffer;
-    while (!recorder.orders.can_retry && wanted < RECORD_LARGEST_PRINTF_BUFFER &&
-           (double)wanted <= threads * RECORD_PRINTF_BYTES)
+    while (!recorder.orders.can_retry && wanted < PROTOCOL_LARGEST_PRINTF_BUFFER &&
+           (double)wanted <= threads * PROTOCOL_PRINTF_BYTES)
         wanted *= 2;
     if (REAL(int(size_t *, int), "cudaDeviceGetLimit")(&size, LIMIT_PRINTF_BUFFER) != CUDA_SUCCESS)
         return;

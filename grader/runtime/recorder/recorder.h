@@ -9,7 +9,8 @@
 // One lock guards all its state, and is never held across a call that may wait for the GPU.
 
 #include "base/buffer.h"
-#include "run/record.h"
+#include "protocol/report.h"
+#include "runtime/common/dim3.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -41,16 +42,12 @@ enum {
     CUDA_NOT_READY = 600,
 };
 
-struct dim3 {
-    uint32_t x, y, z;
-};
-
 static inline double threads_of(struct dim3 grid, struct dim3 block)
 {
     return (double)grid.x * grid.y * grid.z * block.x * block.y * block.z;
 }
 
-// orders.c
+// options.c
 struct order {
     const char *kernel;
     uint32_t argument;
@@ -86,19 +83,19 @@ void recorder_prepare(double threads);
 void recorder_forget_context(void);
 
 // A map from addresses, whose values start as NULL. table.c
-struct table {
+struct address_table {
     struct table_slot *slots;
     size_t count, capacity;
 };
 
-void **table_slot(struct table *table, const void *key);
-void *table_get(const struct table *table, const void *key);
+void **table_slot(struct address_table *table, const void *key);
+void *table_get(const struct address_table *table, const void *key);
 
 // report.c
 void report_start(void);
-void report_frame(enum record_kind kind, struct bytes head, struct bytes tail);
+void report_frame(enum frame_kind kind, struct bytes head, struct bytes tail);
 // Sends the buffer and frees it.
-void report_json(enum record_kind kind, struct buffer *json);
+void report_json(enum frame_kind kind, struct buffer *json);
 // Adds "key": VALUE and a comma. A NULL value adds nothing.
 void report_add_text(struct buffer *json, const char *key, const char *value);
 // Adds the last field, "place", from the caller's stack, and the closing brace.
@@ -132,13 +129,13 @@ void streams_begin_capture(void);
 bool streams_is_capturing(const void *stream);
 
 // launches.c
-struct kernel {
+struct registered_kernel {
     const void *function; // its stub on the host
     const char *symbol, *name;
-    struct kernel *earlier;
+    struct registered_kernel *earlier;
 };
 
-struct launch_request {
+struct intercepted_launch {
     const void *function;
     struct dim3 grid, block;
     void **arguments;
@@ -147,11 +144,11 @@ struct launch_request {
 };
 
 // NULL if the program did not register it.
-struct kernel *launches_find_kernel(const void *function);
-struct kernel *launches_find_symbol(const char *symbol);
-bool launches_replace(const struct kernel *kernel, struct dim3 *grid, struct dim3 *block);
-void launches_record(const struct launch_request *request, const struct kernel *kernel, bool replaced,
-                     int error);
+struct registered_kernel *launches_find_kernel(const void *function);
+struct registered_kernel *launches_find_symbol(const char *symbol);
+bool launches_replace(const struct registered_kernel *kernel, struct dim3 *grid, struct dim3 *block);
+void launches_record(const struct intercepted_launch *request, const struct registered_kernel *kernel,
+                     bool replaced, int error);
 // Hears what each call returned, for the errors that tell of a kernel's fault or of the machine's.
 void launches_hear(int error);
 bool launches_is_fault(int error);
@@ -171,7 +168,7 @@ struct buffer_source {
 };
 
 // One for each of the orders' buffers; the caller frees them. NULL if none is wanted from this kernel.
-struct buffer_source *buffers_find(const struct kernel *kernel, void **arguments);
+struct buffer_source *buffers_find(const struct registered_kernel *kernel, void **arguments);
 void buffers_copy(const struct buffer_source *sources, void *stream);
 void buffers_report(void);
 void buffers_fill(word address, size_t size, void *stream, bool in_stream);

@@ -1,6 +1,6 @@
 // The recorder's records, among them the one that it sends when the program crashes.
 
-#include "run/frame.h"
+#include "protocol/frame.h"
 #include "runtime/recorder/recorder.h"
 
 #include <execinfo.h>
@@ -33,7 +33,7 @@ static word load_bias, image_size;
 static struct tally tallies[TALLY_SLOTS];
 static volatile sig_atomic_t is_writing;
 
-void report_frame(enum record_kind kind, struct bytes head, struct bytes tail)
+void report_frame(enum frame_kind kind, struct bytes head, struct bytes tail)
 {
     recorder_lock();
     is_writing = true;
@@ -42,7 +42,7 @@ void report_frame(enum record_kind kind, struct bytes head, struct bytes tail)
     recorder_unlock();
 }
 
-void report_json(enum record_kind kind, struct buffer *json)
+void report_json(enum frame_kind kind, struct buffer *json)
 {
     report_frame(kind, buffer_bytes(json), (struct bytes){0});
     buffer_free(json);
@@ -98,7 +98,7 @@ static void send_tally(struct tally *tally)
     report_add_text(&json, "direction", tally->direction);
     report_add_text(&json, "error", report_error_name(tally->error));
     buffer_printf(&json, "\"stream\":%" PRIu64 ",\"count\":%" PRIu32 "}", tally->stream, tally->unsent);
-    report_json(RECORD_CALL, &json);
+    report_json(FRAME_CALL, &json);
     tally->unsent = 0;
 }
 
@@ -139,7 +139,7 @@ _Noreturn void report_limit(const char *outcome, const char *format, ...)
     report_add_text(&json, "outcome", outcome);
     report_add_text(&json, "reason", reason);
     report_add_place(&json);
-    report_json(RECORD_STOP, &json);
+    report_json(FRAME_STOP, &json);
     fflush(stdout);
     _exit(EXIT_FAILURE);
 }
@@ -161,7 +161,7 @@ static void on_fatal_signal(int number, siginfo_t *information, void *context)
     char text[PLACE_SIZE];
     size_t size = format_place(text, address_of(context));
     if (!is_writing)
-        frame_write(descriptor, RECORD_CRASH, bytes_of("{"), (struct bytes){text, size});
+        frame_write(descriptor, FRAME_CRASH, bytes_of("{"), (struct bytes){text, size});
     if (ftrylockfile(stdout) == 0)
         fflush_unlocked(stdout);
     raise(number);
@@ -192,10 +192,10 @@ static int measure_executable(struct dl_phdr_info *object, size_t size, void *un
 void report_start(void)
 {
     if (recorder.orders.report) {
-        descriptor = fcntl(RECORD_REPORT_FD, F_DUPFD_CLOEXEC, REPORT_DESCRIPTOR_FROM);
-        close(RECORD_REPORT_FD);
+        descriptor = fcntl(PROTOCOL_REPORT_FD, F_DUPFD_CLOEXEC, REPORT_DESCRIPTOR_FROM);
+        close(PROTOCOL_REPORT_FD);
     }
-    report_frame(RECORD_START, (struct bytes){0}, (struct bytes){0});
+    report_frame(FRAME_START, (struct bytes){0}, (struct bytes){0});
     dl_iterate_phdr(measure_executable, NULL);
     // The first backtrace loads a library, which a signal handler must not do.
     void *frame;

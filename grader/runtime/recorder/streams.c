@@ -26,7 +26,7 @@ struct track {
     size_t count, flushed;
 };
 
-static struct table streams, events;
+static struct address_table streams, events;
 static struct stream default_stream;
 static struct waited all_blocking; // what the default stream must wait for
 static struct track tracks[TRACKS];
@@ -160,7 +160,7 @@ void streams_flush(struct waited *waited, bool completed)
         }
     }
     if (last >= 0) {
-        report_frame(RECORD_FLUSHED, buffer_bytes(&numbers), (struct bytes){0});
+        report_frame(FRAME_FLUSHED, buffer_bytes(&numbers), (struct bytes){0});
         device_text_release(last);
     }
     recorder_unlock();

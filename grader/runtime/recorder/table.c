@@ -8,7 +8,7 @@ struct table_slot {
     bool used;
 };
 
-static struct table_slot *find(const struct table *table, const void *key)
+static struct table_slot *find(const struct address_table *table, const void *key)
 {
     size_t at = (size_t)(((uint64_t)(word)key * UINT64_C(0x9e3779b97f4a7c15)) >> 32) & (table->capacity - 1);
     while (table->slots[at].used && table->slots[at].key != key)
@@ -16,15 +16,16 @@ static struct table_slot *find(const struct table *table, const void *key)
     return &table->slots[at];
 }
 
-void *table_get(const struct table *table, const void *key)
+void *table_get(const struct address_table *table, const void *key)
 {
     return table->capacity ? find(table, key)->value : NULL;
 }
 
-void **table_slot(struct table *table, const void *key)
+void **table_slot(struct address_table *table, const void *key)
 {
     if (2 * table->count >= table->capacity) {
-        struct table grown = {.count = table->count, .capacity = table->capacity ? 2 * table->capacity : 32};
+        struct address_table grown = {.count = table->count,
+                                      .capacity = table->capacity ? 2 * table->capacity : 32};
         grown.slots = ARENA_ARRAY(recorder.arena, struct table_slot, grown.capacity);
         for (size_t i = 0; i < table->capacity; i++)
             if (table->slots[i].used)

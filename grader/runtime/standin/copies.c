@@ -47,13 +47,13 @@ static struct copy_side in_volume(uint64_t array, struct pitched_pointer pointer
     return side;
 }
 
-static struct answer submit(struct caller caller, struct copy_request request, uint64_t stream)
+static struct device_reply submit(struct caller caller, struct copy_request request, uint64_t stream)
 {
     return ASK(caller, .stream = stream, .tail = {(const char *)&request, sizeof request});
 }
 
-static struct answer linear(struct caller caller, struct copy_side to, struct copy_side from, size_t size,
-                            int kind, uint64_t stream)
+static struct device_reply linear(struct caller caller, struct copy_side to, struct copy_side from,
+                                  size_t size, int kind, uint64_t stream)
 {
     return submit(caller, (struct copy_request){to, from, size, 1, 1, (uint32_t)kind, COPY_LINEAR, 0, 0},
                   stream);
@@ -73,16 +73,16 @@ static int planar(struct caller caller, struct copy_side to, struct copy_side fr
         .error;
 }
 
-struct answer copies_submit_linear(struct caller caller, void *to, const void *from, size_t size, int kind,
-                                   uint64_t stream)
+struct device_reply copies_submit_linear(struct caller caller, void *to, const void *from, size_t size,
+                                         int kind, uint64_t stream)
 {
     return linear(caller, at(to), at(from), size, kind, stream);
 }
 
-struct answer copies_submit_3d(struct caller caller, const struct copy_3d *copy, uint64_t stream)
+struct device_reply copies_submit_3d(struct caller caller, const struct copy_3d *copy, uint64_t stream)
 {
     if (!copy || !copy->to_array == !copy->to.pointer || !copy->from_array == !copy->from.pointer)
-        return (struct answer){.error = cudaErrorInvalidValue};
+        return (struct device_reply){.error = cudaErrorInvalidValue};
     struct copy_request request = {in_volume(copy->to_array, copy->to, copy->to_position),
                                    in_volume(copy->from_array, copy->from, copy->from_position),
                                    copy->extent.x,

@@ -67,7 +67,7 @@ static int link_nodes(struct caller caller, uint64_t graph, const uint64_t *from
     return error;
 }
 
-static int place(struct placement where, struct answer made)
+static int place(struct placement where, struct device_reply made)
 {
     int error = GIVE(where.node, 0, made);
     return error ? error
@@ -75,19 +75,21 @@ static int place(struct placement where, struct answer made)
                               where.after_count);
 }
 
-static struct answer make_kernel_node(struct caller caller, uint64_t graph, const struct kernel_node *node)
+static struct device_reply make_kernel_node(struct caller caller, uint64_t graph,
+                                            const struct kernel_node *node)
 {
     if (!node)
-        return (struct answer){.error = cudaErrorInvalidValue};
+        return (struct device_reply){.error = cudaErrorInvalidValue};
     return launches_submit(caller, node->function,
                            (struct launch_shape){node->grid, node->block, node->shared_bytes, graph},
                            node->arguments);
 }
 
-static struct answer make_memset_node(struct caller caller, uint64_t graph, const struct memset_node *node)
+static struct device_reply make_memset_node(struct caller caller, uint64_t graph,
+                                            const struct memset_node *node)
 {
     if (!node)
-        return (struct answer){.error = cudaErrorInvalidValue};
+        return (struct device_reply){.error = cudaErrorInvalidValue};
     struct copy_request request = {.to = {.address = address_of(node->to), .pitch = node->pitch},
                                    .width = node->width,
                                    .height = node->height,
@@ -98,10 +100,10 @@ static struct answer make_memset_node(struct caller caller, uint64_t graph, cons
     return ASK(caller, .stream = graph, .tail = {(const char *)&request, sizeof request});
 }
 
-static struct answer make_host_node(struct caller caller, uint64_t graph, const struct host_node *node)
+static struct device_reply make_host_node(struct caller caller, uint64_t graph, const struct host_node *node)
 {
     if (!node)
-        return (struct answer){.error = cudaErrorInvalidValue};
+        return (struct device_reply){.error = cudaErrorInvalidValue};
     return ASK(caller, .stream = graph,
                .arguments = {address_of(node->function), address_of(node->argument)});
 }
@@ -109,7 +111,7 @@ static struct answer make_host_node(struct caller caller, uint64_t graph, const 
 static int change_kernel_node(struct caller caller, uint64_t instance, uint64_t handle,
                               const struct kernel_node *node)
 {
-    struct answer draft = ASK(internal(CALL_draft_graph), 0);
+    struct device_reply draft = ASK(internal(CALL_draft_graph), 0);
     if (draft.error)
         return draft.error;
     int error = make_kernel_node(caller, draft.values[0], node).error;
@@ -168,7 +170,7 @@ static int list_edges(struct caller caller, uint64_t graph, uint64_t *from, uint
 
 static int update(struct caller caller, uint64_t instance, uint64_t graph, struct update_info *info)
 {
-    struct answer answer = ASK(caller, .arguments = {instance, graph});
+    struct device_reply answer = ASK(caller, .arguments = {instance, graph});
     if (info)
         *info = (struct update_info){.result = (int)answer.values[0]};
     return answer.error;
@@ -176,7 +178,7 @@ static int update(struct caller caller, uint64_t instance, uint64_t graph, struc
 
 static int end_capture(struct caller caller, uint64_t stream, uint64_t *graph)
 {
-    struct answer answer = ASK(caller, .stream = stream);
+    struct device_reply answer = ASK(caller, .stream = stream);
     if (graph)
         *graph = answer.values[0];
     return answer.error;
@@ -188,7 +190,7 @@ static int describe_capture(struct caller caller, uint64_t stream, int *status, 
     // The list must last until the thread's next such call.
     static _Thread_local struct buffer frontier, no_edge_data;
     buffer_resize(&frontier, 0);
-    struct answer answer = ASK(caller, .stream = stream, .reply_tail = &frontier);
+    struct device_reply answer = ASK(caller, .stream = stream, .reply_tail = &frontier);
     if (id)
         *id = answer.values[1];
     if (graph)
@@ -212,7 +214,7 @@ static int exchange_mode(struct caller caller, int *mode)
     return standin_note(caller, cudaSuccess);
 }
 
-static struct answer ask(struct caller caller, uint64_t handle)
+static struct device_reply ask(struct caller caller, uint64_t handle)
 {
     return ASK(caller, .arguments = {handle});
 }

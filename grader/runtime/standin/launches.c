@@ -31,18 +31,18 @@ static _Thread_local unsigned pushed_count;
 // CUDA 12 turns <<<>>> into cudaLaunchKernel, which the program itself then has not called.
 static _Thread_local bool just_popped;
 
-static struct answer no_such_kernel(void)
+static struct device_reply no_such_kernel(void)
 {
-    return (struct answer){.error = standin_cudart_version() >= 13000 ? cudaErrorInvalidResourceHandle
-                                                                      : cudaErrorInvalidDeviceFunction};
+    return (struct device_reply){.error = standin_cudart_version() >= 13000 ? cudaErrorInvalidResourceHandle
+                                                                            : cudaErrorInvalidDeviceFunction};
 }
 
-static struct answer submit(struct caller caller, const void *function, struct launch_shape shape,
-                            void **arguments, struct launch_request request)
+static struct device_reply submit(struct caller caller, const void *function, struct launch_shape shape,
+                                  void **arguments, struct launch_request request)
 {
     const struct kernel_shape *kernel = modules_find_kernel(function);
     if (!kernel || (kernel->slots.size && !arguments))
-        return kernel ? (struct answer){.error = cudaErrorInvalidValue} : no_such_kernel();
+        return kernel ? (struct device_reply){.error = cudaErrorInvalidValue} : no_such_kernel();
     request.kernel = kernel->handle;
     request.shared_bytes = shape.shared_bytes;
     memcpy(request.grid, &shape.grid, sizeof request.grid);
@@ -54,13 +54,13 @@ static struct answer submit(struct caller caller, const void *function, struct l
     const struct parameter_slot *slots = (const void *)kernel->slots.data;
     for (size_t i = 0; i < kernel->slots.size / sizeof *slots; i++)
         memcpy(parameters + slots[i].offset, arguments[i], slots[i].size);
-    struct answer answer = ASK(caller, .stream = shape.stream, .tail = buffer_bytes(&tail));
+    struct device_reply answer = ASK(caller, .stream = shape.stream, .tail = buffer_bytes(&tail));
     buffer_free(&tail);
     return answer;
 }
 
-struct answer launches_submit(struct caller caller, const void *function, struct launch_shape shape,
-                              void **arguments)
+struct device_reply launches_submit(struct caller caller, const void *function, struct launch_shape shape,
+                                    void **arguments)
 {
     if (just_popped)
         caller.id = CALL_launch;
@@ -123,8 +123,8 @@ HOOK(int, cudaGetKernel, (const void **kernel, const void *function))
     return cudaSuccess;
 }
 
-static struct answer ask_about(struct caller caller, const void *function, uint64_t first, uint64_t second,
-                               struct buffer *reply_tail)
+static struct device_reply ask_about(struct caller caller, const void *function, uint64_t first,
+                                     uint64_t second, struct buffer *reply_tail)
 {
     const struct kernel_shape *kernel = modules_find_kernel(function);
     if (!kernel)

@@ -3,7 +3,7 @@
 #include "runtime/standin/standin.h"
 
 #include "base/file.h"
-#include "run/record.h"
+#include "protocol/report.h"
 
 #include <errno.h>
 #include <link.h>
@@ -120,7 +120,7 @@ static size_t send_bytes(const void *bytes, size_t size)
     while (done < size) {
         struct iovec part = {(char *)bytes + done, size - done};
         ssize_t sent =
-            sendmsg(RECORD_CHANNEL_FD, &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1}, MSG_NOSIGNAL);
+            sendmsg(PROTOCOL_CHANNEL_FD, &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1}, MSG_NOSIGNAL);
         if (sent >= 0)
             done += (size_t)sent;
         else if (errno == EFAULT)
@@ -141,7 +141,7 @@ static size_t receive_bytes(void *bytes, size_t size, int *descriptor)
         struct msghdr packet = {
             .msg_iov = &part, .msg_iovlen = 1, .msg_control = control, .msg_controllen = sizeof control};
         errno = 0;
-        ssize_t got = recvmsg(RECORD_CHANNEL_FD, &packet, MSG_CMSG_CLOEXEC);
+        ssize_t got = recvmsg(PROTOCOL_CHANNEL_FD, &packet, MSG_CMSG_CLOEXEC);
         if (got > 0 && descriptor && CMSG_FIRSTHDR(&packet))
             memcpy(descriptor, CMSG_DATA(CMSG_FIRSTHDR(&packet)), sizeof *descriptor);
         if (got > 0)
@@ -239,9 +239,9 @@ static void finish_leftovers(struct leftovers *leftovers)
 {
     if (leftovers->output.size) {
         flockfile(stdout);
-        fputs(RECORD_MARK_BEGIN, stdout);
+        fputs(PROTOCOL_MARK_BEGIN, stdout);
         fwrite(leftovers->output.data, 1, leftovers->output.size, stdout);
-        fputs(RECORD_MARK_END, stdout);
+        fputs(PROTOCOL_MARK_END, stdout);
         fflush(stdout);
         funlockfile(stdout);
     }
@@ -271,7 +271,7 @@ static void send_request(struct request *request, struct bytes tail)
     struct iovec parts[] = {
         {notes, note_count * sizeof *notes}, {request, sizeof *request}, {(void *)tail.data, tail.size}};
     struct msghdr packet = {.msg_iov = parts, .msg_iovlen = COUNT_OF(parts)};
-    ssize_t sent = sendmsg(RECORD_CHANNEL_FD, &packet, MSG_NOSIGNAL);
+    ssize_t sent = sendmsg(PROTOCOL_CHANNEL_FD, &packet, MSG_NOSIGNAL);
     size_t done = sent < 0 ? 0 : (size_t)sent;
     for (const struct iovec *part = parts; part < parts + COUNT_OF(parts); part++) {
         if (done < part->iov_len)
@@ -296,14 +296,14 @@ static struct message converse(struct request *request, struct bytes tail, struc
     return reply;
 }
 
-static int wait_for_ticket(struct message reply)
+static int wait_for_op_id(struct message reply)
 {
     struct request request = request_for(CALL_wait);
-    while (reply.ticket && !reply.error) {
+    while (reply.op_id && !reply.error) {
         request.arguments[2] = reply.flags & REPLY_BLOCKED ? request.arguments[2] + 1 : 0;
         if (reply.flags & REPLY_BLOCKED)
             helper_pause(reply.progress);
-        request.arguments[0] = reply.ticket;
+        request.arguments[0] = reply.op_id;
         request.arguments[1] = reply.wait_mode;
         request.arguments[3] = !helper_has_company();
         reply = converse(&request, (struct bytes){0}, NULL);
@@ -317,7 +317,7 @@ static bool needs_place(enum call_id id)
            id != CALL_cudaStreamQuery;
 }
 
-struct answer standin_ask(struct caller caller, struct question question)
+struct device_reply standin_ask(struct caller caller, struct question question)
 {
     int saved_errno = errno;
     struct request request = request_for(caller.id);
@@ -327,13 +327,13 @@ struct answer standin_ask(struct caller caller, struct question question)
     if (needs_place(caller.id))
         _Unwind_Backtrace(add_frame, &(struct unwinding){&request, 0});
     struct message reply = converse(&request, question.tail, question.reply_tail);
-    struct answer answer = {.error = wait_for_ticket(reply)};
+    struct device_reply answer = {.error = wait_for_op_id(reply)};
     memcpy(answer.values, reply.values, sizeof answer.values);
     errno = saved_errno;
     return answer;
 }
 
-int standin_give(struct answer answer, size_t index, void *into, size_t size)
+int standin_give(struct device_reply answer, size_t index, void *into, size_t size)
 {
     if (!answer.error && !into)
         return cudaErrorInvalidValue;
@@ -372,7 +372,7 @@ int standin_last_error(bool clear)
 
 int standin_cudart_version(void)
 {
-    const char *text = getenv(RECORD_CUDART_VARIABLE);
+    const char *text = getenv(PROTOCOL_CUDART_VARIABLE);
     return text ? (int)strtol(text, NULL, 10) : 13000;
 }
 

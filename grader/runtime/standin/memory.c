@@ -39,7 +39,7 @@ static int allocate(struct caller caller, void **pointer, size_t size, unsigned 
 {
     if (!pointer)
         return cudaErrorInvalidValue;
-    struct answer answer = ASK(caller, .stream = stream, .arguments = {size, flags});
+    struct device_reply answer = ASK(caller, .stream = stream, .arguments = {size, flags});
     *pointer = pointer_to(answer.values[0]);
     return answer.error;
 }
@@ -64,14 +64,14 @@ static int allocate_3d(struct caller caller, struct pitched_pointer *result, str
     return allocate_rows(caller, &result->pointer, &result->pitch, extent);
 }
 
-static struct answer ask_about(struct caller caller, const void *pointer, size_t size, uint64_t stream)
+static struct device_reply ask_about(struct caller caller, const void *pointer, size_t size, uint64_t stream)
 {
     return ASK(caller, .stream = stream, .arguments = {address_of(pointer), size});
 }
 
 static int describe_pointer(struct caller caller, struct pointer_attributes *attributes, const void *pointer)
 {
-    struct answer answer = ask_about(caller, pointer, 0, 0);
+    struct device_reply answer = ask_about(caller, pointer, 0, 0);
     int type = (int)answer.values[0];
     if (!attributes)
         return cudaErrorInvalidValue;
@@ -101,7 +101,7 @@ static int hint(struct caller caller, const void *pointer, size_t size, union lo
 
 static int memory_info(struct caller caller, size_t *free_bytes, size_t *total_bytes)
 {
-    struct answer answer = ASK(caller, 0);
+    struct device_reply answer = ASK(caller, 0);
     if (free_bytes)
         GIVE(free_bytes, 0, answer);
     return total_bytes ? GIVE(total_bytes, 1, answer) : answer.error;
@@ -128,7 +128,7 @@ static int set_pool_attribute(struct caller caller, unsigned attribute, const vo
 
 static int get_pool_attribute(struct caller caller, unsigned attribute, void *value)
 {
-    struct answer answer = ASK(caller, 0);
+    struct device_reply answer = ASK(caller, 0);
     if (attribute == 0 || attribute > POOL_USED_PEAK)
         return cudaErrorInvalidValue;
     if (attribute <= POOL_RELEASE_THRESHOLD)

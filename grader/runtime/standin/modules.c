@@ -38,9 +38,9 @@ static int resolve(struct symbol *symbol)
 {
     if (symbol->resolved)
         return cudaSuccess;
-    struct answer answer = ASK(internal(symbol->is_kernel ? CALL_find_kernel : CALL_find_variable),
-                               .arguments = {symbol->module}, .tail = bytes_of(symbol->name),
-                               .reply_tail = &symbol->kernel.slots);
+    struct device_reply answer = ASK(internal(symbol->is_kernel ? CALL_find_kernel : CALL_find_variable),
+                                     .arguments = {symbol->module}, .tail = bytes_of(symbol->name),
+                                     .reply_tail = &symbol->kernel.slots);
     if (answer.error)
         return answer.error;
     symbol->address = symbol->kernel.handle = answer.values[0];

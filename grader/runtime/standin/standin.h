@@ -2,20 +2,17 @@
 #define WARPGRADE_RUNTIME_STANDIN_STANDIN_H
 
 // The stand-in for libcudart. It lives in the student's process, decides nothing, and forwards each call to
-// the CPU device (see device/server/protocol.h).
+// the CPU device (see protocol/channel.h).
 //
 // It is built without CUDA's headers: handles are uint64_t, enums are int, and the few structs are restated.
 // It avoids the C library's functions with everyday names, such as send and signal, since a program's global
 // variable of that name would take their place.
 
 #include "base/buffer.h"
-#include "device/server/protocol.h"
+#include "protocol/channel.h"
+#include "runtime/common/dim3.h"
 
 #define EXPORT __attribute__((visibility("default")))
-
-struct dim3 {
-    uint32_t x, y, z;
-};
 
 // Which function the program called.
 struct caller {
@@ -53,7 +50,7 @@ struct question {
     struct buffer *reply_tail; // NULL drops it
 };
 
-struct answer {
+struct device_reply {
     int error;
     uint64_t values[6];
 };
@@ -76,10 +73,10 @@ static inline struct caller internal(enum call_id id)
 // link.c
 
 // Makes the request and waits until the call is over.
-struct answer standin_ask(struct caller caller, struct question question);
+struct device_reply standin_ask(struct caller caller, struct question question);
 #define ASK(caller, ...) standin_ask(caller, (struct question){__VA_ARGS__})
 // Stores one of the answer's values unless it is an error, and gives the error. A NULL `into` is one too.
-int standin_give(struct answer answer, size_t index, void *into, size_t size);
+int standin_give(struct device_reply answer, size_t index, void *into, size_t size);
 #define GIVE(into, index, answer) standin_give(answer, index, into, sizeof *(into))
 // Tells the device of a call that was answered here, and gives `error` back.
 int standin_note(struct caller caller, int error);
@@ -144,15 +141,15 @@ struct launch_shape {
     uint64_t stream;
 };
 
-struct answer launches_submit(struct caller caller, const void *function, struct launch_shape shape,
-                              void **arguments);
+struct device_reply launches_submit(struct caller caller, const void *function, struct launch_shape shape,
+                                    void **arguments);
 
 // cudaMemcpy3DParms
 struct copy_3d;
 
-struct answer copies_submit_linear(struct caller caller, void *to, const void *from, size_t size, int kind,
-                                   uint64_t stream);
-struct answer copies_submit_3d(struct caller caller, const struct copy_3d *copy, uint64_t stream);
+struct device_reply copies_submit_linear(struct caller caller, void *to, const void *from, size_t size,
+                                         int kind, uint64_t stream);
+struct device_reply copies_submit_3d(struct caller caller, const struct copy_3d *copy, uint64_t stream);
 
 // cudaPitchedPtr
 struct pitched_pointer {

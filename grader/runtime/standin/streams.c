@@ -9,7 +9,7 @@ static int create(struct caller caller, uint64_t *handle, unsigned flags, int pr
                   : cudaErrorInvalidValue;
 }
 
-static struct answer ask(struct caller caller, uint64_t stream, uint64_t event, unsigned flags)
+static struct device_reply ask(struct caller caller, uint64_t stream, uint64_t event, unsigned flags)
 {
     return ASK(caller, .stream = stream, .arguments = {event, flags});
 }
@@ -24,7 +24,7 @@ static int elapsed(struct caller caller, float *milliseconds, uint64_t start, ui
 {
     if (!milliseconds)
         return cudaErrorInvalidValue;
-    struct answer answer = ASK(caller, .arguments = {start, stop});
+    struct device_reply answer = ASK(caller, .arguments = {start, stop});
     if (!answer.error)
         *milliseconds = (float)((double)(int64_t)answer.values[0] / device_profile_in_use()->clock_khz);
     return answer.error;

@@ -124,13 +124,12 @@ uint32_t bind_constant(struct binder *binder, uint64_t bits, enum ptx_type type)
         return bind_fail(binder);
     uint64_t key[2] = {class == ROW_PREDICATE ? bits != 0 : class == ROW_32 ? (uint32_t)bits : bits, class};
     struct routine *routine = binder->routine;
-    uintptr_t position =
-        (uintptr_t)ptx_names_find(binder->constants, (struct bytes){(char *)key, sizeof key});
+    uintptr_t position = (uintptr_t)map_find(binder->constants, (struct bytes){(char *)key, sizeof key});
     if (!position) {
         *ARENA_PUSH(binder->arena, routine->constants, routine->constant_count) =
             (struct constant_row){bind_lasting_row(binder, class), ROW_BYTES[class] / WARP_LANES, key[0]};
         position = routine->constant_count;
-        *ptx_names_slot(binder->constants, arena_bytes(binder->scratch, key, sizeof key)) = (void *)position;
+        *map_slot(binder->constants, arena_bytes(binder->scratch, key, sizeof key)) = (void *)position;
     }
     return routine->constants[position - 1].row;
 }

@@ -57,7 +57,7 @@ struct binder {
     struct kernel *kernel;
     struct routine *routine;
     struct register_use *registers;
-    struct ptx_names *constants;
+    struct map *constants;
     struct row_list free_rows[ROW_CLASSES];
     struct row_list borrowed_rows[ROW_CLASSES]; // until the end of the instruction
     uint32_t next_predicate;

@@ -1,5 +1,5 @@
 // Turns a function's instructions into ops.
-#include "device/exec/decode/order.h"
+#include "device/exec/decode/block_layout.h"
 #include "device/exec/decode/unset.h"
 #include "device/exec/isa/isa.h"
 #include "device/exec/ops/branch.h"
@@ -49,7 +49,7 @@ struct patch {
 struct decoder {
     struct binder binder;
     struct ptx_body *body;
-    struct block_order order;
+    struct block_layout order;
     uint32_t *node_ops; // where each block starts, and after those, each block's latch
     uint32_t *block_sites;
     struct patch *patches;
@@ -457,7 +457,7 @@ static void decode_loop_end(struct decoder *decoder, uint32_t header)
 static void decode_body(struct decoder *decoder)
 {
     struct binder *binder = &decoder->binder;
-    const struct block_order *order = &decoder->order;
+    const struct block_layout *order = &decoder->order;
     decoder->node_ops = ARENA_ARRAY(binder->scratch, uint32_t, 2 * (size_t)order->block_count);
     decoder->block_sites = ARENA_ARRAY(binder->scratch, uint32_t, order->block_count);
     emit_entry(binder);
@@ -504,7 +504,7 @@ void routine_decode(struct kernel *kernel, struct routine *routine)
     binder->scratch = scratch;
     binder->kernel = kernel;
     binder->routine = routine;
-    binder->constants = ptx_names_new(scratch);
+    binder->constants = map_new(scratch);
 
     if (!routine->problem && !analyse(decoder))
         routine->problem = "a function with this many branches";

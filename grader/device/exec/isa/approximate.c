@@ -177,7 +177,7 @@ FOLDED(folded_sine, sin(x))
 FOLDED(folded_cosine, cos(x))
 // clang-format on
 
-const struct definition approximate_definitions[] = {
+const struct opcode_definition approximate_definitions[] = {
     {"rcp", "f32", NULL, "approx", "ftz", "tt", reciprocal, 0},
     {"div", "f32", NULL, "approx full", "ftz folded", "ttt", divide, 0},
     {"div_add", "f32", NULL, "approx full", "ftz sat folded negate_product negate_addend", "tttt", divide, 0},

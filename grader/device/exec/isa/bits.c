@@ -161,7 +161,7 @@ LANE_FUNCTION(permute_bytes)
     return result;
 }
 
-const struct definition bit_definitions[] = {
+const struct opcode_definition bit_definitions[] = {
     {"and", LOGIC_TYPES, NULL, NULL, NULL, "ttt", bitwise_and, 0},
     {"or", LOGIC_TYPES, NULL, NULL, NULL, "ttt", bitwise_or, 0},
     {"xor", LOGIC_TYPES, NULL, NULL, NULL, "ttt", bitwise_xor, 0},

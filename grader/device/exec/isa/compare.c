@@ -94,7 +94,7 @@ LANE_FUNCTION(test_class)
     return answers[form->choice];
 }
 
-const struct definition compare_definitions[] = {
+const struct opcode_definition compare_definitions[] = {
     {"setp", COMPARED, NULL, COMPARISONS, "ftz", "ptt", set_predicate, ELEMENTWISE | SECOND_RESULT},
     {"setp", COMPARED, NULL, COMPARISONS, "ftz and or xor", "pttp", set_predicate,
      ELEMENTWISE | SECOND_RESULT},

@@ -149,7 +149,7 @@ LANE_FUNCTION(pack_integers)
     return (lane->c << form->bits | high) << form->bits | low;
 }
 
-const struct definition convert_definitions[] = {
+const struct opcode_definition convert_definitions[] = {
     {"cvt", INTEGERS, INTEGERS, NULL, "sat", "ts", integer_to_integer, 0},
     {"cvt", FLOATS, INTEGERS, ROUNDINGS, "ftz sat", "ts", integer_to_float, 0},
     {"cvt", INTEGERS, FLOATS, INTEGER_ROUNDINGS, "ftz sat", "ts", float_to_integer, 0},

@@ -1,4 +1,5 @@
-// The instructions that do not fit a `struct definition`. Each selector is false for any other instruction.
+// The instructions that do not fit a `struct opcode_definition`. Each selector is false for any other
+// instruction.
 #ifndef WARPGRADE_DEVICE_EXEC_ISA_FAMILIES_H
 #define WARPGRADE_DEVICE_EXEC_ISA_FAMILIES_H
 

@@ -1,5 +1,5 @@
-// What the vector handlers share. Each is the twin of a `struct definition`, with its result in row 0 and its
-// sources in the rows after it.
+// What the vector handlers share. Each is the twin of a `struct opcode_definition`, with its result in row 0
+// and its sources in the rows after it.
 #ifndef WARPGRADE_DEVICE_EXEC_ISA_FAST_H
 #define WARPGRADE_DEVICE_EXEC_ISA_FAST_H
 

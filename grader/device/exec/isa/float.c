@@ -148,7 +148,7 @@ LANE_FUNCTION(maximum)
     return extreme(form, lane, true);
 }
 
-const struct definition float_definitions[] = {
+const struct opcode_definition float_definitions[] = {
     {"add", FLOATS, NULL, NULL, ROUNDINGS " ftz sat", "ttt", add, ELEMENTWISE | HOST_ROUNDS},
     {"sub", FLOATS, NULL, NULL, ROUNDINGS " ftz sat", "ttt", subtract, ELEMENTWISE | HOST_ROUNDS},
     {"mul", FLOATS, NULL, NULL, ROUNDINGS " ftz sat", "ttt", multiply, ELEMENTWISE | HOST_ROUNDS},

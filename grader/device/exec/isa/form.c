@@ -94,7 +94,8 @@ static bool type_among(enum ptx_type type, const char *words)
     return words ? word_among(spellings[type], words) : type == PTX_NONE;
 }
 
-static bool modifiers_fit(const struct definition *definition, const struct ptx_instruction *instruction)
+static bool modifiers_fit(const struct opcode_definition *definition,
+                          const struct ptx_instruction *instruction)
 {
     unsigned chosen = 0;
     for (uint32_t i = 0; i < instruction->modifier_count; i++) {
@@ -106,7 +107,7 @@ static bool modifiers_fit(const struct definition *definition, const struct ptx_
     return chosen == (definition->choices != NULL);
 }
 
-static bool fits(const struct definition *definition, const struct ptx_instruction *instruction)
+static bool fits(const struct opcode_definition *definition, const struct ptx_instruction *instruction)
 {
     // Only cvt.pack has a third type, which is always .b32.
     bool third_type_fits =
@@ -118,13 +119,13 @@ static bool fits(const struct definition *definition, const struct ptx_instructi
            modifiers_fit(definition, instruction);
 }
 
-static const struct definition *find_definition(const struct ptx_instruction *instruction)
+static const struct opcode_definition *find_definition(const struct ptx_instruction *instruction)
 {
-    static const struct definition *const tables[] = {integer_definitions, bit_definitions,
-                                                      compare_definitions, float_definitions,
-                                                      convert_definitions, approximate_definitions};
+    static const struct opcode_definition *const tables[] = {integer_definitions, bit_definitions,
+                                                             compare_definitions, float_definitions,
+                                                             convert_definitions, approximate_definitions};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        for (const struct definition *row = tables[i]; row->opcode; row++)
+        for (const struct opcode_definition *row = tables[i]; row->opcode; row++)
             if (row->opcode[0] == instruction->opcode[0] && strcmp(row->opcode, instruction->opcode) == 0 &&
                 fits(row, instruction))
                 return row;
@@ -172,7 +173,7 @@ static enum rounding read_rounding(const struct ptx_instruction *instruction)
     return rounding < 0 ? ROUND_NEAREST_EVEN : (enum rounding)rounding;
 }
 
-static void describe(struct form *form, const struct definition *definition,
+static void describe(struct form *form, const struct opcode_definition *definition,
                      const struct ptx_instruction *instruction)
 {
     enum ptx_type source_type = instruction->types[definition->source_types != NULL];
@@ -196,7 +197,7 @@ static void describe(struct form *form, const struct definition *definition,
 bool form_select(struct binder *binder, const struct ptx_instruction *instruction, struct op *op)
 {
     static const int host_modes[] = {FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD, FE_TONEAREST};
-    const struct definition *definition = find_definition(instruction);
+    const struct opcode_definition *definition = find_definition(instruction);
     if (!definition)
         return false;
     struct form *form = bind_allocate(binder, sizeof *form);

@@ -83,7 +83,7 @@ enum definition_trait {
 };
 
 // The lists are words separated by single spaces.
-struct definition {
+struct opcode_definition {
     const char *opcode;
     const char *types;        // for the first type
     const char *source_types; // for the second, or NULL when there is none
@@ -97,7 +97,7 @@ struct definition {
 };
 
 // Each table ends with a zeroed row.
-extern const struct definition integer_definitions[], bit_definitions[], compare_definitions[],
+extern const struct opcode_definition integer_definitions[], bit_definitions[], compare_definitions[],
     float_definitions[], approximate_definitions[], convert_definitions[];
 
 #define LANE_FUNCTION(name) \

@@ -155,7 +155,7 @@ LANE_FUNCTION(dot_product)
     return sum;
 }
 
-const struct definition integer_definitions[] = {
+const struct opcode_definition integer_definitions[] = {
     {"add", INTEGERS PACKED, NULL, NULL, NULL, "ttt", add, ELEMENTWISE},
     {"add", "s32", NULL, "sat", NULL, "ttt", add, 0},
     {"add", CARRY_TYPES, NULL, "cc", NULL, "ttt", add_carry_out, 0},

@@ -15,7 +15,7 @@ enum {
     WIDEST_FIELD = 1 << 16,
 };
 
-struct call {
+struct printf_call {
     const struct isa_printf_reader *reader;
     uint64_t arguments;
     uint64_t offset;
@@ -32,14 +32,14 @@ struct conversion {
     char letter;
 };
 
-static void note_fault(struct call *call, uint64_t address)
+static void note_fault(struct printf_call *call, uint64_t address)
 {
     if (!call->faulted)
         call->fault_address = address;
     call->faulted = true;
 }
 
-static void read_string(struct call *call, uint64_t address, size_t longest, struct buffer *string)
+static void read_string(struct printf_call *call, uint64_t address, size_t longest, struct buffer *string)
 {
     buffer_add(string, "", 0);
     for (char byte; string->size < longest; buffer_add_char(string, byte)) {
@@ -51,7 +51,7 @@ static void read_string(struct call *call, uint64_t address, size_t longest, str
     }
 }
 
-static uint64_t take_argument(struct call *call, size_t size)
+static uint64_t take_argument(struct printf_call *call, size_t size)
 {
     uint64_t value = 0;
     call->offset = (call->offset + size - 1) / size * size;
@@ -98,7 +98,8 @@ static const char *parse_conversion(const char *at, struct conversion *conversio
     return *at && strchr("cdiouxXpeEfFgGaAs", *at) ? at + 1 : NULL;
 }
 
-static void print_conversion(struct buffer *text, struct call *call, const struct conversion *conversion)
+static void print_conversion(struct buffer *text, struct printf_call *call,
+                             const struct conversion *conversion)
 {
     int width = conversion->width, precision = conversion->precision;
     if (conversion->width_is_argument) {
@@ -138,7 +139,7 @@ int isa_printf(struct buffer *text, const struct isa_printf_reader *reader, uint
     if (!format)
         return -1;
     struct buffer string = {0};
-    struct call call = {.reader = reader, .arguments = arguments};
+    struct printf_call call = {.reader = reader, .arguments = arguments};
     read_string(&call, format, LONGEST_STRING, &string);
 
     size_t limit = text->size + LONGEST_TEXT;

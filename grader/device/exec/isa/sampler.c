@@ -120,7 +120,7 @@ static int64_t address(const struct texture *texture, unsigned axis, int64_t ind
     return index < size ? index : 2 * size - 1 - index;
 }
 
-static struct span span_of(const struct texture *texture, const struct sample *sample, unsigned axis,
+static struct span span_of(const struct texture *texture, const struct texture_sample *sample, unsigned axis,
                            bool between)
 {
     if (axis >= sample->dimensions) {
@@ -215,7 +215,7 @@ void sampler_fetch(const struct texels *texels, const int64_t place[3], uint32_t
         channels[channel] = inside ? read_channel(texels, place, channel) : 0;
 }
 
-void sampler_sample(const struct texels *texels, const struct sample *sample,
+void sampler_sample(const struct texels *texels, const struct texture_sample *sample,
                     uint32_t channels[TEXEL_CHANNELS])
 {
     const struct texture *texture = texels->texture;
@@ -231,7 +231,7 @@ void sampler_sample(const struct texels *texels, const struct sample *sample,
                                 : read_channel(texels, place, channel);
 }
 
-void sampler_gather(const struct texels *texels, const struct sample *sample, unsigned channel,
+void sampler_gather(const struct texels *texels, const struct texture_sample *sample, unsigned channel,
                     uint32_t corners[4])
 {
     static const unsigned order[4][2] = {{0, 1}, {1, 1}, {1, 0}, {0, 0}};
@@ -244,7 +244,7 @@ void sampler_gather(const struct texels *texels, const struct sample *sample, un
     }
 }
 
-unsigned sampler_project_on_cube(struct sample *sample)
+unsigned sampler_project_on_cube(struct texture_sample *sample)
 {
     float x = sample->coordinates[0], y = sample->coordinates[1], z = sample->coordinates[2];
     unsigned axis = fabsf(z) >= fabsf(x) && fabsf(z) >= fabsf(y) ? 2 : fabsf(y) >= fabsf(x) ? 1 : 0;

@@ -11,7 +11,7 @@ enum {
     LARGEST_TEXEL = 16
 };
 
-struct sample {
+struct texture_sample {
     unsigned dimensions;
     float coordinates[3];
     int32_t offsets[3]; // in texels
@@ -37,12 +37,12 @@ static inline unsigned texture_texel_size(const struct texture *texture)
 
 // With whole coordinates, and zeros outside the texture.
 void sampler_fetch(const struct texels *texels, const int64_t place[3], uint32_t channels[TEXEL_CHANNELS]);
-void sampler_sample(const struct texels *texels, const struct sample *sample,
+void sampler_sample(const struct texels *texels, const struct texture_sample *sample,
                     uint32_t channels[TEXEL_CHANNELS]);
 // One channel of the four texels that filtering would blend.
-void sampler_gather(const struct texels *texels, const struct sample *sample, unsigned channel,
+void sampler_gather(const struct texels *texels, const struct texture_sample *sample, unsigned channel,
                     uint32_t corners[4]);
 // Turns a direction into coordinates on a face, and returns the face.
-unsigned sampler_project_on_cube(struct sample *sample);
+unsigned sampler_project_on_cube(struct texture_sample *sample);
 
 #endif

@@ -8,12 +8,12 @@
 
 #define GEOMETRIES "1d 2d 3d a1d a2d cube acube"
 
-struct geometry {
+struct texture_geometry {
     unsigned dimensions; // of the coordinates
     bool is_layered, is_cube;
 };
 
-static const struct geometry geometries[] = {
+static const struct texture_geometry geometries[] = {
     {1, false, false}, {2, false, false}, {3, false, false}, {1, true, false},
     {2, true, false},  {3, false, true},  {3, true, true},
 };
@@ -25,8 +25,8 @@ enum boundary {
 };
 
 // The object's handle is in row 0.
-struct access {
-    struct geometry geometry;
+struct texture_access {
+    struct texture_geometry geometry;
     struct vector_rows coordinates, offsets, data;
     bool whole_coordinates;
     int gathered_channel; // negative unless this is tld4
@@ -43,7 +43,8 @@ static const struct texture *find_object(const struct op *op, const unsigned cha
     return texture;
 }
 
-static uint32_t coordinate(const struct access *access, unsigned char *frame, unsigned axis, unsigned lane)
+static uint32_t coordinate(const struct texture_access *access, unsigned char *frame, unsigned axis,
+                           unsigned lane)
 {
     return axis < access->geometry.dimensions
                ? vector_row(frame, &access->coordinates, access->geometry.is_layered + axis)[lane]
@@ -51,12 +52,13 @@ static uint32_t coordinate(const struct access *access, unsigned char *frame, un
 }
 
 // Only the low half of a layer's number counts.
-static uint32_t layer(const struct access *access, unsigned char *frame, unsigned lane)
+static uint32_t layer(const struct texture_access *access, unsigned char *frame, unsigned lane)
 {
     return access->geometry.is_layered ? vector_row(frame, &access->coordinates, 0)[lane] & 0xffff : 0;
 }
 
-static void read_place(const struct access *access, unsigned char *frame, unsigned lane, int64_t place[3])
+static void read_place(const struct texture_access *access, unsigned char *frame, unsigned lane,
+                       int64_t place[3])
 {
     for (unsigned axis = 0; axis < 3; axis++)
         place[axis] = (int32_t)coordinate(access, frame, axis, lane);
@@ -66,7 +68,7 @@ static void read_place(const struct access *access, unsigned char *frame, unsign
 static bool bind_object(struct binder *binder, const struct ptx_instruction *instruction,
                         const struct ptx_operand *address, struct op *op)
 {
-    struct access *access = op->extra;
+    struct texture_access *access = op->extra;
     int geometry = ptx_choice(instruction, GEOMETRIES);
     if (geometry < 0 || address->kind != PTX_OPERAND_ADDRESS || address->count != 2 ||
         address->items[0].kind != PTX_OPERAND_REGISTER)
@@ -88,9 +90,11 @@ static struct texels texels_of(const struct texture *texture, struct warp *warp)
     return (struct texels){texture, allocation->bytes + offset, allocation->reach - offset};
 }
 
-static struct sample read_sample(const struct access *access, unsigned char *frame, unsigned lane)
+static struct texture_sample read_sample(const struct texture_access *access, unsigned char *frame,
+                                         unsigned lane)
 {
-    struct sample sample = {.dimensions = access->geometry.dimensions, .slice = layer(access, frame, lane)};
+    struct texture_sample sample = {.dimensions = access->geometry.dimensions,
+                                    .slice = layer(access, frame, lane)};
     for (unsigned axis = 0; axis < sample.dimensions; axis++) {
         sample.coordinates[axis] = as_float(coordinate(access, frame, axis, lane));
         if (axis < access->offsets.count)
@@ -106,10 +110,10 @@ static struct sample read_sample(const struct access *access, unsigned char *fra
     return sample;
 }
 
-static void read_texture(const struct access *access, const struct texels *texels, unsigned char *frame,
-                         unsigned lane, uint32_t channels[TEXEL_CHANNELS])
+static void read_texture(const struct texture_access *access, const struct texels *texels,
+                         unsigned char *frame, unsigned lane, uint32_t channels[TEXEL_CHANNELS])
 {
-    struct sample sample = read_sample(access, frame, lane);
+    struct texture_sample sample = read_sample(access, frame, lane);
     if (access->whole_coordinates) {
         int64_t place[3];
         read_place(access, frame, lane, place);
@@ -129,7 +133,7 @@ static void read_texture(const struct access *access, const struct texels *texel
 
 OP_HANDLER(sample_texture)
 {
-    const struct access *access = op->extra;
+    const struct texture_access *access = op->extra;
     struct texels texels = {0};
     EACH_LANE_IN(lane, mask)
     {
@@ -155,7 +159,7 @@ bool texture_select(struct binder *binder, const struct ptx_instruction *instruc
     if (instruction->operand_count != offsets_at + has_offsets)
         return false;
 
-    struct access *access = op->extra = bind_allocate(binder, sizeof *access);
+    struct texture_access *access = op->extra = bind_allocate(binder, sizeof *access);
     access->whole_coordinates = instruction->types[1] != PTX_F32;
     access->gathered_channel = ptx_choice(instruction, "r g b a");
     op->run = sample_texture;
@@ -169,13 +173,13 @@ bool texture_select(struct binder *binder, const struct ptx_instruction *instruc
 
 // Surfaces
 
-static unsigned access_size(const struct access *access)
+static unsigned access_size(const struct texture_access *access)
 {
     return access->element_size * access->data.count;
 }
 
 // False when the place, whose x is in bytes, stays outside the surface.
-static bool confine(const struct access *access, const struct texture *surface, int64_t place[3])
+static bool confine(const struct texture_access *access, const struct texture *surface, int64_t place[3])
 {
     for (unsigned axis = 0; axis < 3; axis++) {
         int64_t size = texture_size(surface, axis), step = axis ? 1 : access_size(access);
@@ -193,7 +197,7 @@ static bool confine(const struct access *access, const struct texture *surface, 
 static lane_mask locate(const struct op *op, unsigned char *frame, lane_mask mask, struct warp *warp,
                         uint64_t addresses[WARP_LANES])
 {
-    const struct access *access = op->extra;
+    const struct texture_access *access = op->extra;
     lane_mask inside = 0;
     EACH_LANE_IN(lane, mask)
     {
@@ -212,14 +216,14 @@ static lane_mask locate(const struct op *op, unsigned char *frame, lane_mask mas
     return inside;
 }
 
-static void *element(const struct access *access, unsigned char *frame, unsigned index, unsigned lane)
+static void *element(const struct texture_access *access, unsigned char *frame, unsigned index, unsigned lane)
 {
     return vector_row(frame, &access->data, index) + (access->element_size == 8 ? 2 * lane : lane);
 }
 
 OP_HANDLER(load_surface)
 {
-    const struct access *access = op->extra;
+    const struct texture_access *access = op->extra;
     uint64_t addresses[WARP_LANES] = {0};
     _Alignas(64) unsigned char bytes[WARP_LANES * LARGEST_TEXEL];
     lane_mask inside = locate(op, frame, mask, warp, addresses);
@@ -239,7 +243,7 @@ OP_HANDLER(load_surface)
 
 OP_HANDLER(store_surface)
 {
-    const struct access *access = op->extra;
+    const struct texture_access *access = op->extra;
     uint64_t addresses[WARP_LANES] = {0};
     _Alignas(64) unsigned char bytes[WARP_LANES * LARGEST_TEXEL] = {0};
     lane_mask inside = locate(op, frame, mask, warp, addresses);
@@ -261,7 +265,7 @@ bool surface_select(struct binder *binder, const struct ptx_instruction *instruc
         !ptx_has_only(instruction, "b 1d 2d 3d a1d a2d v2 v4 trap clamp zero ca cg cs cv wb wt"))
         return false;
     bool loads = ptx_is(instruction, "suld");
-    struct access *access = op->extra = bind_allocate(binder, sizeof *access);
+    struct texture_access *access = op->extra = bind_allocate(binder, sizeof *access);
     access->boundary = ptx_has(instruction, "clamp") ? CLAMP : ptx_has(instruction, "zero") ? ZERO : TRAP;
     access->element_size = ptx_type_bits(instruction->types[0]) / 8;
     op->run = loads ? load_surface : store_surface;

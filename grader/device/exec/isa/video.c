@@ -3,7 +3,7 @@
 #include "device/exec/isa/families.h"
 #include "device/exec/isa/number.h"
 
-enum operation {
+enum video_operation {
     ADD,
     SUBTRACT,
     DIFFERENCE,
@@ -22,7 +22,7 @@ struct part {
 };
 
 struct video {
-    enum operation operation;
+    enum video_operation operation;
     bool accumulates;  // into `c`, rather than replacing parts of it
     unsigned outcomes; // of a comparison: a bit each for less, equal and greater
     bool saturates, wraps, result_is_signed, is_signed[2];

@@ -55,7 +55,7 @@ struct atomic_action {
     const unsigned char *b, *c; // laid out like a store's values
 };
 
-struct request {
+struct access_request {
     struct warp *warp;
     const struct op *op;
     struct access access; // the caller fills in kind to elements, values, taint, operation and result_unused
@@ -81,7 +81,7 @@ struct region {
 // No allocation: what an op's `extra` starts as.
 extern const struct allocation ACCESS_NO_ALLOCATION;
 
-SIMD_DECLARE(void, access_run, (struct request * request, lane_mask mask));
+SIMD_DECLARE(void, access_run, (struct access_request * request, lane_mask mask));
 // Handlers for the general path.
 SIMD_DECLARE(op_handler *, access_handler, (enum access_kind kind));
 // NULL when there is no fast handler for this mode.
@@ -91,19 +91,19 @@ SIMD_DECLARE(op_handler *, indexed_access_handler,
              (enum access_kind kind, union access_mode mode, bool watched));
 
 // The region that the address is in, or is nearest to.
-struct region access_region(struct request *request, uint64_t address);
+struct region access_region(struct access_request *request, uint64_t address);
 // Reports a lane that its region does not allow. Stops the launch if a GPU would; else gives the bytes that
 // the lane touches, or NULL if those are nowhere.
-unsigned char *access_stray(const struct request *request, const struct region *region, unsigned lane);
+unsigned char *access_stray(const struct access_request *request, const struct region *region, unsigned lane);
 // Reads through a generic address, with no event or fault. False when it is not all in one region.
 bool access_peek(struct warp *warp, unsigned lane, uint64_t address, void *bytes, size_t size,
                  struct taint *taint);
 
 // A request with no bounds but those of the space.
-struct request access_request(struct warp *warp, const struct op *op, enum access_kind kind,
-                              enum ptx_space space, const uint64_t *addresses, uint32_t size);
+struct access_request access_request(struct warp *warp, const struct op *op, enum access_kind kind,
+                                     enum ptx_space space, const uint64_t *addresses, uint32_t size);
 // What the rule at that position in atomic.c's table does.
-void atomic_prepare(struct request *request, unsigned rule);
+void atomic_prepare(struct access_request *request, unsigned rule);
 
 enum access_scope access_scope_of(const struct ptx_instruction *instruction);
 // Fills in a memory op's address, its bounds, and the space, order and scope in its mode.

@@ -27,7 +27,7 @@
         call(size);                    \
     }
 
-static lane_mask lanes_allowed(const struct request *request, const struct region *region,
+static lane_mask lanes_allowed(const struct access_request *request, const struct region *region,
                                const uint64_t *offsets)
 {
     uint64_t size = request->access.size;
@@ -54,7 +54,7 @@ LANES_INLINE void gather(unsigned char *restrict to, const struct region *region
 }
 
 // Gives the lanes that wrote.
-LANES_INLINE lane_mask exchange(const struct request *request, const struct region *region,
+LANES_INLINE lane_mask exchange(const struct access_request *request, const struct region *region,
                                 const uint64_t *offsets, lane_mask lanes, size_t size)
 {
     const struct atomic_action *atomic = &request->atomic;
@@ -72,7 +72,7 @@ LANES_INLINE lane_mask exchange(const struct request *request, const struct regi
     return wrote;
 }
 
-static void transfer(struct request *request, const struct region *region, const uint64_t *offsets,
+static void transfer(struct access_request *request, const struct region *region, const uint64_t *offsets,
                      lane_mask lanes)
 {
     struct access *access = &request->access;
@@ -89,8 +89,8 @@ static void transfer(struct request *request, const struct region *region, const
     }
 }
 
-static void transfer_watched(struct request *request, const struct region *region, const uint64_t *offsets,
-                             lane_mask lanes)
+static void transfer_watched(struct access_request *request, const struct region *region,
+                             const uint64_t *offsets, lane_mask lanes)
 {
     struct access *access = &request->access;
     struct watch_block *watch = request->warp->watch;
@@ -111,7 +111,7 @@ static void transfer_watched(struct request *request, const struct region *regio
     access->continues = true;
 }
 
-static void carry_local_taint(struct request *request, lane_mask lanes)
+static void carry_local_taint(struct access_request *request, lane_mask lanes)
 {
     const struct access *access = &request->access;
     uint32_t size = access->size / access->elements;
@@ -126,7 +126,7 @@ static void carry_local_taint(struct request *request, lane_mask lanes)
     }
 }
 
-static void watch_unset_locals(struct request *request, const uint64_t *offsets, lane_mask lanes)
+static void watch_unset_locals(struct access_request *request, const uint64_t *offsets, lane_mask lanes)
 {
     const struct access *access = &request->access;
     struct warp *warp = request->warp;
@@ -146,7 +146,7 @@ static void watch_unset_locals(struct request *request, const uint64_t *offsets,
     unset_assign(warp, offsets[lane], access->size, UINT32_C(1) << lane, false);
 }
 
-static void run_batch(struct request *request, const struct region *region, const uint64_t *offsets,
+static void run_batch(struct access_request *request, const struct region *region, const uint64_t *offsets,
                       lane_mask lanes)
 {
     struct warp *warp = request->warp;
@@ -164,16 +164,16 @@ static void run_batch(struct request *request, const struct region *region, cons
 }
 
 // What is nowhere reads as zeros, and keeps nothing.
-static void run_stray(struct request *request, const struct region *region, unsigned lane)
+static void run_stray(struct access_request *request, const struct region *region, unsigned lane)
 {
     static const uint64_t NO_OFFSETS[WARP_LANES];
     alignas(ACCESS_MAX_BYTES) unsigned char nowhere[ACCESS_MAX_BYTES] = {0};
     unsigned char *bytes = access_stray(request, region, lane);
-    struct region spot = {.space = region->space, .bytes = bytes ? bytes : nowhere};
-    transfer(request, &spot, NO_OFFSETS, UINT32_C(1) << lane);
+    struct region location = {.space = region->space, .bytes = bytes ? bytes : nowhere};
+    transfer(request, &location, NO_OFFSETS, UINT32_C(1) << lane);
 }
 
-void SIMD_NAME(access_run)(struct request *request, lane_mask mask)
+void SIMD_NAME(access_run)(struct access_request *request, lane_mask mask)
 {
     while (mask) {
         unsigned first = lanes_first(mask);
@@ -247,14 +247,14 @@ static void unpack(unsigned char *frame, const uint32_t *rows, const unsigned ch
 
 // Ops
 
-struct operation {
-    struct request request;
+struct memory_operation {
+    struct access_request request;
     struct taint stored_taint[MAX_ROW_ELEMENTS];
     alignas(64) uint64_t addresses[WARP_LANES];
     alignas(64) unsigned char bytes[WARP_LANES * ACCESS_MAX_BYTES];
 };
 
-static void begin(struct operation *operation, enum access_kind kind, OP_PARAMETERS)
+static void begin(struct memory_operation *operation, enum access_kind kind, OP_PARAMETERS)
 {
     union access_mode mode = {op->mode};
     uint64_t offset = (uint64_t)(int32_t)op->rows[ACCESS_OFFSET];
@@ -267,7 +267,7 @@ static void begin(struct operation *operation, enum access_kind kind, OP_PARAMET
         EACH_LANE(lane)
         operation->addresses[lane] = wide[lane] + offset;
     }
-    operation->request = (struct request){
+    operation->request = (struct access_request){
         .warp = warp,
         .op = op,
         .access = {kind, mode.order, mode.scope, warp_site(warp, op), warp->index,
@@ -284,9 +284,9 @@ static void begin(struct operation *operation, enum access_kind kind, OP_PARAMET
         taint_use(warp, op, USE_ADDRESS, taint_get(warp, op->rows[ACCESS_ADDRESS], mask));
 }
 
-static void take_stored_taint(struct operation *operation, const uint32_t *rows, lane_mask mask)
+static void take_stored_taint(struct memory_operation *operation, const uint32_t *rows, lane_mask mask)
 {
-    struct request *request = &operation->request;
+    struct access_request *request = &operation->request;
     for (uint32_t i = 0; request->warp->tracking && i < request->access.elements; i++) {
         operation->stored_taint[i] = taint_get(request->warp, rows[i], mask);
         if (operation->stored_taint[i].undefined)
@@ -295,17 +295,17 @@ static void take_stored_taint(struct operation *operation, const uint32_t *rows,
 }
 
 // Decoded ops are the executor's own, so one may remember where it went.
-static void run(struct operation *operation, lane_mask mask)
+static void run(struct memory_operation *operation, lane_mask mask)
 {
-    struct request *request = &operation->request;
+    struct access_request *request = &operation->request;
     SIMD_NAME(access_run)(request, mask);
     ((struct op *)request->op)->extra = request->allocation;
 }
 
 // A spin reads the same values from the same places, round after round.
-static void note_poll(const struct operation *operation, lane_mask mask)
+static void note_poll(const struct memory_operation *operation, lane_mask mask)
 {
-    const struct request *request = &operation->request;
+    const struct access_request *request = &operation->request;
     size_t size = request->access.size;
     uint64_t hash = 0;
     EACH_LANE_IN(lane, mask)
@@ -318,10 +318,10 @@ static void note_poll(const struct operation *operation, lane_mask mask)
     request->warp->poll_total += hash;
 }
 
-static void deliver(const struct operation *operation, unsigned char *frame, const uint32_t *rows,
+static void deliver(const struct memory_operation *operation, unsigned char *frame, const uint32_t *rows,
                     lane_mask mask)
 {
-    const struct request *request = &operation->request;
+    const struct access_request *request = &operation->request;
     union access_mode mode = {request->op->mode};
     unpack(frame, rows, operation->bytes, mode, mask);
     for (uint32_t i = 0; i < mode.elements; i++)
@@ -333,7 +333,7 @@ static void deliver(const struct operation *operation, unsigned char *frame, con
 
 __attribute__((noinline)) static void load_body(OP_PARAMETERS)
 {
-    struct operation operation;
+    struct memory_operation operation;
     begin(&operation, ACCESS_LOAD, op, frame, mask, warp);
     run(&operation, mask);
     deliver(&operation, frame, op->rows, mask);
@@ -341,7 +341,7 @@ __attribute__((noinline)) static void load_body(OP_PARAMETERS)
 
 __attribute__((noinline)) static void store_body(OP_PARAMETERS)
 {
-    struct operation operation;
+    struct memory_operation operation;
     begin(&operation, ACCESS_STORE, op, frame, mask, warp);
     operation.request.access.values = pack(operation.bytes, frame, op->rows, (union access_mode){op->mode});
     take_stored_taint(&operation, op->rows, mask);
@@ -351,7 +351,7 @@ __attribute__((noinline)) static void store_body(OP_PARAMETERS)
 __attribute__((noinline)) static void atomic_body(OP_PARAMETERS)
 {
     union access_mode mode = {op->mode};
-    struct operation operation;
+    struct memory_operation operation;
     alignas(64) unsigned char operands[2][WARP_LANES * 2 * sizeof(uint64_t)];
     uint32_t rows[3][ACCESS_MAX_ELEMENTS] = {0}; // a 128-bit operand is two elements
     for (unsigned i = 0; i < 3; i++) {

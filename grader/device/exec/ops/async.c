@@ -72,12 +72,12 @@ static bool change_mbarrier(void *cell, const void *operand, const void *unused)
     return true;
 }
 
-static void run_request(struct request *request, lane_mask mask)
+static void run_request(struct access_request *request, lane_mask mask)
 {
     SIMD_PICK(request->warp->launch->executor->simd, access_run)(request, mask);
 }
 
-static void change_mbarriers(struct request *request, const struct change *changes, lane_mask mask)
+static void change_mbarriers(struct access_request *request, const struct change *changes, lane_mask mask)
 {
     request->access.order = ORDER_RELEASE;
     request->access.values = changes;
@@ -86,8 +86,8 @@ static void change_mbarriers(struct request *request, const struct change *chang
     run_request(request, mask);
 }
 
-static struct request mbarrier_request(enum access_kind kind, uint64_t *addresses, void *loaded,
-                                       OP_PARAMETERS)
+static struct access_request mbarrier_request(enum access_kind kind, uint64_t *addresses, void *loaded,
+                                              OP_PARAMETERS)
 {
     union access_mode mode = {op->mode};
     EACH_LANE(lane)
@@ -95,7 +95,8 @@ static struct request mbarrier_request(enum access_kind kind, uint64_t *addresse
         mode.space == PTX_SHARED
             ? ((const uint32_t *)OP_ROW(ACCESS_ADDRESS))[lane] + op->rows[ACCESS_OFFSET]
             : ((const uint64_t *)OP_ROW(ACCESS_ADDRESS))[lane] + (uint64_t)(int32_t)op->rows[ACCESS_OFFSET];
-    struct request request = access_request(warp, op, kind, mode.space, addresses, sizeof(struct mbarrier));
+    struct access_request request =
+        access_request(warp, op, kind, mode.space, addresses, sizeof(struct mbarrier));
     request.loaded = loaded;
     return request;
 }
@@ -107,7 +108,7 @@ OP_HANDLER(initialise)
     struct mbarrier barriers[WARP_LANES];
     EACH_LANE(lane)
     barriers[lane] = (struct mbarrier){.expected = counts[lane], .pending = counts[lane]};
-    struct request request = mbarrier_request(ACCESS_STORE, addresses, NULL, op, frame, mask, warp);
+    struct access_request request = mbarrier_request(ACCESS_STORE, addresses, NULL, op, frame, mask, warp);
     request.access.values = barriers;
     run_request(&request, mask);
 }
@@ -122,7 +123,7 @@ OP_HANDLER(arrive)
     EACH_LANE(lane)
     changes[lane] = (struct change){counts[lane], action == MBARRIER_DROP,
                                     action == MBARRIER_COMPLETE ? -(int64_t)bytes[lane] : bytes[lane]};
-    struct request request = mbarrier_request(ACCESS_ATOMIC, addresses, tokens, op, frame, mask, warp);
+    struct access_request request = mbarrier_request(ACCESS_ATOMIC, addresses, tokens, op, frame, mask, warp);
     change_mbarriers(&request, changes, mask);
     lanes_store64(OP_ROW(MBARRIER_RESULT), tokens, mask);
 }
@@ -133,7 +134,7 @@ OP_HANDLER(test_phase)
     const uint32_t *phases = OP_ROW(MBARRIER_COUNT);
     uint64_t addresses[WARP_LANES];
     struct mbarrier barriers[WARP_LANES];
-    struct request request = mbarrier_request(ACCESS_LOAD, addresses, barriers, op, frame, mask, warp);
+    struct access_request request = mbarrier_request(ACCESS_LOAD, addresses, barriers, op, frame, mask, warp);
     request.access.order = ORDER_ACQUIRE;
     run_request(&request, mask);
     lane_mask over = 0;
@@ -216,7 +217,7 @@ struct piece {
 
 static void read_piece(struct piece *piece, const struct op *op, lane_mask mask, struct warp *warp)
 {
-    struct request request =
+    struct access_request request =
         access_request(warp, op, ACCESS_LOAD, op->rows[COPY_FROM_SPACE], piece->from, piece->size);
     request.access.elements = piece->size / sizeof(uint32_t);
     request.loaded = piece->bytes;
@@ -226,7 +227,7 @@ static void read_piece(struct piece *piece, const struct op *op, lane_mask mask,
 
 static void write_piece(const struct piece *piece, const struct op *op, lane_mask mask, struct warp *warp)
 {
-    struct request request =
+    struct access_request request =
         access_request(warp, op, ACCESS_STORE, op->rows[COPY_TO_SPACE], piece->to, piece->size);
     request.access.elements = piece->size / sizeof(uint32_t);
     request.access.values = piece->bytes;
@@ -285,7 +286,7 @@ OP_HANDLER(copy_in_bulk)
     }
     if (op->rows[COPY_TO_SPACE] != PTX_SHARED)
         return;
-    struct request request =
+    struct access_request request =
         access_request(warp, op, ACCESS_ATOMIC, PTX_SHARED, OP_ROW(COPY_MBARRIER), sizeof(struct mbarrier));
     request.loaded = piece.bytes;
     change_mbarriers(&request, changes, mask);

@@ -90,7 +90,7 @@ static const struct {
 };
 
 // Only in global memory does a float sum flush subnormal numbers to zero.
-void atomic_prepare(struct request *request, unsigned rule)
+void atomic_prepare(struct access_request *request, unsigned rule)
 {
     request->access.operation = TABLE[rule].operation;
     request->atomic.rule = TABLE[rule].rule;

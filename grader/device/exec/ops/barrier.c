@@ -74,7 +74,7 @@ static inline void let_go(const struct barrier *barrier, struct warp *warp)
     }
 }
 
-static void open_barrier(struct block *block, const struct launch *launch, unsigned number)
+static void open_barrier(struct block *block, const struct running_launch *launch, unsigned number)
 {
     struct barrier *barrier = &block->barriers[number];
     if (block->watch)
@@ -88,7 +88,8 @@ static void open_barrier(struct block *block, const struct launch *launch, unsig
     *barrier = (struct barrier){.arrivals = barrier->arrivals};
 }
 
-static bool is_complete(const struct block *block, const struct launch *launch, const struct barrier *barrier)
+static bool is_complete(const struct block *block, const struct running_launch *launch,
+                        const struct barrier *barrier)
 {
     if (!barrier->expected)
         return barrier->arrived >= lanes_count(block->live);
@@ -193,7 +194,7 @@ void barrier_end_pass(struct block *block)
     }
 }
 
-void barrier_note_exit(struct block *block, struct launch *launch)
+void barrier_note_exit(struct block *block, struct running_launch *launch)
 {
     for (uint32_t rest = block->busy_barriers; rest; rest &= rest - 1) {
         unsigned number = lanes_first(rest);

@@ -5,7 +5,7 @@
 // them.
 
 #include "device/exec/decode/binder.h"
-#include "device/exec/decode/order.h"
+#include "device/exec/decode/block_layout.h"
 
 // A jump's rows.
 enum {

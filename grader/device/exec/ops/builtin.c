@@ -51,7 +51,7 @@ static void read_stray(void *context, uint64_t address)
     const struct invocation *invocation = context;
     uint64_t addresses[WARP_LANES] = {0};
     addresses[invocation->lane] = address;
-    struct request request =
+    struct access_request request =
         access_request(invocation->warp, invocation->op, ACCESS_LOAD, PTX_GENERIC, addresses, 1);
     request.in_printf = true;
     struct region region = access_region(&request, address);
@@ -184,7 +184,7 @@ static size_t slot_bytes(struct slot slot)
 void builtin_call(struct warp *warp, const struct op *op, const struct ptx_function *function, lane_mask mask)
 {
     const struct builtin *builtin = find_builtin(warp, op, function->name);
-    const struct call *call = op->extra;
+    const struct device_call *call = op->extra;
     uint32_t base = warp_activation(warp)->local_base;
     struct invocation invocation = {.warp = warp, .op = op};
     warp->launch->writes++;

@@ -58,7 +58,7 @@ static void copy_slot(struct warp *warp, lane_mask mask, const struct activation
 
 static void enter(const struct op *op, struct routine *routine, struct warp *warp)
 {
-    const struct call *call = op->extra;
+    const struct device_call *call = op->extra;
     struct group *group = warp->groups;
     routine_decode(warp->launch->config.kernel, routine);
     if (routine->problem)
@@ -84,7 +84,7 @@ static void call_function(const struct op *op, const struct ptx_function *functi
 
 static void call_directly(OP_PARAMETERS)
 {
-    const struct call *call = op->extra;
+    const struct device_call *call = op->extra;
     warp_pay(warp, op);
     call_function(op, call->function, call->routine, warp);
 }
@@ -111,7 +111,7 @@ static void call_indirectly(OP_PARAMETERS)
 static void leave_function(OP_PARAMETERS)
 {
     struct activation *callee = warp_activation(warp);
-    const struct call *call = callee->call->extra;
+    const struct device_call *call = callee->call->extra;
     const struct ptx_function *function = callee->routine->function;
     warp_pay(warp, op);
     for (uint32_t i = 0; i < call->result_count && i < function->result_count; i++)
@@ -166,7 +166,7 @@ bool select_call(struct binder *binder, const struct ptx_instruction *instructio
     uint32_t position = ptx_writes_first_operand(instruction);
     if (position >= instruction->operand_count)
         return false;
-    struct call *call = bind_allocate(binder, sizeof *call);
+    struct device_call *call = bind_allocate(binder, sizeof *call);
     if (position) {
         call->results = bind_slots(binder, &operands[0]);
         call->result_count = operands[0].count;

@@ -9,7 +9,7 @@ struct slot {
     uint32_t size;
 };
 
-struct call {
+struct device_call {
     const struct ptx_function *function; // NULL when a register says which
     struct routine *routine;             // the function's, if it has a body
     struct slot *arguments, *results;

@@ -12,7 +12,7 @@
 #define RARELY(condition) __builtin_expect((condition) != 0, false)
 
 // All are constants in each handler.
-struct form {
+struct access_form {
     enum access_kind kind;
     enum ptx_space space; // global, which stands for generic and constant too; shared; or local
     bool watched;
@@ -25,17 +25,17 @@ struct bounds {
     uint64_t origin, begin, end;
 };
 
-LANES_INLINE size_t size_of(struct form form)
+LANES_INLINE size_t size_of(struct access_form form)
 {
     return form.element_size * form.elements;
 }
 
-LANES_INLINE size_t row_lane_size(struct form form)
+LANES_INLINE size_t row_lane_size(struct access_form form)
 {
     return form.element_size == sizeof(uint64_t) ? sizeof(uint64_t) : sizeof(uint32_t);
 }
 
-LANES_INLINE struct bounds bounds_of(struct form form, const struct op *op, const struct warp *warp)
+LANES_INLINE struct bounds bounds_of(struct access_form form, const struct op *op, const struct warp *warp)
 {
     if (form.space == PTX_SHARED) {
         uint32_t end = op->rows[ACCESS_SHARED_END];
@@ -52,7 +52,7 @@ LANES_INLINE struct bounds bounds_of(struct form form, const struct op *op, cons
     return (struct bounds){allocation->bytes, allocation->base, 0, allocation->live_size};
 }
 
-LANES_INLINE uint64_t address_of(struct form form, const struct op *op, const unsigned char *frame,
+LANES_INLINE uint64_t address_of(struct access_form form, const struct op *op, const unsigned char *frame,
                                  size_t lane)
 {
     const void *row = frame + op->rows[ACCESS_ADDRESS];
@@ -62,7 +62,7 @@ LANES_INLINE uint64_t address_of(struct form form, const struct op *op, const un
 }
 
 LANES_INLINE void read_element(unsigned char *row, size_t lane, const unsigned char *element,
-                               struct form form)
+                               struct access_form form)
 {
     uint16_t two;
     if (form.element_size == sizeof(uint64_t))
@@ -77,7 +77,7 @@ LANES_INLINE void read_element(unsigned char *row, size_t lane, const unsigned c
 
 // A store's values, lane after lane.
 LANES_INLINE const unsigned char *pack_lanes(unsigned char *restrict to, const struct op *op,
-                                             unsigned char *frame, struct form form)
+                                             unsigned char *frame, struct access_form form)
 {
     if (form.elements == 1 && form.element_size >= sizeof(uint32_t))
         return OP_ROW(0);
@@ -94,7 +94,7 @@ LANES_INLINE const unsigned char *pack_lanes(unsigned char *restrict to, const s
 
 // Events
 
-LANES_INLINE void describe(struct access *access, struct form form, const unsigned char *bytes,
+LANES_INLINE void describe(struct access *access, struct access_form form, const unsigned char *bytes,
                            const struct op *op, lane_mask mask, const struct warp *warp)
 {
     access->kind = form.kind;
@@ -118,7 +118,7 @@ __attribute__((noinline, cold)) static void take_taint(const struct op *op, lane
         taint_set(warp, op->rows[i], mask, taints[i]);
 }
 
-LANES_INLINE void report_load(const struct access *access, struct form form, const struct op *op,
+LANES_INLINE void report_load(const struct access *access, struct access_form form, const struct op *op,
                               struct warp *warp)
 {
     struct taint taints[MAX_ROW_ELEMENTS];
@@ -128,7 +128,7 @@ LANES_INLINE void report_load(const struct access *access, struct form form, con
         take_taint(op, access->mask, warp, taints, form.elements);
 }
 
-LANES_INLINE bool is_host_visible(struct form form, const struct op *op)
+LANES_INLINE bool is_host_visible(struct access_form form, const struct op *op)
 {
     return form.space == PTX_GLOBAL && RARELY(access_is_host_visible(op->extra));
 }

@@ -6,12 +6,12 @@
 #define NAME(kind, space, variant, size, elements) kind##_##space##_##variant##_##size##x##elements
 
 #define FORM(kind, space, watched, size, elements) \
-    ((struct form){ACCESS_##kind, PTX_##space, watched, size, elements})
+    ((struct access_form){ACCESS_##kind, PTX_##space, watched, size, elements})
 
 #define BY_LANES(kind, space, size, elements)                                                     \
     __attribute__((noinline)) static void NAME(kind, space, lanes, size, elements)(OP_PARAMETERS) \
     {                                                                                             \
-        struct form form = FORM(kind, space, true, size, elements);                               \
+        struct access_form form = FORM(kind, space, true, size, elements);                        \
         if (try_run(form, op, frame, mask, warp) || try_lanes(form, op, frame, mask, warp))       \
             go_on(op, frame, mask, warp);                                                         \
         else                                                                                      \

@@ -11,7 +11,7 @@ enum {
 };
 
 LANES_INLINE void read_half(const struct op *op, unsigned char *frame, const unsigned char *restrict from,
-                            size_t step, size_t half, struct form form)
+                            size_t step, size_t half, struct access_form form)
 {
     size_t half_bytes = row_lane_size(form) * HALF_WARP_LANES;
     alignas(64) unsigned char values[MAX_ROW_ELEMENTS][HALF_WARP_LANES * sizeof(uint64_t)];
@@ -42,7 +42,7 @@ struct halves {
 
 // A warp tends to follow the one before it, or its own last round, at a steady stride. The processor does not
 // see that, since one handler serves every load.
-LANES_INLINE void prefetch_next(struct form form, const struct op *op, const struct halves *halves)
+LANES_INLINE void prefetch_next(struct access_form form, const struct op *op, const struct halves *halves)
 {
     if (form.space != PTX_GLOBAL || form.elements == MAX_ROW_ELEMENTS)
         return;
@@ -55,7 +55,7 @@ LANES_INLINE void prefetch_next(struct form form, const struct op *op, const str
 
 // `low` and `high` are the halves' first addresses. `step` is 0 where each is uniform, and else the size of
 // the access.
-LANES_INLINE bool place_halves(struct halves *halves, struct form form, uint32_t step, uint64_t low,
+LANES_INLINE bool place_halves(struct halves *halves, struct access_form form, uint32_t step, uint64_t low,
                                uint64_t high, const struct op *op, const struct warp *warp)
 {
     size_t size = size_of(form), span = step ? size * HALF_WARP_LANES : size;
@@ -70,7 +70,7 @@ LANES_INLINE bool place_halves(struct halves *halves, struct form form, uint32_t
     return true;
 }
 
-LANES_INLINE void describe_halves(struct access *access, struct form form, uint32_t step,
+LANES_INLINE void describe_halves(struct access *access, struct access_form form, uint32_t step,
                                   struct halves halves, const struct op *op, const struct warp *warp)
 {
     describe(access, form, halves.bytes, op, ALL_LANES, warp);
@@ -79,7 +79,8 @@ LANES_INLINE void describe_halves(struct access *access, struct form form, uint3
     access->first[1] = halves.first[1];
 }
 
-LANES_INLINE void note_halves(struct form form, uint32_t step, struct halves halves, const struct op *op)
+LANES_INLINE void note_halves(struct access_form form, uint32_t step, struct halves halves,
+                              const struct op *op)
 {
     for (size_t half = 0; is_host_visible(form, op) && half < 2; half++)
         access_note_touch(op->extra, form.kind, halves.first[half],
@@ -91,8 +92,8 @@ __attribute__((noinline)) static void finish_load(const struct op *op, unsigned 
                                                   struct warp *warp, uint64_t low, uint64_t high)
 {
     union access_mode mode = {op->mode};
-    struct form form = {ACCESS_LOAD, mode.space == PTX_SHARED ? PTX_SHARED : PTX_GLOBAL, true,
-                        mode.element_size, mode.elements};
+    struct access_form form = {ACCESS_LOAD, mode.space == PTX_SHARED ? PTX_SHARED : PTX_GLOBAL, true,
+                               mode.element_size, mode.elements};
     struct halves halves = {bounds_of(form, op, warp).bytes, {low, high}};
     note_halves(form, step, halves, op);
     if (warp->watch) {
@@ -103,8 +104,8 @@ __attribute__((noinline)) static void finish_load(const struct op *op, unsigned 
     go_on(op, frame, ALL_LANES, warp);
 }
 
-LANES_INLINE bool is_load_finished(struct form form, uint32_t step, struct halves halves, const struct op *op,
-                                   const struct warp *warp)
+LANES_INLINE bool is_load_finished(struct access_form form, uint32_t step, struct halves halves,
+                                   const struct op *op, const struct warp *warp)
 {
     const struct allocation *allocation = op->extra;
     if (is_host_visible(form, op))
@@ -117,8 +118,8 @@ LANES_INLINE bool is_load_finished(struct form form, uint32_t step, struct halve
            watch_takes_load(warp->watch, &access);
 }
 
-LANES_INLINE void store_halves(struct form form, uint32_t step, struct halves halves, const struct op *op,
-                               unsigned char *frame, struct warp *warp)
+LANES_INLINE void store_halves(struct access_form form, uint32_t step, struct halves halves,
+                               const struct op *op, unsigned char *frame, struct warp *warp)
 {
     size_t size = size_of(form), span = step ? size * HALF_WARP_LANES : size;
     alignas(64) unsigned char packed[WARP_LANES * 2 * sizeof(uint64_t)];
@@ -136,8 +137,8 @@ LANES_INLINE void store_halves(struct form form, uint32_t step, struct halves ha
     warp->launch->writes++;
 }
 
-LANES_INLINE void transfer_halves(struct form form, uint32_t step, struct halves halves, const struct op *op,
-                                  unsigned char *frame, struct warp *warp)
+LANES_INLINE void transfer_halves(struct access_form form, uint32_t step, struct halves halves,
+                                  const struct op *op, unsigned char *frame, struct warp *warp)
 {
     if (form.kind == ACCESS_STORE) {
         store_halves(form, step, halves, op, frame, warp);
@@ -152,8 +153,8 @@ LANES_INLINE void transfer_halves(struct form form, uint32_t step, struct halves
     op[1].run(op + 1, frame, ALL_LANES, warp);
 }
 
-LANES_INLINE void run_halves(struct form form, uint32_t step, op_handler *fallback, const struct op *op,
-                             unsigned char *frame, struct warp *warp)
+LANES_INLINE void run_halves(struct access_form form, uint32_t step, op_handler *fallback,
+                             const struct op *op, unsigned char *frame, struct warp *warp)
 {
     struct halves halves;
     if (RARELY(form.space == PTX_SHARED ? !halves_rise_32(OP_ROW(ACCESS_ADDRESS), step)
@@ -165,7 +166,7 @@ LANES_INLINE void run_halves(struct form form, uint32_t step, op_handler *fallba
         transfer_halves(form, step, halves, op, frame, warp);
 }
 
-LANES_INLINE void run_regular(struct form form, op_handler *fallback, OP_PARAMETERS)
+LANES_INLINE void run_regular(struct access_form form, op_handler *fallback, OP_PARAMETERS)
 {
     const uint32_t *words = OP_ROW(ACCESS_ADDRESS);
     if (RARELY(mask != ALL_LANES))
@@ -179,7 +180,7 @@ LANES_INLINE void run_regular(struct form form, op_handler *fallback, OP_PARAMET
 // Indices below this are the same signed and unsigned, and do not wrap within a half.
 #define PLAIN_INDEX_LIMIT (UINT32_C(1) << 30)
 
-LANES_INLINE void run_indexed_halves(struct form form, uint32_t rise, const struct op *op,
+LANES_INLINE void run_indexed_halves(struct access_form form, uint32_t rise, const struct op *op,
                                      unsigned char *frame, struct warp *warp)
 {
     const struct op *access = op + INDEXED_LENGTH;
@@ -196,7 +197,7 @@ LANES_INLINE void run_indexed_halves(struct form form, uint32_t rise, const stru
         transfer_halves(form, step, halves, access, frame, warp);
 }
 
-LANES_INLINE void run_indexed(struct form form, OP_PARAMETERS)
+LANES_INLINE void run_indexed(struct access_form form, OP_PARAMETERS)
 {
     const uint32_t *indices = OP_ROW(INDEXED_INDEX);
     if (RARELY(mask != ALL_LANES))

@@ -8,8 +8,8 @@
 
 // Whether the lanes are among those of a contiguous warp that would all be within bounds. `start` is its
 // offset.
-LANES_INLINE bool find_run(uint64_t *start, struct form form, struct bounds bounds, const struct op *op,
-                           unsigned char *frame, lane_mask mask)
+LANES_INLINE bool find_run(uint64_t *start, struct access_form form, struct bounds bounds,
+                           const struct op *op, unsigned char *frame, lane_mask mask)
 {
     size_t size = size_of(form), low = lanes_first(mask), high = lanes_last(mask);
     uint64_t first = address_of(form, op, frame, low) - low * size,
@@ -40,7 +40,7 @@ LANES_INLINE void describe_run(struct access *access, uint64_t start)
 
 // What `if (t < n)` leaves of a contiguous warp. A store may write the idle lanes' bytes back as they were,
 // so it is not for memory that the host could be writing too.
-LANES_INLINE bool try_run(struct form form, OP_PARAMETERS)
+LANES_INLINE bool try_run(struct access_form form, OP_PARAMETERS)
 {
     struct bounds bounds = bounds_of(form, op, warp);
     uint64_t start;
@@ -66,7 +66,7 @@ LANES_INLINE bool try_run(struct form form, OP_PARAMETERS)
     return true;
 }
 
-LANES_INLINE void read_lanes(struct form form, const unsigned char *bytes, size_t stride,
+LANES_INLINE void read_lanes(struct access_form form, const unsigned char *bytes, size_t stride,
                              const uint64_t *offsets, const struct op *op, unsigned char *frame,
                              lane_mask mask)
 {
@@ -85,7 +85,7 @@ LANES_INLINE void read_lanes(struct form form, const unsigned char *bytes, size_
         read_element(rows[i], lane, bytes + lane * stride + offsets[lane] + i * form.element_size, form);
 }
 
-LANES_INLINE lane_mask lanes_in_bounds(struct form form, struct bounds bounds, const uint64_t *offsets,
+LANES_INLINE lane_mask lanes_in_bounds(struct access_form form, struct bounds bounds, const uint64_t *offsets,
                                        const struct op *op, unsigned char *frame)
 {
     size_t size = size_of(form);
@@ -101,7 +101,7 @@ LANES_INLINE lane_mask lanes_in_bounds(struct form form, struct bounds bounds, c
 }
 
 // False if a load needs the general path, to tell of what the lanes have not written.
-LANES_INLINE bool note_unset_at(struct form form, struct warp *warp, uint64_t offset, lane_mask lanes)
+LANES_INLINE bool note_unset_at(struct access_form form, struct warp *warp, uint64_t offset, lane_mask lanes)
 {
     if (form.kind == ACCESS_STORE)
         unset_assign(warp, offset, size_of(form), lanes, false);
@@ -111,7 +111,8 @@ LANES_INLINE bool note_unset_at(struct form form, struct warp *warp, uint64_t of
     return true;
 }
 
-LANES_INLINE bool note_unset(struct form form, struct warp *warp, const uint64_t *offsets, lane_mask mask)
+LANES_INLINE bool note_unset(struct access_form form, struct warp *warp, const uint64_t *offsets,
+                             lane_mask mask)
 {
     uint64_t first = offsets[lanes_first(mask)];
     if (!(mask & ~lanes_in_step_64(offsets, first, 0)))
@@ -122,7 +123,7 @@ LANES_INLINE bool note_unset(struct form form, struct warp *warp, const uint64_t
     return true;
 }
 
-LANES_INLINE bool try_lanes(struct form form, OP_PARAMETERS)
+LANES_INLINE bool try_lanes(struct access_form form, OP_PARAMETERS)
 {
     size_t size = size_of(form), stride = form.space == PTX_LOCAL ? warp->local_stride : 0;
     struct bounds bounds = bounds_of(form, op, warp);

@@ -9,7 +9,7 @@ enum {
 
 const struct allocation ACCESS_NO_ALLOCATION;
 
-static struct region shared_region(const struct request *request, uint64_t window)
+static struct region shared_region(const struct access_request *request, uint64_t window)
 {
     const struct warp *warp = request->warp;
     uint32_t end = request->shared_end < warp->shared_bytes ? request->shared_end : warp->shared_bytes;
@@ -36,7 +36,7 @@ static struct region parameter_region(const struct warp *warp)
                            .bytes = (unsigned char *)config->parameters};
 }
 
-static struct region global_region(struct request *request, uint64_t address)
+static struct region global_region(struct access_request *request, uint64_t address)
 {
     struct allocation *allocation = request->allocation;
     if (address - allocation->base >= allocation->live_size)
@@ -51,7 +51,7 @@ static struct region global_region(struct request *request, uint64_t address)
 }
 
 // Shared and local addresses have 32 bits, whatever the register that holds them.
-struct region access_region(struct request *request, uint64_t address)
+struct region access_region(struct access_request *request, uint64_t address)
 {
     uint64_t window = address & -WINDOW_SIZE;
     bool generic = request->space == PTX_GENERIC || request->space == PTX_PARAM;
@@ -65,7 +65,7 @@ struct region access_region(struct request *request, uint64_t address)
 }
 
 // The one that the instruction must mean, or else the last that starts at or below the offset.
-static const struct shared_variable *blame_shared(const struct request *request, int64_t offset)
+static const struct shared_variable *blame_shared(const struct access_request *request, int64_t offset)
 {
     const struct watch_launch_info *info = &request->warp->launch->info;
     int64_t start =
@@ -77,7 +77,7 @@ static const struct shared_variable *blame_shared(const struct request *request,
     return blamed;
 }
 
-static unsigned char *stray_shared(const struct request *request, struct bad_access *bad)
+static unsigned char *stray_shared(const struct access_request *request, struct bad_access *bad)
 {
     const struct warp *warp = request->warp;
     uint32_t address = (uint32_t)bad->address;
@@ -89,7 +89,7 @@ static unsigned char *stray_shared(const struct request *request, struct bad_acc
     return bad->faults ? NULL : warp->block->shared + address;
 }
 
-static unsigned char *stray_global(const struct request *request, const struct region *region,
+static unsigned char *stray_global(const struct access_request *request, const struct region *region,
                                    struct bad_access *bad)
 {
     struct device_memory *memory = warp_memory(request->warp);
@@ -109,7 +109,7 @@ static unsigned char *stray_global(const struct request *request, const struct r
     return NULL;
 }
 
-static unsigned char *locate_stray(const struct request *request, const struct region *region,
+static unsigned char *locate_stray(const struct access_request *request, const struct region *region,
                                    struct bad_access *bad)
 {
     if (region->space == PTX_SHARED)
@@ -122,7 +122,7 @@ static unsigned char *locate_stray(const struct request *request, const struct r
     return NULL;
 }
 
-unsigned char *access_stray(const struct request *request, const struct region *region, unsigned lane)
+unsigned char *access_stray(const struct access_request *request, const struct region *region, unsigned lane)
 {
     struct warp *warp = request->warp;
     struct bad_access bad = {
@@ -153,10 +153,10 @@ unsigned char *access_stray(const struct request *request, const struct region *
     return bytes;
 }
 
-struct request access_request(struct warp *warp, const struct op *op, enum access_kind kind,
-                              enum ptx_space space, const uint64_t *addresses, uint32_t size)
+struct access_request access_request(struct warp *warp, const struct op *op, enum access_kind kind,
+                                     enum ptx_space space, const uint64_t *addresses, uint32_t size)
 {
-    return (struct request){
+    return (struct access_request){
         .warp = warp,
         .op = op,
         .access =
@@ -171,7 +171,7 @@ struct request access_request(struct warp *warp, const struct op *op, enum acces
 bool access_peek(struct warp *warp, unsigned lane, uint64_t address, void *bytes, size_t size,
                  struct taint *taint)
 {
-    struct request request = {
+    struct access_request request = {
         .warp = warp, .shared_end = UINT32_MAX, .allocation = (struct allocation *)&ACCESS_NO_ALLOCATION};
     struct region region = access_region(&request, address);
     uint64_t offset = address - region.origin,
@@ -187,7 +187,7 @@ bool access_peek(struct warp *warp, unsigned lane, uint64_t address, void *bytes
 void warp_load(struct warp *warp, const struct op *op, enum ptx_space space,
                const uint64_t addresses[WARP_LANES], unsigned size, lane_mask mask, void *data)
 {
-    struct request request = access_request(warp, op, ACCESS_LOAD, space, addresses, size);
+    struct access_request request = access_request(warp, op, ACCESS_LOAD, space, addresses, size);
     request.loaded = data;
     SIMD_PICK(warp->launch->executor->simd, access_run)(&request, mask);
 }
@@ -195,7 +195,7 @@ void warp_load(struct warp *warp, const struct op *op, enum ptx_space space,
 void warp_store(struct warp *warp, const struct op *op, enum ptx_space space,
                 const uint64_t addresses[WARP_LANES], unsigned size, lane_mask mask, const void *data)
 {
-    struct request request = access_request(warp, op, ACCESS_STORE, space, addresses, size);
+    struct access_request request = access_request(warp, op, ACCESS_STORE, space, addresses, size);
     request.access.values = data;
     SIMD_PICK(warp->launch->executor->simd, access_run)(&request, mask);
 }

@@ -70,7 +70,7 @@ enum {
 
 static uint64_t value_of(const struct op *op, const struct warp *warp, unsigned lane)
 {
-    const struct launch *launch = warp->launch;
+    const struct running_launch *launch = warp->launch;
     unsigned axis = op->rows[SPECIAL_AXIS];
     switch ((enum special)op->rows[SPECIAL_WHICH]) {
 #define X(name, spellings, change, value) \

@@ -10,7 +10,7 @@ bool barrier_arrive(struct warp *warp);
 // Once each ready warp has had its turn, and some are `syncing`.
 void barrier_end_pass(struct block *block);
 // Opens the barriers that waited only for a warp that has now exited.
-void barrier_note_exit(struct block *block, struct launch *launch);
+void barrier_note_exit(struct block *block, struct running_launch *launch);
 
 // Runs each shuffle, vote or the like whose lanes have all come or exited.
 void collective_settle(struct warp *warp);

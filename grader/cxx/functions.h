@@ -1,0 +1,28 @@
+#ifndef WARPGRADE_CXX_FUNCTIONS_H
+#define WARPGRADE_CXX_FUNCTIONS_H
+
+// The functions that a source file defines, found from its tokens before preprocessing.
+
+#include "cxx/lexer.h"
+#include "model/submission.h"
+
+struct function_definition {
+    const char *name;
+    bool is_kernel;
+    struct strings parameters; // their names
+    struct lexemes body;       // with its braces
+};
+
+struct function_definitions {
+    struct function_definition *items;
+    size_t count;
+};
+
+struct function_definitions functions_find(struct arena *arena, struct bytes source);
+// The names of a kernel's parameters, from the first of these files that defines it.
+struct strings functions_parameters(struct arena *arena, const struct source_file *files, size_t count,
+                                    const char *kernel);
+// `name` may have a namespace and template arguments, which are not compared. "*" is any kernel.
+bool function_is_named(const struct function_definition *function, const char *name);
+
+#endif

@@ -1,0 +1,101 @@
+#include "cxx/syntax.h"
+
+bool syntax_is_one_of(struct lexemes lexemes, size_t index, const char *words)
+{
+    while (index < lexemes.count && *words) {
+        struct bytes word = {words, strcspn(words, " ")};
+        if (bytes_equal(word, lexemes.items[index].text))
+            return true;
+        words += word.size + (words[word.size] == ' ');
+    }
+    return false;
+}
+
+bool syntax_mentions(struct lexemes lexemes, const char *words)
+{
+    for (size_t i = 0; i < lexemes.count; i++)
+        if (syntax_is_one_of(lexemes, i, words))
+            return true;
+    return false;
+}
+
+size_t syntax_closing(struct lexemes lexemes, size_t open)
+{
+    size_t depth = 0;
+    for (size_t i = open; i < lexemes.count; i++) {
+        depth += syntax_is_one_of(lexemes, i, "( [ {");
+        if (syntax_is_one_of(lexemes, i, ") ] }") && --depth == 0)
+            return i;
+    }
+    return lexemes.count;
+}
+
+size_t syntax_item_end(struct lexemes lexemes, size_t first)
+{
+    for (size_t i = first; i < lexemes.count; i++) {
+        if (syntax_is_one_of(lexemes, i, ", ) ] } >>> ;"))
+            return i;
+        if (syntax_is_one_of(lexemes, i, "( [ {"))
+            i = syntax_closing(lexemes, i);
+    }
+    return lexemes.count;
+}
+
+struct bytes syntax_span(struct lexemes lexemes, size_t first, size_t last)
+{
+    struct bytes start = lexemes.items[first].text, end = lexemes.items[last].text;
+    return (struct bytes){start.data, (size_t)(end.data - start.data) + end.size};
+}
+
+char *syntax_text(struct arena *arena, struct lexemes lexemes, size_t first, size_t last)
+{
+    struct bytes span = syntax_span(lexemes, first, last);
+    return arena_strndup(arena, span.data, span.size);
+}
+
+// definition: ... '(' parameters ')' ... '{' body '}'
+static bool read_definition(struct lexemes lexemes, size_t start, struct function *function)
+{
+    static const char attributes[] = "__launch_bounds__ __attribute__ __maxnreg__ __cluster_dims__ __align__";
+    function->parameters = 0;
+    for (size_t i = start; i < lexemes.count && !syntax_is_one_of(lexemes, i, "; = }"); i++) {
+        if (lexer_is(lexemes, i, "{")) {
+            function->open = i;
+            function->close = syntax_closing(lexemes, i);
+            return function->parameters && function->close < lexemes.count;
+        }
+        if (lexer_is(lexemes, i, "(")) {
+            if (!function->parameters && !syntax_is_one_of(lexemes, i - 1, attributes))
+                function->parameters = i;
+            i = syntax_closing(lexemes, i);
+        }
+    }
+    return false;
+}
+
+struct functions syntax_device_functions(struct arena *arena, struct lexemes lexemes)
+{
+    struct functions functions = {0};
+    for (size_t i = 0; i < lexemes.count; i++) {
+        struct function function = {.is_kernel = lexer_is(lexemes, i, "__global__")};
+        if (lexemes.items[i].in_directive || !syntax_is_one_of(lexemes, i, "__global__ __device__") ||
+            !read_definition(lexemes, i, &function))
+            continue;
+        size_t name = function.parameters - 1;
+        if (name > i && lexemes.items[name].kind == LEXEME_WORD)
+            function.name = syntax_text(arena, lexemes, name, name);
+        *ARENA_PUSH(arena, functions.items, functions.count) = function;
+        i = function.close;
+    }
+    return functions;
+}
+
+bool syntax_find_main(struct lexemes lexemes, struct function *main_function)
+{
+    *main_function = (struct function){.name = "main"};
+    for (size_t i = 1; i < lexemes.count; i++)
+        if (lexer_is(lexemes, i - 1, "int") && lexer_is(lexemes, i, "main") &&
+            read_definition(lexemes, i, main_function))
+            return true;
+    return false;
+}

@@ -1,0 +1,138 @@
+#include "grade/run_plan.h"
+
+#include "base/hash.h"
+#include "base/text.h"
+#include "cxx/functions.h"
+
+static const char *key_of(struct arena *arena, const struct run_spec *run)
+{
+    struct hash hash;
+    hash_start(&hash);
+    hash_strings(&hash, run->arguments);
+    hash_bytes(&hash, run->input);
+    hash_number(&hash, run->file_count);
+    for (size_t i = 0; i < run->file_count; i++) {
+        hash_string(&hash, run->files[i].name);
+        hash_bytes(&hash, run->files[i].content);
+    }
+    definitions_hash(&hash, run->defines, run->define_count);
+    definitions_hash(&hash, run->constants, run->constant_count);
+    hash_string(&hash, run->profile);
+    hash_string(&hash, run->replace.kernel);
+    for (int axis = 0; axis < 3; axis++) {
+        hash_number(&hash, run->replace.grid[axis]);
+        hash_number(&hash, run->replace.block[axis]);
+    }
+    hash_number(&hash, run->harness != NULL);
+    hash_bytes(&hash, run->harness ? run->harness->content : bytes_of(""));
+    const uint64_t limits[] = {(uint64_t)(run->limits.seconds * 1e6), run->limits.instructions,
+                               run->limits.output_bytes, run->limits.memory_bytes,
+                               run->limits.device_memory_bytes};
+    for (size_t i = 0; i < COUNT_OF(limits); i++)
+        hash_number(&hash, limits[i]);
+    return hash_finish(&hash, arena);
+}
+
+static struct job *job_for(struct arena *arena, struct run_plan *plan, const struct run_spec *run)
+{
+    const char *key = key_of(arena, run);
+    for (size_t i = 0; i < plan->job_count; i++)
+        if (strcmp(plan->jobs[i]->key, key) == 0)
+            return plan->jobs[i];
+    struct job *job = ARENA_NEW(arena, struct job);
+    *job = (struct job){.run = run, .key = key};
+    return *ARENA_PUSH(arena, plan->jobs, plan->job_count) = job;
+}
+
+static void add_buffer(struct arena *arena, struct job *job, struct buffer_request request)
+{
+    for (size_t i = 0; i < job->buffer_count; i++)
+        if (job->buffers[i].argument == request.argument &&
+            strcmp(job->buffers[i].kernel, request.kernel) == 0)
+            return;
+    *ARENA_PUSH(arena, job->buffers, job->buffer_count) = request;
+}
+
+static void add_needs(struct arena *arena, struct job *job, enum check_kind kind, const struct trial *trial)
+{
+    if (kind == CHECK_BUFFER)
+        add_buffer(arena, job, trial->buffer.request);
+    if (kind == CHECK_OUTPUT && trial->output.path &&
+        !strings_contain(job->written_paths, trial->output.path))
+        strings_add(arena, &job->written_paths, trial->output.path);
+    job->needs_inside_view |= trial->needs_inside_view;
+    job->metrics |= kind == CHECK_METRICS;
+    job->findings_count |= kind == CHECK_CLEAN;
+    for (size_t status = 0; kind == CHECK_EXIT && status < COUNT_OF(job->statuses.accepts); status++)
+        job->statuses.accepts[status] |= trial->exit.accepts[status];
+}
+
+const struct check *plan_shared_compile(const struct rubric *rubric)
+{
+    for (size_t i = 0; i < rubric->check_count; i++)
+        if (rubric->checks[i].kind != CHECK_SOURCE && !rubric->checks[i].hidden &&
+            rubric->checks[i].trial_count > 0)
+            return &rubric->checks[i];
+    return NULL;
+}
+
+static bool defines_main(struct arena *arena, const struct source_file *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct function_definitions functions = functions_find(arena, text_decode(arena, files[i].content));
+        for (size_t k = 0; k < functions.count; k++)
+            if (strcmp(functions.items[k].name, "main") == 0)
+                return true;
+    }
+    return false;
+}
+
+// A file of kernels alone compiles too, given something to link it with.
+static const struct run_spec *run_for_source(struct arena *arena, const struct rubric *rubric,
+                                             const struct submission *submission, const struct run_spec *own)
+{
+    static const char text[] = "int main() {}\n";
+    static const struct source_file empty_harness = {"harness.cu", {text, sizeof text - 1}};
+    if (plan_shared_compile(rubric))
+        return &plan_shared_compile(rubric)->trials[0].run;
+    if (own->harness || !submission || defines_main(arena, submission->files, submission->file_count) ||
+        defines_main(arena, rubric->provided, rubric->provided_count))
+        return own;
+    struct run_spec *run = ARENA_NEW(arena, struct run_spec);
+    *run = *own;
+    run->harness = &empty_harness;
+    return run;
+}
+
+struct run_plan plan_jobs(struct arena *arena, const struct rubric *rubric,
+                          const struct submission *submission, bool with_hidden)
+{
+    struct run_plan plan = {.job_of = ARENA_ARRAY(arena, struct job **, rubric->check_count)};
+    for (size_t i = 0; i < rubric->check_count; i++) {
+        const struct check *check = &rubric->checks[i];
+        plan.job_of[i] = ARENA_ARRAY(arena, struct job *, check->trial_count);
+        for (size_t k = 0; k < check->trial_count && (with_hidden || !check->hidden); k++) {
+            const struct run_spec *run = &check->trials[k].run;
+            if (check->kind == CHECK_SOURCE)
+                run = run_for_source(arena, rubric, submission, run);
+            plan.job_of[i][k] = job_for(arena, &plan, run);
+            add_needs(arena, plan.job_of[i][k], check->kind, &check->trials[k]);
+        }
+    }
+    return plan;
+}
+
+enum run_target plan_target(const struct machine *machine, const struct rubric *rubric,
+                            const struct check *check, const struct trial *trial)
+{
+    if (check->kind == CHECK_SOURCE && plan_shared_compile(rubric))
+        return plan_target(machine, rubric, plan_shared_compile(rubric),
+                           &plan_shared_compile(rubric)->trials[0]);
+    if (trial->needs_inside_view || rubric->device == DEVICE_CPU)
+        return TARGET_CPU;
+    if (rubric->device == DEVICE_GPU)
+        return check->kind == CHECK_CLEAN ? TARGET_SANITIZER : TARGET_GPU;
+    // Frozen results may depend on which GPU the program thinks it is on.
+    bool frozen = trial->needs_solution && !rubric->solution_path;
+    return machine->gpu_count > 0 && !frozen ? TARGET_GPU : TARGET_CPU;
+}

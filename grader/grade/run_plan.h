@@ -1,0 +1,52 @@
+#ifndef WARPGRADE_GRADE_RUN_PLAN_H
+#define WARPGRADE_GRADE_RUN_PLAN_H
+
+// Which runs a rubric's trials come to. Trials with equal runs share a job, which records what any of them
+// reads.
+
+#include "grade/machine.h"
+#include "rubric/trial.h"
+
+enum run_target {
+    TARGET_CPU,
+    TARGET_GPU,
+    TARGET_SANITIZER, // a GPU, under compute-sanitizer
+    TARGET_COUNT
+};
+
+// Made when first asked for.
+struct observed_run {
+    const struct observation *observation;
+    const char *problem; // our failure to make it
+    bool visible;        // a check that is not hidden has read it
+};
+
+struct job {
+    const struct run_spec *run;
+    const char *key; // of all that the program can notice; it names the job in frozen results too
+    struct buffer_request *buffers;
+    size_t buffer_count;
+    struct strings written_paths;
+    bool metrics, findings_count; // some check reads metrics; some check's verdict rests on findings
+    bool needs_inside_view;       // some check has it run on the CPU device in any case
+    struct statuses statuses;     // that `exit` checks expect
+    bool launch_is_wrong;         // a visible `launch` check on it has failed
+    struct observed_run submission[TARGET_COUNT], solution[TARGET_COUNT];
+};
+
+struct run_plan {
+    struct job **jobs;
+    size_t job_count;
+    struct job ***job_of; // by check, then by trial
+};
+
+// `submission` may be NULL.
+struct run_plan plan_jobs(struct arena *arena, const struct rubric *rubric,
+                          const struct submission *submission, bool with_hidden);
+// Rule 1 of a fair grade. It may name a GPU that is not there.
+enum run_target plan_target(const struct machine *machine, const struct rubric *rubric,
+                            const struct check *check, const struct trial *trial);
+// The check whose first run `source` checks share, to learn whether the source compiles. May be NULL.
+const struct check *plan_shared_compile(const struct rubric *rubric);
+
+#endif

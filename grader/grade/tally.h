@@ -1,0 +1,16 @@
+#ifndef WARPGRADE_GRADE_TALLY_H
+#define WARPGRADE_GRADE_TALLY_H
+
+// Judgements and observations into a result. Everything is copied, so that they can be freed.
+
+#include "check/judge.h"
+
+// `context` says which run it was, and may be NULL. A hidden check's explanation is withheld.
+void tally_check(struct arena *arena, struct result *result, size_t index, const struct check *check,
+                 const struct judgement *judgement, const char *context);
+// Adds the findings and diagnostics that the result lacks. Only for a run that a visible check has read.
+void tally_remarks(struct arena *arena, struct result *result, const struct observation *seen,
+                   const struct rubric *rubric, const struct submission *submission);
+void tally_totals(struct result *result);
+
+#endif

@@ -1,0 +1,26 @@
+#ifndef WARPGRADE_MODEL_LIMITS_H
+#define WARPGRADE_MODEL_LIMITS_H
+
+#include "base/bytes.h"
+
+#include <stdint.h>
+
+#define RUN_DEFAULT_SECONDS 10.0
+// Without a limit on instructions, kernels get this many for each second of the time limit.
+#define RUN_INSTRUCTIONS_PER_SECOND 100000000.0
+#define RUN_DEFAULT_OUTPUT_BYTES (48 * MIB)
+#define RUN_DEFAULT_MEMORY_BYTES (4 * GIB)
+#define RUN_DEFAULT_DEVICE_MEMORY_BYTES (4 * GIB)
+#define RUN_FILE_BYTES (512 * MIB)   // all that the program writes
+#define RUN_CAPTURE_BYTES (64 * MIB) // one buffer or file that a check reads
+#define RUN_MOST_LAUNCHES 250000
+#define RUN_MOST_PRINTS 3000000 // calls of printf in kernels
+
+// Zero stands for the default.
+struct run_limits {
+    double seconds;
+    uint64_t instructions;
+    size_t output_bytes, memory_bytes, device_memory_bytes;
+};
+
+#endif

@@ -1,0 +1,16 @@
+#include "model/submission.h"
+
+#include "base/hash.h"
+
+char *submission_hash(struct arena *arena, const struct submission *submission)
+{
+    if (submission->file_count == 1)
+        return hash_of(arena, submission->files[0].content);
+    struct hash hash;
+    hash_start(&hash);
+    for (size_t i = 0; i < submission->file_count; i++) {
+        hash_string(&hash, submission->files[i].name);
+        hash_bytes(&hash, submission->files[i].content);
+    }
+    return hash_finish(&hash, arena);
+}
