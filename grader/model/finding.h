@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
+// Add a new kind at the end: files of version 1 store a kind as its number.
 #define FINDING_KINDS(X)                        \
     X(OUT_OF_BOUNDS, "out-of-bounds")           \
     X(MISALIGNED, "misaligned")                 \

@@ -41,7 +41,9 @@ struct device_memory {
     uint64_t capacity, used, heap_limit, heap_used;
     uint64_t kept_bytes; // of freed allocations
     uint64_t releases;
-    uint64_t block_fills[ALLOCATION_HEAP]; // of the GPU block that small ones of each kind would now go into
+    struct {
+        uint64_t device, managed, pinned;
+    } block_fills; // of the GPU block that the next small allocation of that kind would go into
     struct record *spare;
     struct shared_file file;
     unsigned char *file_bytes;
@@ -250,7 +252,9 @@ static void place_in_gpu_block(struct device_memory *memory, struct record *reco
         record->after = round_up(charge, GPU_BLOCK);
         return;
     }
-    uint64_t *fill = &memory->block_fills[kind];
+    uint64_t *fill = kind == ALLOCATION_MANAGED  ? &memory->block_fills.managed
+                     : kind == ALLOCATION_PINNED ? &memory->block_fills.pinned
+                                                 : &memory->block_fills.device;
     if (*fill + charge > GPU_BLOCK)
         *fill = 0;
     record->before = *fill;

@@ -1,12 +1,11 @@
 #include "device/watch/log.h"
 
-#include <stdlib.h>
+#include "base/map.h"
 
 enum {
     MOST_OF_A_KIND = 24, // and as much advice
     MOST_CALLS = 1 << 16,
     MOST_FRAMES = 32,
-    CALL_BUCKETS = 1024,
 };
 
 struct logged {
@@ -15,7 +14,7 @@ struct logged {
     uint64_t sent_count;
 };
 
-struct shelf {
+struct logged_list {
     struct logged *items;
     size_t count;
 };
@@ -23,7 +22,6 @@ struct shelf {
 struct backtrace {
     const uint64_t *frames;
     size_t count;
-    uint32_t next; // the call before it in its bucket, or 0
 };
 
 struct finding_log {
@@ -32,11 +30,11 @@ struct finding_log {
     bool enabled;
     frame_sender *send;
     void *context;
-    struct shelf shelves[FINDING_KIND_COUNT][2]; // by kind, then advice
+    struct logged_list lists[FINDING_KIND_COUNT][2]; // by kind, then advice
     uint32_t next_id;
     struct backtrace *calls;
     size_t call_count;
-    uint32_t buckets[CALL_BUCKETS];
+    struct map *call_numbers; // by the bytes of the frames
 };
 
 struct finding_log *finding_log_new(struct site_table *sites, bool enabled, frame_sender *send, void *context)
@@ -48,6 +46,7 @@ struct finding_log *finding_log_new(struct site_table *sites, bool enabled, fram
     log->enabled = enabled;
     log->send = send;
     log->context = context;
+    log->call_numbers = map_new(arena);
     return log;
 }
 
@@ -64,20 +63,15 @@ uint32_t finding_log_call(struct finding_log *log, const uint64_t *frames, size_
     if (count == 0)
         return 0;
     count = count < MOST_FRAMES ? count : MOST_FRAMES;
-    size_t size = count * sizeof *frames;
-    uint64_t hash = 0;
-    for (size_t i = 0; i < count; i++)
-        hash = (hash + frames[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    uint32_t *bucket = &log->buckets[(hash >> 32) % CALL_BUCKETS];
-
-    for (uint32_t call = *bucket; call; call = log->calls[call - 1].next)
-        if (log->calls[call - 1].count == count && memcmp(log->calls[call - 1].frames, frames, size) == 0)
-            return call;
-    if (log->call_count == MOST_CALLS)
-        return 0;
-    const uint64_t *kept = memcpy(arena_alloc(log->arena, size), frames, size);
-    *ARENA_PUSH(log->arena, log->calls, log->call_count) = (struct backtrace){kept, count, *bucket};
-    return *bucket = (uint32_t)log->call_count;
+    struct bytes key = {(const char *)frames, count * sizeof *frames};
+    const uint32_t *known = map_find(log->call_numbers, key);
+    if (known || log->call_count == MOST_CALLS)
+        return known ? *known : 0;
+    const uint64_t *kept = memcpy(arena_alloc(log->arena, key.size), frames, key.size);
+    *ARENA_PUSH(log->arena, log->calls, log->call_count) = (struct backtrace){kept, count};
+    uint32_t *number = ARENA_NEW(log->arena, uint32_t);
+    *map_slot(log->call_numbers, (struct bytes){(const char *)kept, key.size}) = number;
+    return *number = (uint32_t)log->call_count;
 }
 
 json_t *finding_log_place(const struct finding_log *log, struct code_location location)
@@ -138,9 +132,9 @@ bool finding_log_repeat(struct finding_log *log, const struct log_entry *entry)
 {
     if (!log->enabled)
         return true;
-    struct shelf *shelf = &log->shelves[entry->kind][entry->advice];
-    for (size_t i = 0; i < shelf->count; i++) {
-        struct logged *logged = &shelf->items[i];
+    struct logged_list *list = &log->lists[entry->kind][entry->advice];
+    for (size_t i = 0; i < list->count; i++) {
+        struct logged *logged = &list->items[i];
         if (logged->entry.place.site != entry->place.site || logged->entry.place.call != entry->place.call ||
             logged->entry.variant != entry->variant)
             continue;
@@ -149,15 +143,15 @@ bool finding_log_repeat(struct finding_log *log, const struct log_entry *entry)
             send_finding(log, logged);
         return true;
     }
-    return shelf->count == MOST_OF_A_KIND;
+    return list->count == MOST_OF_A_KIND;
 }
 
 void finding_log_add(struct finding_log *log, const struct log_entry *entry)
 {
     if (finding_log_repeat(log, entry))
         return;
-    struct shelf *shelf = &log->shelves[entry->kind][entry->advice];
-    struct logged *logged = ARENA_PUSH(log->arena, shelf->items, shelf->count);
+    struct logged_list *list = &log->lists[entry->kind][entry->advice];
+    struct logged *logged = ARENA_PUSH(log->arena, list->items, list->count);
     logged->id = log->next_id++;
     logged->entry = *entry;
     logged->entry.count = entry->count ? entry->count : 1;
@@ -170,16 +164,16 @@ void finding_log_add(struct finding_log *log, const struct log_entry *entry)
 
 bool finding_log_has(const struct finding_log *log, enum finding_kind kind)
 {
-    return log->shelves[kind][false].count > 0;
+    return log->lists[kind][false].count > 0;
 }
 
 void finding_log_flush(struct finding_log *log)
 {
     for (size_t kind = 0; kind < FINDING_KIND_COUNT; kind++)
         for (size_t advice = 0; advice < 2; advice++) {
-            struct shelf *shelf = &log->shelves[kind][advice];
-            for (size_t i = 0; i < shelf->count; i++)
-                if (shelf->items[i].sent_count != shelf->items[i].entry.count)
-                    send_finding(log, &shelf->items[i]);
+            struct logged_list *list = &log->lists[kind][advice];
+            for (size_t i = 0; i < list->count; i++)
+                if (list->items[i].sent_count != list->items[i].entry.count)
+                    send_finding(log, &list->items[i]);
         }
 }

@@ -30,7 +30,8 @@ static enum access_kind kind_of(const struct visit *visit)
 // The side at which the finding stands: the read, which gets the wrong value, or else the plain store.
 static unsigned main_side(const struct race *race)
 {
-    return kind_of(&race->visits[0]) < kind_of(&race->visits[1]) ? 0 : 1;
+    enum access_kind earlier = kind_of(&race->visits[0]), later = kind_of(&race->visits[1]);
+    return earlier == later || earlier == ACCESS_ATOMIC || later == ACCESS_LOAD;
 }
 
 static const char *remedy_for_doubt(enum race_doubt doubt)
@@ -163,8 +164,9 @@ static struct code_location location_of(struct watch *watch, const struct visit 
 
 static struct log_entry describe(struct watch *watch, const struct race *race, const struct target *target)
 {
-    static const char *const labels[] = {"read here", "written here", "updated here"};
-    struct arena *arena = suspects_arena(watch->suspects);
+    static const char *const labels[] = {
+        [ACCESS_LOAD] = "read here", [ACCESS_STORE] = "written here", [ACCESS_ATOMIC] = "updated here"};
+    struct arena *arena = watch->arena;
     unsigned side = main_side(race);
     const struct visit *main = &race->visits[side], *other = &race->visits[!side];
     bool two_stores = kind_of(main) == ACCESS_STORE && kind_of(other) == ACCESS_STORE && race->launch;

@@ -6,7 +6,7 @@
 //   watch.c        lifetimes, and the events that go to several watchers
 //   access_simd.c  the short way for loads and stores that plainly break no rule
 //   defer.c        puts off the loads of shared memory that no store may ever follow
-//   race.c          which pairs of accesses are races, from history.c, happens_before.c and tracks.c
+//   race.c         which pairs of accesses are races, from history.c, happens_before.c and tracks.c
 //   undefined.c    which bytes hold a value, and what became of those that do not
 //   suspects.c     holds races and uninitialised reads until their cause is known
 //   bounds.c, control.c   faults that the executor has already found

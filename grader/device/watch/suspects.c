@@ -28,7 +28,7 @@ struct suspects {
     size_t count;
     size_t latest;
     size_t counts[FINDING_KIND_COUNT][2];
-    unsigned waiting; // a bit for each moment
+    unsigned waiting; // a bit for each log_point
     struct {
         uint32_t site;
         enum peek peek;
@@ -36,23 +36,12 @@ struct suspects {
     size_t peek_count;
 };
 
-struct suspects *suspects_new(struct finding_log *log)
+struct suspects *suspects_new(struct arena *arena, struct finding_log *log)
 {
-    struct arena *arena = arena_new();
     struct suspects *suspects = ARENA_NEW(arena, struct suspects);
     suspects->arena = arena;
     suspects->log = log;
     return suspects;
-}
-
-void suspects_free(struct suspects *suspects)
-{
-    arena_free(suspects->arena);
-}
-
-struct arena *suspects_arena(struct suspects *suspects)
-{
-    return suspects->arena;
 }
 
 static bool same_cause(const struct suspect_key *a, const struct suspect_key *b)
@@ -168,16 +157,16 @@ static void log_suspect(struct suspects *suspects, struct suspect *suspect)
     suspect->entry.count = 0;
 }
 
-void suspects_log(struct suspects *suspects, enum log_point moment)
+void suspects_log(struct suspects *suspects, enum log_point reached)
 {
-    unsigned due = suspects->waiting & ((2u << moment) - 1);
+    unsigned due = suspects->waiting & ((2u << reached) - 1);
     if (!due)
         return;
     suspects->waiting &= ~due;
     for (enum rank rank = 0; rank < RANK_COUNT; rank++)
         for (struct suspect *suspect = suspects->items; suspect < suspects->items + suspects->count;
              suspect++)
-            if (suspect->entry.count && suspect->due <= moment && rank_of(suspect) == rank)
+            if (suspect->entry.count && suspect->due <= reached && rank_of(suspect) == rank)
                 log_suspect(suspects, suspect);
 }
 

@@ -8,7 +8,7 @@
 
 #include "device/watch/state.h"
 
-// When a suspect is logged. Each moment includes those before it.
+// When a suspect is logged. Reaching one of these also logs what was due at those listed before it.
 enum log_point {
     LOG_AT_BARRIER, // or the end of a block
     LOG_AT_LAUNCH_END,
@@ -33,18 +33,16 @@ struct suspect_key {
     bool spans_kernels; // a buffer that was never filled is one fault, whichever kernels read it
 };
 
-struct suspects *suspects_new(struct finding_log *log);
-void suspects_free(struct suspects *suspects);
-struct arena *suspects_arena(struct suspects *suspects);
+struct suspects *suspects_new(struct arena *arena, struct finding_log *log);
 
-// False if it is new, and the caller should compose its words, in the arena above, and add it.
+// False if it is new, and the caller should compose its words, in the watch's arena, and add it.
 bool suspects_repeat(struct suspects *suspects, const struct suspect_key *key, uint64_t count);
 void suspects_add(struct suspects *suspects, const struct suspect_key *key, const struct log_entry *entry,
                   enum log_point due);
 // Gives races at this site that are still waiting another remedy, which must last.
 void suspects_revise_race(struct suspects *suspects, uint32_t site, const char *remedy);
 void suspects_note_peek(struct suspects *suspects, uint32_t site, enum peek peek);
-void suspects_log(struct suspects *suspects, enum log_point moment);
+void suspects_log(struct suspects *suspects, enum log_point reached);
 // Forgets what is waiting from this kernel.
 void suspects_excuse(struct suspects *suspects, const char *kernel);
 

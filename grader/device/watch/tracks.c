@@ -1,12 +1,9 @@
 #include "device/watch/tracks.h"
 
-#include "device/watch/state.h"
-
-#include <stdlib.h>
+#include "base/map.h"
 
 enum {
     REMEMBERED_OPERATIONS = 4096,
-    BUCKETS = 4096,
     MOST_CLOCKS = 1 << 16,
 };
 
@@ -15,11 +12,11 @@ struct clock {
     bool has_slot;
     uint32_t slot;
     struct stream_view view;
-    struct clock *next;
 };
 
 struct tracks {
-    struct clock *buckets[BUCKETS];
+    struct arena *arena;
+    struct map *clocks; // by stream
     size_t clock_count;
     struct clock overflow; // stands for all streams and events past the limit
     uint32_t slots_given;
@@ -29,41 +26,24 @@ struct tracks {
     struct operation operations[REMEMBERED_OPERATIONS];
 };
 
-struct tracks *tracks_new(void)
+struct tracks *tracks_new(struct arena *arena)
 {
-    return watch_allocate(1, sizeof(struct tracks));
-}
-
-void tracks_free(struct tracks *tracks)
-{
-    for (size_t i = 0; i < BUCKETS; i++)
-        for (struct clock *clock = tracks->buckets[i], *next; clock; clock = next) {
-            next = clock->next;
-            free(clock);
-        }
-    free(tracks);
-}
-
-static struct clock **link_to(struct tracks *tracks, uint64_t stream)
-{
-    struct clock **link = &tracks->buckets[(stream * UINT64_C(0x9e3779b97f4a7c15) >> 32) % BUCKETS];
-    while (*link && (*link)->stream != stream)
-        link = &(*link)->next;
-    return link;
+    struct tracks *tracks = ARENA_NEW(arena, struct tracks);
+    tracks->arena = arena;
+    tracks->clocks = map_new(arena);
+    return tracks;
 }
 
 static struct clock *clock_of(struct tracks *tracks, uint64_t stream)
 {
-    struct clock **link = link_to(tracks, stream);
-    if (*link)
-        return *link;
-    if (tracks->clock_count == MOST_CLOCKS)
-        return &tracks->overflow;
+    struct clock *clock = map_find(tracks->clocks, (struct bytes){(const char *)&stream, sizeof stream});
+    if (clock || tracks->clock_count == MOST_CLOCKS)
+        return clock ? clock : &tracks->overflow;
     tracks->clock_count++;
-    *link = watch_allocate(1, sizeof **link);
-    (*link)->stream = stream;
-    (*link)->view = tracks->overflow.view;
-    return *link;
+    clock = ARENA_NEW(tracks->arena, struct clock);
+    *clock = (struct clock){.stream = stream, .view = tracks->overflow.view};
+    *map_slot(tracks->clocks, (struct bytes){(const char *)&clock->stream, sizeof stream}) = clock;
+    return clock;
 }
 
 void tracks_order(struct tracks *tracks, uint64_t earlier, uint64_t later)

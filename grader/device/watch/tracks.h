@@ -6,6 +6,8 @@
 // Streams that do work share STREAM_SLOTS components, and only the latest operations are remembered. Both
 // limits can hide a race, and neither can invent one.
 
+#include "base/arena.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -32,8 +34,7 @@ struct stream_view {
 
 struct tracks;
 
-struct tracks *tracks_new(void);
-void tracks_free(struct tracks *tracks);
+struct tracks *tracks_new(struct arena *arena);
 
 void tracks_order(struct tracks *tracks, uint64_t earlier, uint64_t later);
 // Gives the operation its serial and slot, and tells what is ordered before it.

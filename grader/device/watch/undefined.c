@@ -32,17 +32,11 @@ struct origins {
     struct arena *arena;
 };
 
-struct origins *origins_new(void)
+struct origins *origins_new(struct arena *arena)
 {
-    struct arena *arena = arena_new();
     struct origins *origins = ARENA_NEW(arena, struct origins);
     origins->arena = arena;
     return origins;
-}
-
-void origins_free(struct origins *origins)
-{
-    arena_free(origins->arena);
 }
 
 // The maps
@@ -242,7 +236,7 @@ static void report(struct watch_block *block, uint32_t index, lane_mask lanes, c
     if (suspects_repeat(watch->suspects, &key, lanes_count(lanes)))
         return;
 
-    struct arena *arena = suspects_arena(watch->suspects);
+    struct arena *arena = watch->arena;
     bool has_other = origin->target.origin.call || origin->target.origin.site;
     struct log_entry entry = {.kind = FINDING_UNINITIALIZED,
                               .place = {origin->site, origin->site ? 0 : origin->launch.call},

@@ -7,8 +7,7 @@
 
 #include "device/watch/state.h"
 
-struct origins *origins_new(void);
-void origins_free(struct origins *origins);
+struct origins *origins_new(struct arena *arena);
 
 void undefined_begin_block(struct watch_block *block);
 void definedness_destroy(struct definedness *defined);

@@ -105,9 +105,9 @@ struct watch *watch_new(const struct watch_config *config)
     watch->load = config->metrics ? measure_load : SIMD_PICK(watch->level, watch_quick_load);
     watch->store = config->metrics ? measure_store : SIMD_PICK(watch->level, watch_quick_store);
     history_init(&watch->global, config->memory_budget ? config->memory_budget : UINT64_MAX);
-    watch->tracks = tracks_new();
-    watch->suspects = suspects_new(config->log);
-    watch->origins = origins_new();
+    watch->tracks = tracks_new(arena);
+    watch->suspects = suspects_new(arena, config->log);
+    watch->origins = origins_new(arena);
     return watch;
 }
 
@@ -140,9 +140,6 @@ void watch_free(struct watch *watch)
     for (size_t i = 0; i < watch->kernel_count; i++)
         metrics_free(watch->kernels[i]->counters);
     history_destroy(&watch->global);
-    tracks_free(watch->tracks);
-    suspects_free(watch->suspects);
-    origins_free(watch->origins);
     free(watch->flags);
     arena_free(watch->arena);
 }
