@@ -140,7 +140,7 @@ static void step(const struct op *op, unsigned char *frame, lane_mask mask, stru
 // The horizon of a warp that tracks is 0, so a control op always ends the chain.
 void taint_run(const struct op *op, unsigned char *frame, lane_mask mask, struct warp *warp)
 {
-    for (; op->flow->kind < FLOW_BRANCH; op++) {
+    for (; op->flow->kind != FLOW_BRANCH && op->flow->kind != FLOW_CONTROL; op++) {
         if (op->flow->kind == FLOW_UNGUARD) {
             mask = warp->groups[0].mask;
         } else if (op->flow->kind == FLOW_GUARD) {

@@ -12,8 +12,8 @@ bool declaration_space(struct ptx_scanner *scanner, enum ptx_space *space)
                                             [PTX_LOCAL] = ".local",
                                             [PTX_CONST] = ".const",
                                             [PTX_PARAM] = ".param"};
-    for (size_t i = PTX_GLOBAL; i < COUNT_OF(SPELLINGS); i++) {
-        if (scan_accept(scanner, SPELLINGS[i])) {
+    for (size_t i = 0; i < COUNT_OF(SPELLINGS); i++) {
+        if (SPELLINGS[i] && scan_accept(scanner, SPELLINGS[i])) {
             *space = (enum ptx_space)i;
             return true;
         }

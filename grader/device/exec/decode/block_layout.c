@@ -19,13 +19,13 @@ struct flow_node {
 struct sorter {
     struct arena *arena;
     const struct ptx_body *body;
-    struct block_layout *order;
+    struct block_layout *layout;
     struct flow_node *nodes;
     uint32_t *postorder, *stack;
     uint32_t reached;
 };
 
-bool order_is_branch(const struct ptx_instruction *instruction)
+bool layout_is_branch(const struct ptx_instruction *instruction)
 {
     uint32_t count = instruction->operand_count;
     return ((count == 1 && ptx_is(instruction, "bra")) || (count == 2 && ptx_is(instruction, "brx"))) &&
@@ -34,39 +34,39 @@ bool order_is_branch(const struct ptx_instruction *instruction)
 
 static bool ends_block(const struct ptx_instruction *instruction)
 {
-    return order_is_branch(instruction) || (!instruction->guarded && ptx_is(instruction, "ret exit trap"));
+    return layout_is_branch(instruction) || (!instruction->guarded && ptx_is(instruction, "ret exit trap"));
 }
 
 static void split_blocks(struct sorter *sorter)
 {
     const struct ptx_body *body = sorter->body;
-    struct block_layout *order = sorter->order;
+    struct block_layout *layout = sorter->layout;
     uint32_t count = body->instruction_count;
     bool *starts = ARENA_ARRAY(sorter->arena, bool, (size_t)count + 1);
     starts[0] = starts[count] = true;
     for (uint32_t i = 0; i < count; i++) {
         const struct ptx_instruction *instruction = &body->instructions[i];
         starts[i + 1] |= ends_block(instruction);
-        if (order_is_branch(instruction) && instruction->operand_count == 1)
+        if (layout_is_branch(instruction) && instruction->operand_count == 1)
             starts[body->labels[instruction->operands[0].index].instruction] = true;
     }
     for (uint32_t i = 0; i < body->label_count; i++)
         for (uint32_t j = 0; j < body->labels[i].target_count; j++)
             starts[body->labels[body->labels[i].targets[j]].instruction] = true;
 
-    order->block_of = ARENA_ARRAY(sorter->arena, uint32_t, (size_t)count + 1);
+    layout->block_of = ARENA_ARRAY(sorter->arena, uint32_t, (size_t)count + 1);
     for (uint32_t i = 0; i <= count; i++) {
         if (starts[i])
-            ARENA_PUSH(sorter->arena, order->blocks, order->block_count)->first = i;
-        order->block_of[i] = order->block_count - 1;
-        order->blocks[order->block_count - 1].end = i < count ? i + 1 : count;
+            ARENA_PUSH(sorter->arena, layout->blocks, layout->block_count)->first = i;
+        layout->block_of[i] = layout->block_count - 1;
+        layout->blocks[layout->block_count - 1].end = i < count ? i + 1 : count;
     }
 }
 
 static void add_edge(struct sorter *sorter, uint32_t from, uint32_t instruction)
 {
-    struct basic_block *block = &sorter->order->blocks[from];
-    uint32_t to = sorter->order->block_of[instruction];
+    struct basic_block *block = &sorter->layout->blocks[from];
+    uint32_t to = sorter->layout->block_of[instruction];
     *ARENA_PUSH(sorter->arena, block->successors, block->successor_count) = to;
     *ARENA_PUSH(sorter->arena, sorter->nodes[to].predecessors, sorter->nodes[to].predecessor_count) = from;
 }
@@ -75,10 +75,10 @@ static bool link_blocks(struct sorter *sorter)
 {
     const struct ptx_body *body = sorter->body;
     uint64_t edges = 0;
-    for (uint32_t from = 0; from + 1 < sorter->order->block_count; from++) {
-        struct basic_block *block = &sorter->order->blocks[from];
+    for (uint32_t from = 0; from + 1 < sorter->layout->block_count; from++) {
+        struct basic_block *block = &sorter->layout->blocks[from];
         const struct ptx_instruction *last = &body->instructions[block->end - 1];
-        if (order_is_branch(last)) {
+        if (layout_is_branch(last)) {
             const struct ptx_label *label = &body->labels[last->operands[last->operand_count - 1].index];
             if (last->operand_count == 1)
                 add_edge(sorter, from, label->instruction);
@@ -103,7 +103,7 @@ static void search(struct sorter *sorter)
     sorter->nodes[0].entered = ++time;
     while (depth) {
         uint32_t at = sorter->stack[depth - 1];
-        const struct basic_block *block = &sorter->order->blocks[at];
+        const struct basic_block *block = &sorter->layout->blocks[at];
         struct flow_node *node = &sorter->nodes[at];
         if (node->next_successor == block->successor_count) {
             node->left = ++time;
@@ -149,7 +149,7 @@ static enum latch_kind latch_for(unsigned traits, bool one_way_back)
 static void collect_loop(struct sorter *sorter, uint32_t header)
 {
     struct flow_node *nodes = sorter->nodes;
-    struct basic_block *block = &sorter->order->blocks[header];
+    struct basic_block *block = &sorter->layout->blocks[header];
     uint32_t depth = 0, back_edges = 0;
     sorter->stack[depth++] = header;
     while (depth) {
@@ -172,17 +172,17 @@ static void collect_loop(struct sorter *sorter, uint32_t header)
     }
     uint32_t from = block->last_back_edge;
     bool from_own_end =
-        from == header || (nodes[from].loop == header && !sorter->order->blocks[from].is_header);
+        from == header || (nodes[from].loop == header && !sorter->layout->blocks[from].is_header);
     block->is_header = back_edges > 0;
     block->latch = back_edges ? latch_for(nodes[header].traits, back_edges == 1 && from_own_end) : LATCH_NONE;
 }
 
 static void add_step(struct sorter *sorter, uint32_t block, bool ends_loop)
 {
-    struct block_layout *order = sorter->order;
+    struct block_layout *layout = sorter->layout;
     if (!ends_loop)
-        order->blocks[block].position = order->step_count;
-    *ARENA_PUSH(sorter->arena, order->steps, order->step_count) = (struct order_step){block, ends_loop};
+        layout->blocks[block].position = layout->step_count;
+    *ARENA_PUSH(sorter->arena, layout->steps, layout->step_count) = (struct layout_step){block, ends_loop};
 }
 
 // The members of each loop, and those of none, go in reverse postorder.
@@ -203,7 +203,7 @@ static void lay_out(struct sorter *sorter)
             continue;
         }
         for (;; at = nodes[at].loop) {
-            if (sorter->order->blocks[at].is_header)
+            if (sorter->layout->blocks[at].is_header)
                 add_step(sorter, at, true);
             if (nodes[at].next_member != NO_BLOCK || nodes[at].loop == NO_BLOCK)
                 break;
@@ -212,19 +212,19 @@ static void lay_out(struct sorter *sorter)
     }
 }
 
-bool order_blocks(struct arena *arena, const struct ptx_body *body, const unsigned char *traits,
-                  struct block_layout *order)
+bool layout_blocks(struct arena *arena, const struct ptx_body *body, const unsigned char *traits,
+                   struct block_layout *layout)
 {
-    *order = (struct block_layout){0};
-    struct sorter sorter = {.arena = arena, .body = body, .order = order};
+    *layout = (struct block_layout){0};
+    struct sorter sorter = {.arena = arena, .body = body, .layout = layout};
     split_blocks(&sorter);
-    sorter.nodes = ARENA_ARRAY(arena, struct flow_node, order->block_count);
-    sorter.postorder = ARENA_ARRAY(arena, uint32_t, order->block_count);
-    sorter.stack = ARENA_ARRAY(arena, uint32_t, order->block_count);
-    for (uint32_t i = 0; i < order->block_count; i++)
+    sorter.nodes = ARENA_ARRAY(arena, struct flow_node, layout->block_count);
+    sorter.postorder = ARENA_ARRAY(arena, uint32_t, layout->block_count);
+    sorter.stack = ARENA_ARRAY(arena, uint32_t, layout->block_count);
+    for (uint32_t i = 0; i < layout->block_count; i++)
         sorter.nodes[i] = (struct flow_node){.loop = NO_BLOCK, .outermost = i, .first_member = NO_BLOCK};
     for (uint32_t i = 0; i < body->instruction_count; i++)
-        sorter.nodes[order->block_of[i]].traits |= traits[i];
+        sorter.nodes[layout->block_of[i]].traits |= traits[i];
     if (!link_blocks(&sorter))
         return false;
     search(&sorter);

@@ -41,7 +41,7 @@ struct basic_block {
     uint32_t last_back_edge; // the block that it comes from
 };
 
-struct order_step {
+struct layout_step {
     uint32_t block;
     bool ends_loop; // the place for the latch of the loop that `block` heads
 };
@@ -50,15 +50,15 @@ struct block_layout {
     struct basic_block *blocks;
     uint32_t block_count;
     uint32_t *block_of; // by instruction, and one past the last
-    struct order_step *steps;
+    struct layout_step *steps;
     uint32_t step_count;
 };
 
 // `traits` has an entry for each instruction. False when there are unreasonably many edges.
-bool order_blocks(struct arena *arena, const struct ptx_body *body, const unsigned char *traits,
-                  struct block_layout *order);
+bool layout_blocks(struct arena *arena, const struct ptx_body *body, const unsigned char *traits,
+                   struct block_layout *layout);
 
 // Whether it is a well-formed bra or brx.
-bool order_is_branch(const struct ptx_instruction *instruction);
+bool layout_is_branch(const struct ptx_instruction *instruction);
 
 #endif

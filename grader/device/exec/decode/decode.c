@@ -49,7 +49,7 @@ struct patch {
 struct decoder {
     struct binder binder;
     struct ptx_body *body;
-    struct block_layout order;
+    struct block_layout layout;
     uint32_t *node_ops; // where each block starts, and after those, each block's latch
     uint32_t *block_sites;
     struct patch *patches;
@@ -86,7 +86,7 @@ static void span_register(void *context, struct ptx_operand *operand, bool writt
 {
     struct decoder *decoder = context;
     struct register_use *use = &decoder->binder.registers[operand->index];
-    uint32_t block = decoder->order.block_of[decoder->instruction] + 1;
+    uint32_t block = decoder->layout.block_of[decoder->instruction] + 1;
     if (use->block == 0)
         use->is_brief = written && !decoder->body->instructions[decoder->instruction].guarded;
     else if (use->block != block)
@@ -134,7 +134,7 @@ static bool analyse(struct decoder *decoder)
     unsigned char *traits = arena_alloc(binder->scratch, body->instruction_count);
     for (uint32_t i = 0; i < body->instruction_count; i++)
         traits[i] = traits_of(binder, &body->instructions[i]);
-    if (!order_blocks(binder->scratch, body, traits, &decoder->order))
+    if (!layout_blocks(binder->scratch, body, traits, &decoder->layout))
         return false;
     visit_all_registers(decoder, span_register);
     if (binder->kernel->executor->config.watch) {
@@ -294,19 +294,20 @@ static uint32_t site_of(const struct binder *binder, const struct ptx_instructio
 
 static uint32_t node_of_step(const struct decoder *decoder, uint32_t step)
 {
-    if (step >= decoder->order.step_count)
+    if (step >= decoder->layout.step_count)
         return NO_BLOCK;
-    const struct order_step *at = &decoder->order.steps[step];
-    return at->block + (at->ends_loop ? decoder->order.block_count : 0);
+    const struct layout_step *at = &decoder->layout.steps[step];
+    return at->block + (at->ends_loop ? decoder->layout.block_count : 0);
 }
 
 // An edge that goes back passes through the loop's latch, if it has one.
 static uint32_t edge_node(const struct decoder *decoder, const struct basic_block *from, uint32_t edge)
 {
     uint32_t to = from->successors[edge];
-    const struct basic_block *target = &decoder->order.blocks[to];
-    return target->latch != LATCH_NONE && target->position <= from->position ? decoder->order.block_count + to
-                                                                             : to;
+    const struct basic_block *target = &decoder->layout.blocks[to];
+    return target->latch != LATCH_NONE && target->position <= from->position
+               ? decoder->layout.block_count + to
+               : to;
 }
 
 static void add_patch(struct decoder *decoder, uint32_t op, uint32_t node, int32_t *entry)
@@ -347,7 +348,7 @@ static bool only_steers(const struct decoder *decoder, const struct basic_block 
 {
     const struct ptx_instruction *instruction = &decoder->body->instructions[index], *next = instruction + 1;
     if (index + 2 != block->end || instruction->guarded || !instruction->operand_count || !next->guarded ||
-        !order_is_branch(next) || next->operand_count != 1)
+        !layout_is_branch(next) || next->operand_count != 1)
         return false;
     const struct ptx_operand *result = instruction->operands;
     return result->kind == PTX_OPERAND_REGISTER && next->guard.kind == PTX_OPERAND_REGISTER &&
@@ -394,7 +395,7 @@ static void decode_instruction(struct decoder *decoder, const struct basic_block
 {
     struct binder *binder = &decoder->binder;
     struct ptx_instruction *instruction = &decoder->body->instructions[index];
-    if (binder->ops.count - binder->run_start >= MAX_RUN && !order_is_branch(instruction))
+    if (binder->ops.count - binder->run_start >= MAX_RUN && !layout_is_branch(instruction))
         emit_step_on(binder);
     binder->cost++;
     if (instruction->removed)
@@ -402,7 +403,7 @@ static void decode_instruction(struct decoder *decoder, const struct basic_block
     binder->site = site_of(binder, instruction);
     binder->is_guarded = instruction->guarded;
     mark_unset_sources(decoder, instruction);
-    if (order_is_branch(instruction))
+    if (layout_is_branch(instruction))
         decode_branch(decoder, block, instruction);
     else if (instruction->guarded)
         decode_guarded(binder, instruction, family_of(instruction));
@@ -417,17 +418,17 @@ static void decode_instruction(struct decoder *decoder, const struct basic_block
 static bool flows_into(const struct decoder *decoder, const struct basic_block *block, uint32_t node)
 {
     uint32_t next = block->position + 1;
-    while (next < decoder->order.step_count && decoder->order.steps[next].ends_loop &&
-           decoder->order.blocks[decoder->order.steps[next].block].latch == LATCH_NONE)
+    while (next < decoder->layout.step_count && decoder->layout.steps[next].ends_loop &&
+           decoder->layout.blocks[decoder->layout.steps[next].block].latch == LATCH_NONE)
         next++;
-    return order_is_branch(&decoder->body->instructions[block->end - 1]) &&
+    return layout_is_branch(&decoder->body->instructions[block->end - 1]) &&
            node_of_step(decoder, next) == node;
 }
 
 static void decode_block(struct decoder *decoder, uint32_t number)
 {
     struct binder *binder = &decoder->binder;
-    const struct basic_block *block = &decoder->order.blocks[number];
+    const struct basic_block *block = &decoder->layout.blocks[number];
     decoder->node_ops[number] = binder->ops.count;
     for (uint32_t i = block->first; i < block->end; i++)
         decode_instruction(decoder, block, i);
@@ -445,9 +446,9 @@ static void decode_loop_end(struct decoder *decoder, uint32_t header)
 {
     struct binder *binder = &decoder->binder;
     struct routine *routine = binder->routine;
-    const struct basic_block *block = &decoder->order.blocks[header];
+    const struct basic_block *block = &decoder->layout.blocks[header];
     binder->site = decoder->block_sites[block->last_back_edge];
-    decoder->node_ops[decoder->order.block_count + header] = binder->ops.count;
+    decoder->node_ops[decoder->layout.block_count + header] = binder->ops.count;
     if (block->latch != LATCH_NONE)
         add_patch(decoder, emit_latch(binder, block->latch), header, NULL);
     *ARENA_PUSH(binder->arena, routine->loops, routine->loop_count) =
@@ -457,15 +458,15 @@ static void decode_loop_end(struct decoder *decoder, uint32_t header)
 static void decode_body(struct decoder *decoder)
 {
     struct binder *binder = &decoder->binder;
-    const struct block_layout *order = &decoder->order;
-    decoder->node_ops = ARENA_ARRAY(binder->scratch, uint32_t, 2 * (size_t)order->block_count);
-    decoder->block_sites = ARENA_ARRAY(binder->scratch, uint32_t, order->block_count);
+    const struct block_layout *layout = &decoder->layout;
+    decoder->node_ops = ARENA_ARRAY(binder->scratch, uint32_t, 2 * (size_t)layout->block_count);
+    decoder->block_sites = ARENA_ARRAY(binder->scratch, uint32_t, layout->block_count);
     emit_entry(binder);
-    for (uint32_t i = 0; i < order->step_count; i++) {
-        if (order->steps[i].ends_loop)
-            decode_loop_end(decoder, order->steps[i].block);
+    for (uint32_t i = 0; i < layout->step_count; i++) {
+        if (layout->steps[i].ends_loop)
+            decode_loop_end(decoder, layout->steps[i].block);
         else
-            decode_block(decoder, order->steps[i].block);
+            decode_block(decoder, layout->steps[i].block);
     }
     for (size_t i = 0; i < decoder->patch_count; i++) {
         const struct patch *patch = &decoder->patches[i];

@@ -174,7 +174,7 @@ struct origins *origins_trace(struct arena *arena, const struct ptx_body *body)
     for (unsigned pass = 0; origins->changed && pass < MAX_PASSES; pass++) {
         origins->changed = false;
         for (uint32_t i = 0; i < body->instruction_count; i++)
-            if (rules[i] > RULE_PARAMETER)
+            if (rules[i] != RULE_NONE && rules[i] != RULE_PARAMETER)
                 widen(origins, body->instructions[i].operands,
                       result_of(origins, &body->instructions[i], rules[i]));
     }

@@ -131,14 +131,16 @@ static bool read_selectors(struct video *video, const struct ptx_operand *operan
 
 static bool read_opcode(struct video *video, const char *opcode)
 {
-    static const char *const names[] = {"vadd",  "vsub", "vabsdiff", "vmin", "vmax",
-                                        "vavrg", "vset", "vshl",     "vshr"};
+    static const char *const names[] = {[ADD] = "vadd",     [SUBTRACT] = "vsub",   [DIFFERENCE] = "vabsdiff",
+                                        [MINIMUM] = "vmin", [MAXIMUM] = "vmax",    [AVERAGE] = "vavrg",
+                                        [COMPARE] = "vset", [SHIFT_LEFT] = "vshl", [SHIFT_RIGHT] = "vshr"};
     for (video->operation = 0; video->operation < OPERATION_COUNT; video->operation++) {
         size_t length = strlen(names[video->operation]);
         if (strncmp(opcode, names[video->operation], length) != 0)
             continue;
         video->count = opcode[length] ? (unsigned)(opcode[length] - '0') : 1;
-        return video->count == 1 || (word_among(opcode + length, "2 4") && video->operation < SHIFT_LEFT);
+        bool shifts = video->operation == SHIFT_LEFT || video->operation == SHIFT_RIGHT;
+        return video->count == 1 || (word_among(opcode + length, "2 4") && !shifts);
     }
     return false;
 }
@@ -152,7 +154,6 @@ static struct ptx_operand whole(struct ptx_operand operand)
 
 bool video_select(struct binder *binder, const struct ptx_instruction *instruction, struct op *op)
 {
-
     struct video *video = bind_allocate(binder, sizeof *video);
     if (!read_opcode(video, instruction->opcode) || instruction->operand_count < 3 ||
         instruction->operand_count > 4 || !read_selectors(video, instruction->operands) ||

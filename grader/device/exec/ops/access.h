@@ -100,7 +100,7 @@ bool access_peek(struct warp *warp, unsigned lane, uint64_t address, void *bytes
                  struct taint *taint);
 
 // A request with no bounds but those of the space.
-struct access_request access_request(struct warp *warp, const struct op *op, enum access_kind kind,
+struct access_request access_prepare(struct warp *warp, const struct op *op, enum access_kind kind,
                                      enum ptx_space space, const uint64_t *addresses, uint32_t size);
 // What the rule at that position in atomic.c's table does.
 void atomic_prepare(struct access_request *request, unsigned rule);

@@ -169,8 +169,8 @@ static void run_stray(struct access_request *request, const struct region *regio
     static const uint64_t NO_OFFSETS[WARP_LANES];
     alignas(ACCESS_MAX_BYTES) unsigned char nowhere[ACCESS_MAX_BYTES] = {0};
     unsigned char *bytes = access_stray(request, region, lane);
-    struct region location = {.space = region->space, .bytes = bytes ? bytes : nowhere};
-    transfer(request, &location, NO_OFFSETS, UINT32_C(1) << lane);
+    struct region stray = {.space = region->space, .bytes = bytes ? bytes : nowhere};
+    transfer(request, &stray, NO_OFFSETS, UINT32_C(1) << lane);
 }
 
 void SIMD_NAME(access_run)(struct access_request *request, lane_mask mask)

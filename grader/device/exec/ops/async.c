@@ -96,7 +96,7 @@ static struct access_request mbarrier_request(enum access_kind kind, uint64_t *a
             ? ((const uint32_t *)OP_ROW(ACCESS_ADDRESS))[lane] + op->rows[ACCESS_OFFSET]
             : ((const uint64_t *)OP_ROW(ACCESS_ADDRESS))[lane] + (uint64_t)(int32_t)op->rows[ACCESS_OFFSET];
     struct access_request request =
-        access_request(warp, op, kind, mode.space, addresses, sizeof(struct mbarrier));
+        access_prepare(warp, op, kind, mode.space, addresses, sizeof(struct mbarrier));
     request.loaded = loaded;
     return request;
 }
@@ -189,8 +189,9 @@ bool select_mbarrier(struct binder *binder, const struct ptx_instruction *instru
     struct op op = {0};
     if (action < 0)
         return ptx_has(instruction, "inval");
-    if (action < MBARRIER_TEST)
-        return select_arrival(binder, instruction, action, action <= MBARRIER_DROP);
+    if (action != MBARRIER_TEST && action != MBARRIER_TRY && action != MBARRIER_PENDING)
+        return select_arrival(binder, instruction, action,
+                              action != MBARRIER_EXPECT && action != MBARRIER_COMPLETE);
     if (instruction->operand_count < (action == MBARRIER_PENDING ? 2 : 3))
         return false;
     if (action == MBARRIER_PENDING) {
@@ -218,7 +219,7 @@ struct piece {
 static void read_piece(struct piece *piece, const struct op *op, lane_mask mask, struct warp *warp)
 {
     struct access_request request =
-        access_request(warp, op, ACCESS_LOAD, op->rows[COPY_FROM_SPACE], piece->from, piece->size);
+        access_prepare(warp, op, ACCESS_LOAD, op->rows[COPY_FROM_SPACE], piece->from, piece->size);
     request.access.elements = piece->size / sizeof(uint32_t);
     request.loaded = piece->bytes;
     run_request(&request, mask);
@@ -228,7 +229,7 @@ static void read_piece(struct piece *piece, const struct op *op, lane_mask mask,
 static void write_piece(const struct piece *piece, const struct op *op, lane_mask mask, struct warp *warp)
 {
     struct access_request request =
-        access_request(warp, op, ACCESS_STORE, op->rows[COPY_TO_SPACE], piece->to, piece->size);
+        access_prepare(warp, op, ACCESS_STORE, op->rows[COPY_TO_SPACE], piece->to, piece->size);
     request.access.elements = piece->size / sizeof(uint32_t);
     request.access.values = piece->bytes;
     for (uint32_t i = 0; i < request.access.elements; i++)
@@ -287,7 +288,7 @@ OP_HANDLER(copy_in_bulk)
     if (op->rows[COPY_TO_SPACE] != PTX_SHARED)
         return;
     struct access_request request =
-        access_request(warp, op, ACCESS_ATOMIC, PTX_SHARED, OP_ROW(COPY_MBARRIER), sizeof(struct mbarrier));
+        access_prepare(warp, op, ACCESS_ATOMIC, PTX_SHARED, OP_ROW(COPY_MBARRIER), sizeof(struct mbarrier));
     request.loaded = piece.bytes;
     change_mbarriers(&request, changes, mask);
 }

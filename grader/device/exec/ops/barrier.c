@@ -23,6 +23,11 @@ enum action {
     ACTION_OR,
 };
 
+static bool is_reduction(enum action action)
+{
+    return action == ACTION_COUNT || action == ACTION_AND || action == ACTION_OR;
+}
+
 static void wait_at_barrier(OP_PARAMETERS)
 {
     warp_pay(warp, op);
@@ -67,7 +72,7 @@ static void give_result(const struct barrier *barrier, const struct group *group
 static inline void let_go(const struct barrier *barrier, struct warp *warp)
 {
     for (struct group *group = warp->groups; group < warp->groups + warp->group_count; group++) {
-        if (barrier->voters && group->op->rows[BARRIER_ACTION] >= ACTION_COUNT)
+        if (barrier->voters && is_reduction(group->op->rows[BARRIER_ACTION]))
             give_result(barrier, group);
         group->op++;
         group->state = GROUP_READY;
@@ -145,7 +150,7 @@ bool barrier_arrive(struct warp *warp)
     bool waits = false;
     for (const struct group *group = first; group < end; group++) {
         waits |= group->op->rows[BARRIER_ACTION] != ACTION_ARRIVE;
-        if (group->op->rows[BARRIER_ACTION] >= ACTION_COUNT)
+        if (is_reduction(group->op->rows[BARRIER_ACTION]))
             count_votes(barrier, group);
         if (warp->watch)
             note_arrival(barrier, warp, group);
@@ -209,7 +214,7 @@ bool select_barrier(struct binder *binder, const struct ptx_instruction *instruc
     if (ptx_has(instruction, "warp"))
         return collective_select_sync(binder, instruction);
     int action = ptx_choice(instruction, "sync arrive popc and or");
-    bool reduces = action >= ACTION_COUNT;
+    bool reduces = is_reduction(action);
     uint32_t count = instruction->operand_count - 2 * reduces;
     if (action < 0 || reduces != ptx_has(instruction, "red") || count < 1 || count > 2 ||
         !ptx_has_only(instruction, "cta aligned sync arrive red popc and or"))

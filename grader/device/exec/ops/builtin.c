@@ -52,7 +52,7 @@ static void read_stray(void *context, uint64_t address)
     uint64_t addresses[WARP_LANES] = {0};
     addresses[invocation->lane] = address;
     struct access_request request =
-        access_request(invocation->warp, invocation->op, ACCESS_LOAD, PTX_GENERIC, addresses, 1);
+        access_prepare(invocation->warp, invocation->op, ACCESS_LOAD, PTX_GENERIC, addresses, 1);
     request.in_printf = true;
     struct region region = access_region(&request, address);
     access_stray(&request, &region, invocation->lane);

@@ -12,15 +12,14 @@ enum {
 // PTX_NONE for a row that this kind does not have. A match always compares 64 bits.
 static enum ptx_type row_type(enum collective_kind kind, unsigned row)
 {
-    bool shuffles = kind <= SHUFFLE_INDEX, votes = !shuffles && kind <= VOTE_BALLOT;
-    bool matches = kind == MATCH_ANY || kind == MATCH_ALL;
+    bool shuffles = kind & ANY_SHUFFLE, votes = kind & ANY_VOTE, matches = kind & ANY_MATCH;
     switch (row) {
     case COLLECTIVE_RESULT:
-        return kind >= SYNC_WARP ? PTX_NONE : votes && kind != VOTE_BALLOT ? PTX_PRED : PTX_B32;
+        return kind & ANY_WAIT ? PTX_NONE : votes && kind != VOTE_BALLOT ? PTX_PRED : PTX_B32;
     case COLLECTIVE_FLAG:
         return shuffles || matches || kind == ELECT ? PTX_PRED : PTX_NONE;
     case COLLECTIVE_VALUE:
-        return kind >= ELECT ? PTX_NONE : votes ? PTX_PRED : matches ? PTX_B64 : PTX_B32;
+        return kind & (ELECT | ANY_WAIT) ? PTX_NONE : votes ? PTX_PRED : matches ? PTX_B64 : PTX_B32;
     case COLLECTIVE_MEMBERS:
         return PTX_B32;
     default:
@@ -140,24 +139,36 @@ static bool emit_collective(struct binder *binder, enum collective_kind kind,
 bool select_collective(struct binder *binder, const struct ptx_instruction *instruction)
 {
     static const struct {
-        const char *opcode, *modes;
-        enum collective_kind first;
+        const char *opcode, *mode;
+        enum collective_kind kind, when_signed;
     } FORMS[] = {
-        {"shfl", "up down bfly idx", SHUFFLE_UP},
-        {"vote", "all any uni ballot", VOTE_ALL},
-        {"match", "any all", MATCH_ANY},
-        {"redux", "add min max and or xor", REDUCE_ADD},
-        {"elect", "sync", ELECT},
+        {"shfl", "up", SHUFFLE_UP, 0},
+        {"shfl", "down", SHUFFLE_DOWN, 0},
+        {"shfl", "bfly", SHUFFLE_BUTTERFLY, 0},
+        {"shfl", "idx", SHUFFLE_INDEX, 0},
+        {"vote", "all", VOTE_ALL, 0},
+        {"vote", "any", VOTE_ANY, 0},
+        {"vote", "uni", VOTE_UNIFORM, 0},
+        {"vote", "ballot", VOTE_BALLOT, 0},
+        {"match", "any", MATCH_ANY, 0},
+        {"match", "all", MATCH_ALL, 0},
+        {"redux", "add", REDUCE_ADD, 0},
+        {"redux", "min", REDUCE_MIN, REDUCE_SIGNED_MIN},
+        {"redux", "max", REDUCE_MAX, REDUCE_SIGNED_MAX},
+        {"redux", "and", REDUCE_AND, 0},
+        {"redux", "or", REDUCE_OR, 0},
+        {"redux", "xor", REDUCE_XOR, 0},
+        {"elect", "sync", ELECT, 0},
     };
+    if (!ptx_has(instruction, "sync") || instruction->modifier_count > 2 ||
+        ptx_type_class(instruction->types[0]) == PTX_CLASS_FLOAT)
+        return false;
     for (size_t i = 0; i < COUNT_OF(FORMS); i++) {
-        int mode = ptx_is(instruction, FORMS[i].opcode) ? ptx_choice(instruction, FORMS[i].modes) : -1;
-        if (mode < 0 || !ptx_has(instruction, "sync") || instruction->modifier_count > 2 ||
-            ptx_type_class(instruction->types[0]) == PTX_CLASS_FLOAT)
+        if (!ptx_is(instruction, FORMS[i].opcode) || !ptx_has(instruction, FORMS[i].mode))
             continue;
-        enum collective_kind kind = FORMS[i].first + (unsigned)mode;
-        if ((kind == REDUCE_MIN || kind == REDUCE_MAX) && instruction->types[0] == PTX_S32)
-            kind += REDUCE_SIGNED_MIN - REDUCE_MIN;
-        return emit_collective(binder, kind, instruction->operands, instruction->operand_count);
+        bool is_signed = FORMS[i].when_signed && instruction->types[0] == PTX_S32;
+        return emit_collective(binder, is_signed ? FORMS[i].when_signed : FORMS[i].kind,
+                               instruction->operands, instruction->operand_count);
     }
     return false;
 }

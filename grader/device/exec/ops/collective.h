@@ -16,17 +16,22 @@ enum {
     COLLECTIVE_KIND,
 };
 
+// A kind is its family's bit, plus a number within the family.
 enum collective_kind {
+    ANY_SHUFFLE = 1 << 4,
     SHUFFLE_UP,
     SHUFFLE_DOWN,
     SHUFFLE_BUTTERFLY,
     SHUFFLE_INDEX,
+    ANY_VOTE = 1 << 5,
     VOTE_ALL,
     VOTE_ANY,
     VOTE_UNIFORM,
     VOTE_BALLOT,
+    ANY_MATCH = 1 << 6,
     MATCH_ANY,
     MATCH_ALL,
+    ANY_REDUCE = 1 << 7,
     REDUCE_ADD,
     REDUCE_MIN,
     REDUCE_MAX,
@@ -35,7 +40,8 @@ enum collective_kind {
     REDUCE_XOR,
     REDUCE_SIGNED_MIN,
     REDUCE_SIGNED_MAX,
-    ELECT,
+    ELECT = 1 << 8,
+    ANY_WAIT = 1 << 9, // these have no value and no result
     SYNC_WARP,
     GATHER, // before a matrix instruction
 };

@@ -140,11 +140,11 @@ static void reduce(const struct op *op, unsigned char *frame, lane_mask lanes, l
 static void run_team(const struct op *op, unsigned char *frame, lane_mask lanes, lane_mask voters)
 {
     enum collective_kind kind = op->rows[COLLECTIVE_KIND];
-    if (kind <= VOTE_BALLOT) {
+    if (kind & ANY_VOTE) {
         vote(op, frame, lanes, voters, OP_PREDICATE(COLLECTIVE_VALUE));
-    } else if (kind <= MATCH_ALL) {
+    } else if (kind & ANY_MATCH) {
         match(op, frame, lanes, voters);
-    } else if (kind < ELECT) {
+    } else if (kind & ANY_REDUCE) {
         reduce(op, frame, lanes, voters);
     } else {
         give_all(OP_ROW(COLLECTIVE_RESULT), lanes_first(voters), lanes);
@@ -161,7 +161,7 @@ static void run_teams(OP_PARAMETERS)
         lane_mask lanes = lanes_naming(members, named) & rest;
         if (warp->watch)
             watch_warp_sync(warp->watch, warp->index, named, warp_site(warp, op), kind == SYNC_WARP);
-        if (kind > SHUFFLE_INDEX && kind < SYNC_WARP)
+        if (!(kind & (ANY_SHUFFLE | ANY_WAIT)))
             run_team(op, frame, lanes, named & mask ? named & mask : lanes);
         rest &= ~lanes;
     }
@@ -170,9 +170,9 @@ static void run_teams(OP_PARAMETERS)
 void SIMD_NAME(collective_run)(OP_PARAMETERS)
 {
     enum collective_kind kind = op->rows[COLLECTIVE_KIND];
-    warp->launch->counts.shuffles += kind <= SHUFFLE_INDEX;
-    warp->launch->counts.votes += kind > SHUFFLE_INDEX && kind < ELECT;
-    if (kind > SHUFFLE_INDEX || warp->watch)
+    warp->launch->counts.shuffles += (kind & ANY_SHUFFLE) != 0;
+    warp->launch->counts.votes += (kind & (ANY_VOTE | ANY_MATCH | ANY_REDUCE)) != 0;
+    if (!(kind & ANY_SHUFFLE) || warp->watch)
         run_teams(op, frame, mask, warp);
     if (kind == SHUFFLE_UP)
         shuffle(SHUFFLE_UP, op, frame, mask, warp);
@@ -202,7 +202,7 @@ static void collective(OP_PARAMETERS)
         return;
     }
     SIMD_NAME(collective_run)(op, frame, mask, warp);
-    if (warp->tracking && op->rows[COLLECTIVE_KIND] > SHUFFLE_INDEX)
+    if (warp->tracking && !(op->rows[COLLECTIVE_KIND] & ANY_SHUFFLE))
         taint_clear_results(warp_activation(warp), op, mask);
     warp_go(op + 1, frame, mask, warp);
 }

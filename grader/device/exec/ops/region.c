@@ -153,7 +153,7 @@ unsigned char *access_stray(const struct access_request *request, const struct r
     return bytes;
 }
 
-struct access_request access_request(struct warp *warp, const struct op *op, enum access_kind kind,
+struct access_request access_prepare(struct warp *warp, const struct op *op, enum access_kind kind,
                                      enum ptx_space space, const uint64_t *addresses, uint32_t size)
 {
     return (struct access_request){
@@ -187,7 +187,7 @@ bool access_peek(struct warp *warp, unsigned lane, uint64_t address, void *bytes
 void warp_load(struct warp *warp, const struct op *op, enum ptx_space space,
                const uint64_t addresses[WARP_LANES], unsigned size, lane_mask mask, void *data)
 {
-    struct access_request request = access_request(warp, op, ACCESS_LOAD, space, addresses, size);
+    struct access_request request = access_prepare(warp, op, ACCESS_LOAD, space, addresses, size);
     request.loaded = data;
     SIMD_PICK(warp->launch->executor->simd, access_run)(&request, mask);
 }
@@ -195,7 +195,7 @@ void warp_load(struct warp *warp, const struct op *op, enum ptx_space space,
 void warp_store(struct warp *warp, const struct op *op, enum ptx_space space,
                 const uint64_t addresses[WARP_LANES], unsigned size, lane_mask mask, const void *data)
 {
-    struct access_request request = access_request(warp, op, ACCESS_STORE, space, addresses, size);
+    struct access_request request = access_prepare(warp, op, ACCESS_STORE, space, addresses, size);
     request.access.values = data;
     SIMD_PICK(warp->launch->executor->simd, access_run)(&request, mask);
 }
