@@ -125,10 +125,10 @@ static struct compile_outcome try_way(const struct compilation *plan, enum way w
         add_error(arena, program, compilation.limit_met);
     diagnostics_read(arena, said, refused_ptx, program);
     size_t shown = said.size < KIB ? said.size : KIB;
-    struct compile_outcome attempt = {end, compilation.limit_met != NULL,
+    struct compile_outcome outcome = {end, compilation.limit_met != NULL,
                                       arena_strndup(arena, said.data + said.size - shown, shown)};
     arena_free(compilation.arena);
-    return attempt;
+    return outcome;
 }
 
 // The same flags and libraries, on a source that is known to be right.
@@ -154,50 +154,54 @@ static bool check_machine(const struct compilation *plan)
     probe.request = &request;
     probe.sources = &sources;
     struct program program = {0};
-    struct compile_outcome attempt = try_way(&probe, WAY_PLAIN, &program);
-    if (attempt.end == STEP_DONE)
+    struct compile_outcome outcome = try_way(&probe, WAY_PLAIN, &program);
+    if (outcome.end == STEP_DONE)
         cache_put(plan->cache, key, program_store(plan->arena, &program, NULL));
-    if (attempt.end != STEP_REFUSED)
-        return attempt.end == STEP_DONE;
+    if (outcome.end != STEP_REFUSED)
+        return outcome.end == STEP_DONE;
     return error_machine(
         plan->error, "%s cannot compile even a right program here%s:\n%s", plan->toolkit->nvcc,
         asked->flags.count || asked->libraries.count ? ", with this rubric's flags and libraries" : "",
-        attempt.said);
+        outcome.said);
 }
 
 // Toolkits from wheels or conda-forge come in parts, and a missing part is not the student's doing.
 static bool check_headers(const struct compilation *plan, const struct program *program)
 {
-    static const char *const parts[] = {"thrust/",
-                                        "cub/",
-                                        "cuda/",
-                                        "nv/",
-                                        "cooperative_groups.h",
-                                        "cuda.h",
-                                        "cuda_fp16.h",
-                                        "cuda_bf16.h",
-                                        "mma.h",
-                                        "curand_kernel.h",
-                                        "curand.h",
-                                        "cuda_profiler_api.h",
-                                        "nvtx3/",
-                                        "cublas_v2.h",
-                                        "cufft.h",
-                                        "cusparse.h",
-                                        "cusolverDn.h",
-                                        "nvrtc.h"};
+    static const struct {
+        const char *name;
+        bool needs_library; // so an exercise that links none does not offer it
+    } parts[] = {
+        {"thrust/", false},
+        {"cub/", false},
+        {"cuda/", false},
+        {"nv/", false},
+        {"cooperative_groups.h", false},
+        {"cuda.h", false},
+        {"cuda_fp16.h", false},
+        {"cuda_bf16.h", false},
+        {"mma.h", false},
+        {"curand_kernel.h", false},
+        {"curand.h", false},
+        {"cuda_profiler_api.h", false},
+        {"nvtx3/", false},
+        {"cublas_v2.h", true},
+        {"cufft.h", true},
+        {"cusparse.h", true},
+        {"cusolverDn.h", true},
+        {"nvrtc.h", true},
+    };
     const char *message = program->diagnostic_count ? program->diagnostics[0].message : "";
     const char *folder = plan->toolkit->include_folder;
+    bool links_libraries = plan->request->guess_libraries || plan->request->libraries.count;
     for (size_t i = 0; i < COUNT_OF(parts) && strstr(message, ": No such file"); i++) {
-        const char *path = path_join(plan->arena, folder, parts[i]);
-        const char *moved = arena_printf(plan->arena, "%s/cccl/%s", folder, parts[i]);
-        bool is_library = i >= COUNT_OF(parts) - 5;
-        bool is_allowed = !is_library || plan->request->guess_libraries || plan->request->libraries.count;
-        if (is_allowed && starts_with(message, parts[i]) && !file_exists(path) && !folder_exists(path) &&
-            !folder_exists(moved))
+        const char *path = path_join(plan->arena, folder, parts[i].name);
+        const char *moved = arena_printf(plan->arena, "%s/cccl/%s", folder, parts[i].name);
+        if ((links_libraries || !parts[i].needs_library) && starts_with(message, parts[i].name) &&
+            !file_exists(path) && !folder_exists(path) && !folder_exists(moved))
             return error_machine(plan->error,
                                  "the toolkit of %s lacks %s. Install that part of the CUDA Toolkit",
-                                 plan->toolkit->nvcc, parts[i]);
+                                 plan->toolkit->nvcc, parts[i].name);
     }
     return true;
 }
@@ -211,35 +215,35 @@ static bool blames_a_line(const struct program *program)
 static bool build(const struct compilation *plan, struct program *program, bool *lasting)
 {
     const struct program blank = *program;
-    struct compile_outcome attempt = {.end = STEP_REFUSED, .said = ""};
+    struct compile_outcome outcome = {.end = STEP_REFUSED, .said = ""};
     if (!way_is_forced("plain"))
-        attempt = try_way(plan, WAY_QUICK, program);
-    if (attempt.end == STEP_REFUSED && !attempt.met_limit && !way_is_forced("quick")) {
+        outcome = try_way(plan, WAY_QUICK, program);
+    if (outcome.end == STEP_REFUSED && !outcome.met_limit && !way_is_forced("quick")) {
         *program = blank;
-        attempt = try_way(plan, WAY_PLAIN, program);
+        outcome = try_way(plan, WAY_PLAIN, program);
     }
     // A tool that was killed from outside names no error, and deserves another go.
-    bool is_mute = attempt.end == STEP_REFUSED && program->diagnostic_count == 0;
-    bool in_harness = attempt.end == STEP_REFUSED && plan->sources->harness && blames_a_line(program) &&
+    bool is_mute = outcome.end == STEP_REFUSED && program->diagnostic_count == 0;
+    bool in_harness = outcome.end == STEP_REFUSED && plan->sources->harness && blames_a_line(program) &&
                       strcmp(program->diagnostics[0].place.file, plan->sources->harness) == 0;
     if (is_mute || in_harness) {
         struct program second = blank;
         struct compile_outcome again = try_way(plan, in_harness ? WAY_PLAIN_WITH_MACROS : WAY_PLAIN, &second);
         if (again.end != STEP_REFUSED) {
             *program = second;
-            attempt = again;
+            outcome = again;
         }
     }
-    if (attempt.end != STEP_REFUSED) {
+    if (outcome.end != STEP_REFUSED) {
         *lasting = true;
-        return attempt.end == STEP_DONE;
+        return outcome.end == STEP_DONE;
     }
     bool blames_header = blames_a_line(program) && starts_with(program->diagnostics[0].message, "in ");
     if (!check_headers(plan, program) || ((!blames_a_line(program) || blames_header) && !check_machine(plan)))
         return false;
-    *lasting = program->diagnostic_count > 0 && !attempt.met_limit;
+    *lasting = program->diagnostic_count > 0 && !outcome.met_limit;
     if (program->diagnostic_count == 0)
-        add_error(plan->arena, program, *attempt.said ? attempt.said : "nvcc failed, and gave no reason.");
+        add_error(plan->arena, program, *outcome.said ? outcome.said : "nvcc failed, and gave no reason.");
     return true;
 }
 

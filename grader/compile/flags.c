@@ -1,7 +1,7 @@
 // The flags and libraries of a compile: ours, the rubric's, and for `run` those that the sources call for.
 
 #include "compile/compilation.h"
-#include "cxx/lexer.h"
+#include "cxx/functions.h"
 
 static const struct {
     const char *header, *library;
@@ -56,20 +56,12 @@ static bool only_changes_code(const char *flag)
 static bool launches_from_device(struct bytes source)
 {
     struct arena *scratch = arena_new();
-    struct lexemes lexemes = lexer_scan(scratch, source, false);
-    bool on_device = false, found = false;
-    long depth = 0;
-    for (size_t i = 0; i < lexemes.count && !found; i++) {
-        if (lexemes.items[i].in_directive)
-            continue;
-        bool closes = lexer_is(lexemes, i, "}");
-        depth += on_device * (lexer_is(lexemes, i, "{") - closes);
-        if (lexer_is(lexemes, i, "__global__"))
-            on_device = true;
-        else if (depth <= 0 && (closes || lexer_is(lexemes, i, ";")))
-            on_device = false;
-        found = on_device && (lexer_is(lexemes, i, "<<<") ||
-                              (lexer_is(lexemes, i, "<<") && lexer_is(lexemes, i + 1, "<")));
+    struct function_definitions functions = functions_find(scratch, source);
+    bool found = false;
+    for (size_t i = 0; i < functions.count; i++) {
+        struct lexemes body = functions.items[i].body;
+        for (size_t at = 0; functions.items[i].is_kernel && at < body.count; at++)
+            found |= lexer_is(body, at, "<<<") || (lexer_is(body, at, "<<") && lexer_is(body, at + 1, "<"));
     }
     arena_free(scratch);
     return found;

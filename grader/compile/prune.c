@@ -1,6 +1,7 @@
 #include "compile/prune.h"
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "compile/declarations.h"
 #include "compile/sources.h"
 
@@ -25,18 +26,11 @@ struct claim {
     struct claim *next;
 };
 
-// An open-addressed table from a name to the declarations that claim it.
-struct name {
-    struct bytes text;
-    struct claim *claims;
-};
-
 struct pruner {
     struct arena *arena;
     struct lexemes lexemes; // less the directives
     struct declarations declarations;
-    struct name *names;
-    size_t capacity;
+    struct map *claims; // from a name to the declarations that claim it
     bool *kept;
     size_t *unvisited, unvisited_count;
 };
@@ -53,17 +47,6 @@ uint32_t prune_first_own_line(struct bytes source)
     return line;
 }
 
-static struct name *slot_for(const struct pruner *pruner, struct bytes text)
-{
-    uint64_t hash = 0;
-    for (size_t i = 0; i < text.size; i++)
-        hash = (hash ^ (unsigned char)text.data[i]) * UINT64_C(0x100000001b3);
-    size_t slot = (size_t)(hash >> 20) % pruner->capacity;
-    while (pruner->names[slot].text.data && !bytes_equal(pruner->names[slot].text, text))
-        slot = (slot + 1) % pruner->capacity;
-    return &pruner->names[slot];
-}
-
 static void keep(struct pruner *pruner, size_t declaration)
 {
     if (!pruner->kept[declaration])
@@ -73,8 +56,11 @@ static void keep(struct pruner *pruner, size_t declaration)
 
 static void want(struct pruner *pruner, struct bytes text)
 {
-    for (struct name *name = slot_for(pruner, text); name->claims; name->claims = name->claims->next)
-        keep(pruner, name->claims->declaration);
+    const struct claim *first = map_find(pruner->claims, text);
+    if (first)
+        *map_slot(pruner->claims, text) = NULL;
+    for (const struct claim *claim = first; claim; claim = claim->next)
+        keep(pruner, claim->declaration);
 }
 
 // As in "text"s and 10ms: a letter that no plain number has, or one straight after a string.
@@ -131,19 +117,16 @@ static void want_words(struct pruner *pruner, struct lexemes lexemes, size_t fir
 static void index_names(struct pruner *pruner)
 {
     struct declarations declarations = pruner->declarations;
-    pruner->capacity = 1;
-    for (size_t i = 0; i < declarations.count; i++)
-        pruner->capacity += 2 * declarations.items[i].name_count;
-    pruner->names = ARENA_ARRAY(pruner->arena, struct name, pruner->capacity);
+    pruner->claims = map_new(pruner->arena);
     pruner->kept = ARENA_ARRAY(pruner->arena, bool, declarations.count);
     pruner->unvisited = ARENA_ARRAY(pruner->arena, size_t, declarations.count);
     for (size_t i = 0; i < declarations.count; i++) {
         for (size_t j = 0; j < declarations.items[i].name_count; j++) {
             struct bytes text = pruner->lexemes.items[declarations.items[i].names[j]].text;
-            struct name *name = slot_for(pruner, text);
+            void **first = map_slot(pruner->claims, text);
             struct claim *claim = ARENA_NEW(pruner->arena, struct claim);
-            *claim = (struct claim){i, name->claims};
-            *name = (struct name){text, claim};
+            *claim = (struct claim){i, *first};
+            *first = claim;
         }
         if (declarations.items[i].nameless || declarations.items[i].first == 0)
             keep(pruner, i);

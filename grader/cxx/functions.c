@@ -1,19 +1,11 @@
 #include "cxx/functions.h"
 
 #include "base/text.h"
+#include "cxx/syntax.h"
 
-// The index of the bracket that closes the one at `at`, or the count.
-static size_t closing(struct lexemes lexemes, size_t at, const char *open, const char *close)
-{
-    for (size_t depth = 0; at < lexemes.count; at++) {
-        if (lexemes.items[at].in_directive)
-            continue;
-        depth += lexer_is(lexemes, at, open);
-        if (lexer_is(lexemes, at, close) && --depth == 0)
-            break;
-    }
-    return at;
-}
+// Words whose parentheses hold no parameters.
+static const char attributes[] =
+    "__launch_bounds__ __attribute__ __maxnreg__ __cluster_dims__ __align__ alignas noexcept decltype";
 
 // A parameter's name is its last word outside brackets and before any default.
 static struct strings parameter_names(struct arena *arena, struct lexemes lexemes, size_t open, size_t close)
@@ -40,44 +32,74 @@ static struct strings parameter_names(struct arena *arena, struct lexemes lexeme
     return names;
 }
 
-// Skips what may stand between a function's parameters and its body: const, noexcept, -> int.
+// Skips what may stand between a function's parameters and its body: const, -> int, or : size(n).
 static size_t after_qualifiers(struct lexemes lexemes, size_t at)
 {
-    bool has_arrow = false;
-    for (; at < lexemes.count && !lexer_is(lexemes, at, "{") && !lexer_is(lexemes, at, "(") &&
-           !lexer_is(lexemes, at, ";");
-         at++) {
+    bool has_arrow = false, initialises = false;
+    for (; at < lexemes.count && !syntax_is_one_of(lexemes, at, "; __global__ __device__"); at++) {
         has_arrow |= lexer_is(lexemes, at, "->");
-        if (!has_arrow && lexemes.items[at].kind != LEXEME_WORD && !lexemes.items[at].in_directive)
+        initialises |= lexer_is(lexemes, at, ":") && syntax_is_one_of(lexemes, at - 1, ") noexcept");
+        if (lexemes.items[at].in_directive || lexemes.items[at].kind == LEXEME_WORD)
+            continue;
+        bool opens = syntax_is_one_of(lexemes, at, "( {");
+        if (opens &&
+            (initialises ? !syntax_is_one_of(lexemes, at - 1, ") }")
+                         : lexer_is(lexemes, at, "(") && syntax_is_one_of(lexemes, at - 1, attributes)))
+            at = syntax_closing(lexemes, at);
+        else if (opens || !(has_arrow || initialises))
             break;
     }
-    return at;
+    return at < lexemes.count ? at : lexemes.count;
 }
 
-// definition = word "(" ... ")" qualifiers "{" ... "}"
+// The word before the parameters, or before a specialisation's <...>.
+static const char *name_before(struct arena *arena, struct lexemes lexemes, size_t open)
+{
+    size_t at = open - 1;
+    if (lexer_is(lexemes, at, ">")) {
+        while (at > 0 && !syntax_is_one_of(lexemes, at, "< ; } operator"))
+            at--;
+        at = lexer_is(lexemes, at, "<") ? at - 1 : open;
+    }
+    bool is_name = at < lexemes.count && lexemes.items[at].kind == LEXEME_WORD &&
+                   !syntax_is_one_of(lexemes, at, "__device__ __host__");
+    return is_name ? syntax_text(arena, lexemes, at, at) : "";
+}
+
+// definition = ... "(" parameters ")" qualifiers "{" ... "}"
 struct function_definitions functions_find(struct arena *arena, struct bytes source)
 {
-    struct function_definitions found = {0};
     struct lexemes lexemes = lexer_scan(arena, source, false);
-    bool is_kernel = false;
+    struct function_definitions found = {.lexemes = lexemes};
+    struct function_definition next = {0};
+    size_t host_body_end = 0;
     for (size_t at = 0; at < lexemes.count; at++) {
-        const struct lexeme *word = &lexemes.items[at];
-        is_kernel = lexer_is(lexemes, at, "__global__") || (is_kernel && !lexer_is(lexemes, at, ";"));
-        if (word->in_directive || word->kind != LEXEME_WORD || !lexer_is(lexemes, at + 1, "("))
+        if (lexemes.items[at].in_directive)
             continue;
-        size_t open = at + 1, close = closing(lexemes, open, "(", ")"),
-               body = after_qualifiers(lexemes, close + 1);
-        at = close;
-        if (!lexer_is(lexemes, body, "{"))
+        if (lexer_is(lexemes, at, ";"))
+            next = (struct function_definition){0};
+        next.is_kernel |= lexer_is(lexemes, at, "__global__");
+        next.on_device |= next.is_kernel || lexer_is(lexemes, at, "__device__");
+        if (!lexer_is(lexemes, at, "(") || (at < host_body_end && !next.on_device))
             continue;
-        at = closing(lexemes, body, "{", "}");
-        *ARENA_PUSH(arena, found.items, found.count) = (struct function_definition){
-            .name = arena_strndup(arena, word->text.data, word->text.size),
-            .is_kernel = is_kernel,
-            .parameters = parameter_names(arena, lexemes, open, close),
-            .body = {lexemes.items + body, at - body + (at < lexemes.count)},
-        };
-        is_kernel = false;
+        next.parameters_open = at;
+        at = syntax_closing(lexemes, at);
+        if (syntax_is_one_of(lexemes, next.parameters_open - 1, attributes))
+            continue;
+        next.open = after_qualifiers(lexemes, at + 1);
+        if (!lexer_is(lexemes, next.open, "{")) {
+            at = next.open - 1;
+            continue;
+        }
+        size_t close = syntax_closing(lexemes, next.open);
+        next.close = close < lexemes.count ? close : lexemes.count - 1;
+        next.name = name_before(arena, lexemes, next.parameters_open);
+        next.parameters = parameter_names(arena, lexemes, next.parameters_open, at);
+        next.body = (struct lexemes){lexemes.items + next.open, next.close - next.open + 1};
+        *ARENA_PUSH(arena, found.items, found.count) = next;
+        host_body_end = next.on_device ? host_body_end : next.close;
+        at = next.on_device ? next.close : next.open;
+        next = (struct function_definition){0};
     }
     return found;
 }

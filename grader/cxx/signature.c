@@ -1,6 +1,7 @@
 #include "cxx/signature.h"
 
 #include "base/text.h"
+#include "cxx/functions.h"
 #include "cxx/syntax.h"
 
 enum {
@@ -67,13 +68,14 @@ static const char *alias_target(struct arena *arena, struct lexemes lexemes, con
 
 // The launch's own argument for the parameter `name` of the template<...> before the kernel.
 static const char *template_argument(struct arena *arena, struct lexemes lexemes,
-                                     const struct function *function, const char *kernel, const char *name)
+                                     const struct function_definition *function, const char *kernel,
+                                     const char *name)
 {
-    size_t at = function->parameters;
+    size_t at = function->parameters_open;
     while (at > 0 && !syntax_is_one_of(lexemes, at, "template ; }"))
         at--;
     const char *argument = lexer_is(lexemes, at, "template") ? strchr(kernel, '<') : NULL;
-    for (; argument && at < function->parameters && !lexer_is(lexemes, at, ">"); at++) {
+    for (; argument && at < function->parameters_open && !lexer_is(lexemes, at, ">"); at++) {
         if (lexer_is(lexemes, at, name)) {
             argument += 1 + strspn(argument + 1, " ");
             return arena_strndup(arena, argument, strcspn(argument, ",>"));
@@ -84,7 +86,7 @@ static const char *template_argument(struct arena *arena, struct lexemes lexemes
     return NULL;
 }
 
-static bool only_reads(struct lexemes lexemes, const struct function *function, const char *name)
+static bool only_reads(struct lexemes lexemes, const struct function_definition *function, const char *name)
 {
     for (size_t i = function->open + 1; i < function->close; i++) {
         if (!lexer_is(lexemes, i, name) || syntax_is_one_of(lexemes, i - 1, ". -> ::"))
@@ -100,15 +102,15 @@ static bool only_reads(struct lexemes lexemes, const struct function *function, 
     return true;
 }
 
-struct definition_site {
-    struct lexemes *files;
+struct kernel_source {
+    struct function_definitions *files;
     size_t file_count;
     struct lexemes lexemes; // of the file that holds the kernel
-    const struct function *function;
+    const struct function_definition *function;
     const char *kernel;
 };
 
-static bool resolve_type(struct arena *arena, const struct definition_site *site, const char *spelled,
+static bool resolve_type(struct arena *arena, const struct kernel_source *site, const char *spelled,
                          struct output_argument *argument)
 {
     for (int step = 0; spelled && step < MOST_ALIAS_STEPS; step++) {
@@ -116,14 +118,14 @@ static bool resolve_type(struct arena *arena, const struct definition_site *site
             return true;
         const char *target = template_argument(arena, site->lexemes, site->function, site->kernel, spelled);
         for (size_t i = 0; !target && i < site->file_count; i++)
-            target = alias_target(arena, site->files[i], spelled);
+            target = alias_target(arena, site->files[i].lexemes, spelled);
         spelled = target;
     }
     return false;
 }
 
 // parameter: TYPE '*' name  |  TYPE name '[' ... ']'  |  TYPE '(' '*' name ')' '[' ... ']'
-static bool read_output(struct arena *arena, const struct definition_site *site, size_t first, size_t end,
+static bool read_output(struct arena *arena, const struct kernel_source *site, size_t first, size_t end,
                         struct output_argument *argument)
 {
     struct lexemes lexemes = site->lexemes;
@@ -141,12 +143,12 @@ static bool read_output(struct arena *arena, const struct definition_site *site,
            resolve_type(arena, site, type_words(arena, lexemes, first, name), argument);
 }
 
-static struct signature read_signature(struct arena *arena, const struct definition_site *site)
+static struct signature read_signature(struct arena *arena, const struct kernel_source *site)
 {
     struct signature signature = {.found = true};
-    size_t close = syntax_closing(site->lexemes, site->function->parameters);
+    size_t close = syntax_closing(site->lexemes, site->function->parameters_open);
     struct output_argument argument = {0};
-    for (size_t first = site->function->parameters + 1; first < close; argument.position++) {
+    for (size_t first = site->function->parameters_open + 1; first < close; argument.position++) {
         size_t end = syntax_item_end(site->lexemes, first);
         if (read_output(arena, site, first, end, &argument))
             *ARENA_PUSH(arena, signature.outputs, signature.output_count) = argument;
@@ -157,18 +159,15 @@ static struct signature read_signature(struct arena *arena, const struct definit
 
 struct signature signature_of(struct arena *arena, const struct submission *solution, const char *kernel)
 {
-    const char *name = arena_strndup(arena, kernel, strcspn(kernel, "<"));
-    name = strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
-    struct definition_site site = {.file_count = solution->file_count, .kernel = kernel};
-    site.files = ARENA_ARRAY(arena, struct lexemes, site.file_count);
+    struct kernel_source site = {.file_count = solution->file_count, .kernel = kernel};
+    site.files = ARENA_ARRAY(arena, struct function_definitions, site.file_count);
     for (size_t i = 0; i < site.file_count; i++)
-        site.files[i] = lexer_scan(arena, text_decode(arena, solution->files[i].content), false);
+        site.files[i] = functions_find(arena, text_decode(arena, solution->files[i].content));
     for (size_t i = 0; i < site.file_count; i++) {
-        site.lexemes = site.files[i];
-        struct functions functions = syntax_device_functions(arena, site.lexemes);
-        for (size_t f = 0; f < functions.count; f++) {
-            site.function = &functions.items[f];
-            if (site.function->is_kernel && site.function->name && strcmp(site.function->name, name) == 0)
+        site.lexemes = site.files[i].lexemes;
+        for (size_t f = 0; f < site.files[i].count; f++) {
+            site.function = &site.files[i].items[f];
+            if (site.function->is_kernel && function_is_named(site.function, kernel))
                 return read_signature(arena, &site);
         }
     }

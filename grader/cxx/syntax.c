@@ -21,10 +21,13 @@ bool syntax_mentions(struct lexemes lexemes, const char *words)
 
 size_t syntax_closing(struct lexemes lexemes, size_t open)
 {
-    size_t depth = 0;
-    for (size_t i = open; i < lexemes.count; i++) {
-        depth += syntax_is_one_of(lexemes, i, "( [ {");
-        if (syntax_is_one_of(lexemes, i, ") ] }") && --depth == 0)
+    const char *opener = lexer_is(lexemes, open, "{") ? "{" : lexer_is(lexemes, open, "[") ? "[" : "(";
+    const char *closer = *opener == '{' ? "}" : *opener == '[' ? "]" : ")";
+    for (size_t i = open, depth = 0; i < lexemes.count; i++) {
+        if (lexemes.items[i].in_directive && !lexemes.items[open].in_directive)
+            continue;
+        depth += lexer_is(lexemes, i, opener);
+        if (lexer_is(lexemes, i, closer) && --depth == 0)
             return i;
     }
     return lexemes.count;

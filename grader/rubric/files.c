@@ -40,21 +40,23 @@ static const char *locate(struct reader *reader, const char *name)
 }
 
 // Each stands after the rubric's folder, with the exercise's name for each %s.
-static const char *const solution_places[] = {
-    "../solutions/%s.cu", "../solutions/%s/%s.cu", "solutions/%s.cu", "solutions/%s/%s.cu",
-    "%s.solution.cu",     "%s_solution.cu",        "solution/%s.cu",  "solution.cu",
-};
-enum {
-    COURSE_SOLUTION_PLACES = 2
-};
+static const char *const places_in_course[] = {"../solutions/%s.cu", "../solutions/%s/%s.cu", NULL};
+static const char *const places_nearby[] = {"solutions/%s.cu",
+                                            "solutions/%s/%s.cu",
+                                            "%s.solution.cu",
+                                            "%s_solution.cu",
+                                            "solution/%s.cu",
+                                            "solution.cu",
+                                            NULL};
 
-static const char *solution_near(struct reader *reader, const char *folder, const char *name, size_t places)
+static const char *solution_in(struct reader *reader, const char *folder, const char *name,
+                               const char *const *places)
 {
     struct arena *arena = reader->arena;
-    for (size_t i = 0; i < places; i++) {
-        const char *path = path_join(arena, folder, arena_printf(arena, solution_places[i], name, name));
+    for (; *places; places++) {
+        const char *path = path_join(arena, folder, arena_printf(arena, *places, name, name));
         // A solution's folder may name its first file as students do.
-        if (!file_exists(path) && strstr(solution_places[i], "%s/"))
+        if (!file_exists(path) && strstr(*places, "%s/"))
             path = path_join(arena, path_folder(arena, path), reader->rubric->main_file);
         if (file_exists(path))
             return path_real(arena, path);
@@ -70,11 +72,12 @@ static const char *search_solution(struct reader *reader, const char *course, co
                                  answer ? path_stem(arena, answer) : NULL};
     const char *path = NULL;
     for (size_t i = 0; !path && i < COUNT_OF(names) && names[i]; i++)
-        path = solution_near(reader, folder, names[i], COUNT_OF(solution_places));
+        if (!(path = solution_in(reader, folder, names[i], places_in_course)))
+            path = solution_in(reader, folder, names[i], places_nearby);
     // A handout's frozen results come before another course's solution.
     for (size_t i = 0; !path && course && !reader->rubric->frozen.size && i < COUNT_OF(names) && names[i];
          i++)
-        path = solution_near(reader, path_join(arena, course, "rubrics"), names[i], COURSE_SOLUTION_PLACES);
+        path = solution_in(reader, path_join(arena, course, "rubrics"), names[i], places_in_course);
     return path;
 }
 

@@ -3,7 +3,7 @@
 #include "compile/prune.h"
 #include "compile/sources.h"
 #include "cxx/file_kind.h"
-#include "cxx/lexer.h"
+#include "cxx/functions.h"
 
 static void comments_and_strings_are_blanked(void **state)
 {
@@ -43,6 +43,35 @@ static void constants_are_rewritten_in_each_form(void **state)
         assert_int_equal(constant_rewrite(*state, &file, 1, (struct definition){"N", "64"}),
                          cases[i][1] != NULL);
         assert_string_equal(file.content.data, cases[i][cases[i][1] != NULL]);
+    }
+}
+
+static void functions_are_found_in_each_form(void **state)
+{
+    static const char *const cases[][2] = {
+        {"void f(int a); MARK(1) __global__ void __launch_bounds__(64) k(int *a, int n = g(1)) { if (n) {} }",
+         "kernel k(a,n)"},
+        {"template <> __global__ void k<float>(float in[4]) {}", "kernel k(in)"},
+        {"struct __align__(8) P { P(int a) : x(a), y{2} {} auto get(int i) const noexcept(true) -> int * {} "
+         "};",
+         "host P(a) host get(i)"},
+        {"__device__ P operator+(P a, P b) { while (a) {} } __device__ int n; int f(int x) {}",
+         "device (a,b) host f(x)"},
+        {"int main(int c) { for (;;) {} each(a, [=] __device__(int i) { if (i) {} }); if (c) {} }",
+         "host main(c) device (i)"},
+        {"#define OPEN void g() {\nvoid f(int x) {\n#define CLOSE }\nh(); {} }", "host f(x)"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct function_definitions found = functions_find(*state, bytes_of(cases[i][0]));
+        struct strings described = {0};
+        for (const struct function_definition *each = found.items; each < found.items + found.count; each++)
+            strings_add(*state, &described,
+                        arena_printf(*state, "%s %s(%s)",
+                                     each->is_kernel   ? "kernel"
+                                     : each->on_device ? "device"
+                                                       : "host",
+                                     each->name, strings_join(*state, each->parameters, ",")));
+        assert_string_equal(strings_join(*state, described, " "), cases[i][1]);
     }
 }
 
@@ -138,7 +167,7 @@ int main(void)
         ARENA_TEST(comments_and_strings_are_blanked),     ARENA_TEST(any_prefix_of_a_source_can_be_scanned),
         ARENA_TEST(constants_are_rewritten_in_each_form), ARENA_TEST(names_for_nvcc_are_harmless),
         ARENA_TEST(changed_names_find_their_exercise),    ARENA_TEST(other_files_are_named_for_what_they_are),
-        ARENA_TEST(pruning_keeps_what_a_name_can_reach),
+        ARENA_TEST(pruning_keeps_what_a_name_can_reach),  ARENA_TEST(functions_are_found_in_each_form),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
