@@ -5,15 +5,11 @@
 #include "cxx/lexer.h"
 #include "protocol/kernel_name.h"
 
-#define X(constant, name) judge_##name,
-static struct judgement (*const judges[])(struct arena *, const struct evidence *) = {CHECK_KINDS(X)};
-#undef X
-
 bool rubric_expects_refusal(const struct rubric *rubric)
 {
     for (size_t i = 0; i < rubric->check_count; i++) {
         const struct check *check = &rubric->checks[i];
-        if (check->kind == CHECK_LAUNCH && check->trial_count > 0 && check->trials[0].launch.wants_refused)
+        if (check->trial_count > 0 && check->trials[0].needs.refused_launch)
             return true;
     }
     return false;
@@ -83,7 +79,7 @@ struct judgement judge_run(struct arena *arena, const struct evidence *evidence)
     const struct observation *seen = evidence->seen;
     if (seen->outcome == OUTCOME_COMPILE_ERROR)
         return explain_compile_error(arena, seen);
-    if (evidence->kind == CHECK_SOURCE)
+    if (evidence->trial->needs.compile_only)
         return JUDGEMENT_PASSED;
     if (seen->outcome == OUTCOME_UNSUPPORTED) {
         struct judgement judgement =
@@ -94,7 +90,7 @@ struct judgement judge_run(struct arena *arena, const struct evidence *evidence)
     if (seen->outcome != OUTCOME_EXITED)
         return explain_bad_end(arena, evidence);
     bool expected = seen->exit_code == 0 || evidence->statuses->accepts[seen->exit_code & 0xff];
-    return expected || evidence->kind == CHECK_EXIT ? JUDGEMENT_PASSED : explain_status(arena, evidence);
+    return expected || evidence->trial->needs.statuses ? JUDGEMENT_PASSED : explain_status(arena, evidence);
 }
 
 static bool harness_names(struct arena *arena, const struct source_file *harness, const char *kernel)
@@ -116,13 +112,11 @@ static struct judgement require_launch(struct arena *arena, const struct evidenc
     const struct observation *solution = evidence->solution;
     const char *kernel = run->kernel ? run->kernel : run->harness ? "*" : NULL;
     bool refusal_will_do = rubric_expects_refusal(evidence->rubric) && evidence->seen->launch_count > 0;
-    if (!kernel || evidence->kind == CHECK_SOURCE || refusal_will_do ||
+    if (!kernel || evidence->trial->needs.compile_only || refusal_will_do ||
         (solution && !find_launch(solution, kernel)))
         return JUDGEMENT_PASSED;
-    // These kinds need the launch themselves, and can name the kernel.
-    bool names_own =
-        evidence->kind == CHECK_BUFFER || evidence->kind == CHECK_METRICS || evidence->kind == CHECK_LAUNCH;
-    if (!find_launch(evidence->seen, kernel) && !(names_own && evidence->seen->launch_count == 0))
+    if (!find_launch(evidence->seen, kernel) &&
+        !(evidence->kind->names_kernel && evidence->seen->launch_count == 0))
         return explain_no_launch(arena, evidence, kernel);
     struct strings tried = {0};
     for (size_t i = 0; run->harness && solution && i < solution->launch_count; i++) {
@@ -142,5 +136,5 @@ struct judgement judge_trial(struct arena *arena, const struct evidence *evidenc
     struct judgement judgement = judge_run(arena, evidence);
     if (judgement.verdict == VERDICT_PASSED)
         judgement = require_launch(arena, evidence);
-    return judgement.verdict == VERDICT_PASSED ? judges[evidence->kind](arena, evidence) : judgement;
+    return judgement.verdict == VERDICT_PASSED ? evidence->kind->judge(arena, evidence) : judgement;
 }

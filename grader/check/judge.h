@@ -10,7 +10,7 @@
 struct evidence {
     const struct rubric *rubric;
     const struct submission *submission;
-    enum check_kind kind;
+    const struct check_kind *kind;
     const struct trial *trial;
     const struct observation *seen;
     const struct observation *solution; // NULL unless the trial needs it
@@ -30,10 +30,5 @@ struct judgement judge_run(struct arena *arena, const struct evidence *evidence)
 struct judgement judge_trial(struct arena *arena, const struct evidence *evidence);
 // Whether some check asks for a refused launch, which is then no fault.
 bool rubric_expects_refusal(const struct rubric *rubric);
-
-// The kinds, each in a file of check/kinds, for a run that judge_run has passed.
-#define X(constant, name) struct judgement judge_##name(struct arena *arena, const struct evidence *evidence);
-CHECK_KINDS(X)
-#undef X
 
 #endif

@@ -1,5 +1,6 @@
 #include "check/lines.h"
 
+#include "base/map.h"
 #include "check/near.h"
 
 // Gives the size that is left.
@@ -108,50 +109,24 @@ bool lines_find_disorder(const struct lines *expected, const struct lines *actua
     return false;
 }
 
-static uint64_t hash_line(struct bytes line)
-{
-    uint64_t hash = 0xcbf29ce484222325;
-    for (size_t i = 0; i < line.size; i++)
-        hash = (hash ^ (unsigned char)line.data[i]) * 0x100000001b3;
-    return hash ^ hash >> 32;
-}
-
-// Only expected lines go into the table, so a student cannot crowd it.
-struct bucket {
-    uint32_t first;    // line with this text, plus 1; 0 if the bucket is empty
-    uint32_t unpaired; // the head of a chain through `following`
-};
-
-static struct bucket *bucket_for(struct bucket *table, size_t mask, const struct lines *expected,
-                                 struct bytes line)
-{
-    size_t at = hash_line(line) & mask;
-    while (table[at].first && !bytes_equal(line_plain(expected, table[at].first - 1), line))
-        at = (at + 1) & mask;
-    return &table[at];
-}
-
+// Each text of an expected line leads to the first of its copies that is still free.
 static void pair_equal(struct arena *arena, const struct lines *expected, const struct lines *actual,
                        struct pairing *pairing)
 {
-    size_t mask = 3;
-    while (mask < 2 * expected->count)
-        mask = 2 * mask + 1;
-    struct bucket *table = ARENA_ARRAY(arena, struct bucket, mask + 1);
+    struct map *first_free = map_new(arena);
+    uint32_t *heads = ARENA_ARRAY(arena, uint32_t, expected->count);
     uint32_t *following = ARENA_ARRAY(arena, uint32_t, expected->count);
     for (uint32_t i = (uint32_t)expected->count; i-- > 0;) {
-        struct bucket *bucket = bucket_for(table, mask, expected, line_plain(expected, i));
-        following[i] = bucket->first ? bucket->unpaired : PAIRING_NONE;
-        *bucket = (struct bucket){i + 1, i};
+        void **slot = map_slot(first_free, line_plain(expected, i));
+        following[i] = *slot ? *(uint32_t *)*slot : PAIRING_SURPLUS;
+        heads[i] = i;
+        *slot = &heads[i];
     }
     for (uint32_t i = 0; i < actual->count; i++) {
-        struct bucket *bucket = bucket_for(table, mask, expected, line_plain(actual, i));
-        if (!bucket->first)
-            continue;
-        pairing->of_actual[i] = bucket->unpaired == PAIRING_NONE ? PAIRING_SURPLUS : bucket->unpaired;
-        if (bucket->unpaired != PAIRING_NONE) {
-            pairing->of_expected[bucket->unpaired] = i;
-            bucket->unpaired = following[bucket->unpaired];
+        uint32_t *head = map_find(first_free, line_plain(actual, i));
+        if (head && (pairing->of_actual[i] = *head) != PAIRING_SURPLUS) {
+            pairing->of_expected[*head] = i;
+            *head = following[*head];
         }
     }
 }

@@ -3,7 +3,7 @@
 
 // Text as lines to compare, and the pairing of expected lines with printed ones.
 
-#include "rubric/trial.h"
+#include "check/kinds/output.h"
 
 struct line {
     uint32_t offset, size; // in the lines' `plain`

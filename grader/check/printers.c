@@ -41,8 +41,7 @@ static bool fill_bindings(const struct output_spec *spec, size_t line_number, st
     size_t row = line_number - spec->binding_first_line;
     if (line_number < spec->binding_first_line || row >= spec->binding_rows)
         return false;
-    memcpy(&slots[PRINTER_EACH], &spec->bindings[row * spec->binding_width],
-           spec->binding_width * sizeof *slots);
+    memcpy(slots, &spec->bindings[row * spec->binding_width], spec->binding_width * sizeof *slots);
     return true;
 }
 
@@ -102,7 +101,7 @@ static const struct print *stray_print(const struct evidence *evidence, const st
          i < seen->print_count && (seen->prints[i].offset < end || seen->prints[i].offset <= start); i++) {
         const struct print *print = &seen->prints[i];
         fill_thread(&seen->launches[print->launch], print->block, print->thread, slots);
-        if (print->size > 0 && broken_condition(&evidence->trial->output, slots))
+        if (print->size > 0 && broken_condition(evidence->trial->spec, slots))
             return print;
     }
     return NULL;
@@ -119,7 +118,7 @@ static bool claim_equal_line(const struct evidence *evidence, const struct lines
         ++*first_unclaimed;
     for (size_t other = *first_unclaimed; other < expected->count; other++)
         if (!claimed[other] && bytes_equal(line_plain(expected, other), line_plain(expected, partner)) &&
-            fill_bindings(&evidence->trial->output, expected->items[other].number, slots) &&
+            fill_bindings(evidence->trial->spec, expected->items[other].number, slots) &&
             !stray_print(evidence, actual, line, slots))
             return claimed[other] = true;
     return false;
@@ -158,7 +157,7 @@ static struct judgement explain_printer(struct arena *arena, const struct eviden
                                         struct bytes text, const struct print *print,
                                         const struct value *slots)
 {
-    const struct output_spec *spec = &evidence->trial->output;
+    const struct output_spec *spec = evidence->trial->spec;
     const struct expression *condition = broken_condition(spec, slots);
     struct judgement judgement =
         judgement_failed(arena, "The line \"%s\" is right, but the wrong thread printed it: %s.",
@@ -183,7 +182,7 @@ struct judgement judge_printers(struct arena *arena, const struct evidence *evid
                                 const struct lines *expected, const struct lines *actual,
                                 const struct pairing *pairing)
 {
-    const struct output_spec *spec = &evidence->trial->output;
+    const struct output_spec *spec = evidence->trial->spec;
     bool binds = spec->bindings && expected;
     bool *claimed = ARENA_ARRAY(arena, bool, binds ? expected->count : 0);
     size_t first_unclaimed = 0, judged = 0;
@@ -234,7 +233,7 @@ static bool may_print(const struct output_spec *spec, struct value *slots)
 static bool mark_expected(const struct evidence *evidence, uint32_t index, uint64_t warps_per_block,
                           uint32_t *masks, size_t count)
 {
-    const struct output_spec *spec = &evidence->trial->output;
+    const struct output_spec *spec = evidence->trial->spec;
     const struct launch *launch = &evidence->seen->launches[index];
     const struct observation *solution = evidence->solution;
     if (spec->printed_by.count > 0 && count * 32 * spec->binding_rows <= MOST_EVALUATIONS) {

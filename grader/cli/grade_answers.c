@@ -62,30 +62,6 @@ bool grading_accept_rubric(const struct rubric *rubric, const char *mistakes, st
     return rubric != NULL;
 }
 
-static struct result ungraded(struct arena *arena, const struct answer *answer, const char *reason)
-{
-    struct result result = {.exercise = answer->rubric->name,
-                            .title = answer->rubric->title,
-                            .file = answer->submission.files[0].name,
-                            .folder = answer->submission.folder,
-                            .verdict = VERDICT_UNGRADED,
-                            .reason = reason,
-                            .version = WARPGRADE_VERSION,
-                            .checks = ARENA_ARRAY(arena, struct check_result, answer->rubric->check_count),
-                            .check_count = answer->rubric->check_count};
-    for (size_t i = 0; i < result.check_count; i++) {
-        const struct check *check = &answer->rubric->checks[i];
-        result.checks[i] = (struct check_result){.name = check->name,
-                                                 .verdict = VERDICT_UNGRADED,
-                                                 .max_score = check->points,
-                                                 .hidden = check->hidden,
-                                                 .deferred = check->deferred,
-                                                 .shown.message = reason};
-        result.max_score += check->deferred ? 0 : check->points;
-    }
-    return result;
-}
-
 struct work {
     struct machine machine;
     struct answers answers;
@@ -124,8 +100,8 @@ struct result *grading_grade(struct arena *arena, const struct machine *machine,
         const char *death = outcomes ? outcomes[i].death : why_no_machine;
         if (!outcomes || death ||
             !result_from_json(arena, json_parse(arena, outcomes[i].output), &results[i], &error))
-            results[i] =
-                ungraded(arena, &answers.items[i], arena_strdup(arena, death ? death : error.message));
+            results[i] = grade_ungraded(arena, answers.items[i].rubric, &answers.items[i].submission,
+                                        death ? death : error.message);
     }
     return results;
 }
@@ -180,19 +156,19 @@ enum exit_status grading_report(struct arena *arena, const struct invocation *in
     struct bytes printed = render(arena, format, &report);
     fwrite(printed.data, 1, printed.size, stdout);
     fflush(stdout);
-    bool has_no_notes =
-        format->write == report_junit || (format->write == report_json_lines && report.count == 0);
+    bool has_no_notes = report_format_has(format, FORMAT_LACKS_NOTES) ||
+                        (report_format_has(format, FORMAT_NOTES_IN_RESULTS) && report.count == 0);
     for (size_t i = 0; has_no_notes && i < report.notes.count; i++)
         fprintf(stderr, "%s\n", text_printable(arena, bytes_of(report.notes.items[i])));
 
-    bool written = true, summarises = format->write == report_github;
+    bool written = true, summarises = report_format_has(format, FORMAT_ADDS_STEP_SUMMARY);
     report.style = (struct report_style){.unicode = true};
     struct strings requests = flag_values(invocation, "--report");
     for (size_t i = 0; i < requests.count; i++) {
         const char *path;
         format = format_of_file(arena, requests.items[i], &path, error);
         written &= write_report(path, render(arena, format, &report), error);
-        summarises |= format->write == report_github;
+        summarises |= report_format_has(format, FORMAT_ADDS_STEP_SUMMARY);
     }
     written &= !summarises || add_step_summary(arena, &report, error);
     return written ? status_of(&report) : EXIT_UNGRADED;

@@ -6,12 +6,14 @@
 
 #include <stdlib.h>
 
-static const char heading[] = "warpgrade frozen results 1";
+// Version 1 differs only in how each observation is stored, which observation_load tells for itself.
+static const char heading[] = "warpgrade frozen results 2", first_heading[] = "warpgrade frozen results 1";
 
 static const char *take_heading(struct arena *arena, struct bytes *frozen)
 {
     struct bytes version, name;
-    if (!bytes_next_line(frozen, &version) || !bytes_equal(version, bytes_of(heading)) ||
+    if (!bytes_next_line(frozen, &version) ||
+        !(bytes_equal(version, bytes_of(heading)) || bytes_equal(version, bytes_of(first_heading))) ||
         !bytes_next_line(frozen, &name))
         return NULL;
     const struct profile *profile = profile_find(arena_strndup(arena, name.data, name.size));
@@ -49,50 +51,35 @@ const char *frozen_find(struct arena *arena, struct bytes frozen, const char *ke
            "get a fresh copy";
 }
 
-// Adds only what this trial reads, and none of the solution's text.
-static void keep_for(struct arena *arena, enum check_kind kind, const struct trial *trial,
+// Adds only what this trial reads.
+static void keep_for(const struct check_kind *kind, const struct trial *trial,
                      const struct observation *whole, struct observation *kept)
 {
     kept->instructions = whole->instructions;
-    if (!trial->needs_solution)
+    if (!trial->needs.solution)
         return;
     kept->exit_code = whole->exit_code;
-    for (size_t i = kept->launch_count; i < whole->launch_count; i++) {
-        struct launch *launch = ARENA_PUSH(arena, kept->launches, kept->launch_count);
-        *launch = whole->launches[i];
-        launch->place = (struct place){0};
+    kept->launches = whole->launches;
+    kept->launch_count = whole->launch_count;
+    if (kind->freeze)
+        kind->freeze(trial, whole, kept);
+}
+
+// A place quotes the solution's text.
+static struct bytes store_without_places(struct arena *arena, const struct observation *kept)
+{
+    struct observation copy = *kept;
+    copy.launches = ARENA_ARRAY(arena, struct launch, kept->launch_count);
+    for (size_t i = 0; i < kept->launch_count; i++) {
+        copy.launches[i] = kept->launches[i];
+        copy.launches[i].place = (struct place){0};
     }
-    for (size_t i = kept->metric_count; kind == CHECK_METRICS && i < whole->metric_count; i++) {
-        struct kernel_metrics *metrics = ARENA_PUSH(arena, kept->metrics, kept->metric_count);
-        *metrics = whole->metrics[i];
-        metrics->worst_line_count = 0;
+    copy.metrics = ARENA_ARRAY(arena, struct kernel_metrics, kept->metric_count);
+    for (size_t i = 0; i < kept->metric_count; i++) {
+        copy.metrics[i] = (struct kernel_metrics){.kernel = kept->metrics[i].kernel};
+        memcpy(copy.metrics[i].values, kept->metrics[i].values, sizeof copy.metrics[i].values);
     }
-    if (kind == CHECK_BUFFER) {
-        kept->buffers = whole->buffers;
-        kept->buffer_count = whole->buffer_count;
-    }
-    if (kind != CHECK_OUTPUT)
-        return;
-    switch (trial->output.source) {
-    case OUTPUT_ALL:
-        kept->all_text = whole->all_text;
-        break;
-    case OUTPUT_DEVICE:
-        kept->device_text = whole->device_text;
-        kept->prints = whole->prints;
-        kept->print_count = whole->print_count;
-        break;
-    case OUTPUT_HOST:
-        kept->host_text = whole->host_text;
-        break;
-    case OUTPUT_STDERR:
-        kept->stderr_text = whole->stderr_text;
-        break;
-    case OUTPUT_FILE:
-        kept->files = whole->files;
-        kept->file_count = whole->file_count;
-        break;
-    }
+    return observation_store(arena, &copy);
 }
 
 static bool freeze_job(struct observer *observer, const struct run_plan *plan, struct job *job,
@@ -105,20 +92,19 @@ static bool freeze_job(struct observer *observer, const struct run_plan *plan, s
         const struct check *check = &rubric->checks[i];
         for (size_t k = 0; k < check->trial_count; k++) {
             const struct trial *trial = &check->trials[k];
-            bool on_gpu = rubric->device == DEVICE_GPU && !trial->needs_inside_view;
-            if (plan->job_of[i][k] != job || check->kind == CHECK_SOURCE ||
-                (on_gpu && !trial->needs_solution))
+            bool on_gpu = rubric->device == DEVICE_GPU && !trial->needs.inside_view;
+            if (plan->job_of[i][k] != job || trial->needs.compile_only || (on_gpu && !trial->needs.solution))
                 continue;
             const struct observed_run *observed =
                 observe_solution(observer, job, on_gpu ? TARGET_GPU : TARGET_CPU);
             if (observed->problem)
                 return error_machine(error, "%s, \"%s\": %s", rubric->name, check->name, observed->problem);
-            keep_for(observer->arena, check->kind, trial, observed->observation, &kept);
+            keep_for(check->kind, trial, observed->observation, &kept);
             any = true;
         }
     }
     if (any) {
-        struct bytes stored = observation_store(observer->arena, &kept);
+        struct bytes stored = store_without_places(observer->arena, &kept);
         buffer_printf(out, "%s %zu\n", job->key, stored.size);
         buffer_add(out, stored.data, stored.size);
     }

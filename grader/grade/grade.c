@@ -69,7 +69,7 @@ static struct judgement judge_at(struct grading *grading, struct arena *arena, c
     struct judgement judgement = judge_run(arena, &evidence);
     if (judgement.verdict != VERDICT_PASSED)
         return judgement;
-    if (evidence.trial->needs_solution) {
+    if (evidence.trial->needs.solution) {
         const struct observed_run *solution = observe_solution(&grading->observer, job, target);
         if (solution->problem)
             return our_failure(arena, solution->problem);
@@ -89,7 +89,7 @@ static struct judgement explain_on_cpu(struct grading *grading, struct arena *ar
                                        enum run_target target, struct judgement on_gpu)
 {
     const struct machine *machine = grading->observer.machine;
-    if (machine->stop_at_failure || machine->settings.no_findings || check->kind == CHECK_SOURCE ||
+    if (machine->stop_at_failure || machine->settings.no_findings || !check_runs_program(check) ||
         job->submission[target].observation->outcome == OUTCOME_COMPILE_ERROR)
         return on_gpu;
     struct observed_run *inside = observe_submission(&grading->observer, job, TARGET_CPU);
@@ -115,7 +115,7 @@ static bool cpu_run_will_do(struct grading *grading, struct job *job, const stru
     const struct observed_run *own = observe_submission(observer, job, TARGET_CPU);
     if (own->problem || own->observation->outcome != OUTCOME_EXITED)
         return false;
-    return !trial->needs_solution || !observe_solution(observer, job, TARGET_CPU)->problem;
+    return !trial->needs.solution || !observe_solution(observer, job, TARGET_CPU)->problem;
 }
 
 static struct judgement judge_one(struct grading *grading, struct arena *arena, size_t check_index,
@@ -131,7 +131,7 @@ static struct judgement judge_one(struct grading *grading, struct arena *arena, 
     struct evidence evidence = {observer->rubric, observer->submission, check->kind, trial,
                                 .statuses = statuses};
 
-    enum run_target target = plan_target(observer->machine, observer->rubric, check, trial);
+    enum run_target target = plan_target(observer->machine, observer->rubric, trial);
     if (target == TARGET_GPU && cpu_run_will_do(grading, job, trial))
         target = TARGET_CPU;
     *(target == TARGET_CPU ? &grading->used_cpu : &grading->used_gpu) = true;
@@ -147,7 +147,7 @@ static struct judgement judge_one(struct grading *grading, struct arena *arena, 
         judgement.why.row_count = judgement.why.rows_omitted = 0;
     }
     job->launch_is_wrong |=
-        check->kind == CHECK_LAUNCH && !check->hidden && judgement.verdict == VERDICT_FAILED;
+        check->kind->spoils_results && !check->hidden && judgement.verdict == VERDICT_FAILED;
     return judgement;
 }
 
@@ -156,7 +156,7 @@ static const char *describe_run(struct arena *arena, const struct check *check, 
 {
     const struct run_spec *run = &trial->run;
     struct strings parts = {0};
-    if (check->kind == CHECK_SOURCE)
+    if (!check_runs_program(check))
         return NULL;
     if (trial->label)
         return arena_printf(arena, "This is from the run with %s.", trial->label);
@@ -237,31 +237,46 @@ static uint32_t choose_seed(const struct machine *machine, const struct rubric *
                                                                           : machine->settings.seed;
 }
 
+static struct result blank_result(struct arena *arena, const struct rubric *rubric,
+                                  const struct submission *submission)
+{
+    struct result result = {
+        .exercise = rubric->name,
+        .title = rubric->title,
+        .file = submission && submission->file_count ? submission->files[0].name : rubric->main_file,
+        .folder = submission ? submission->folder : NULL,
+        .checks = ARENA_ARRAY(arena, struct check_result, rubric->check_count),
+        .check_count = rubric->check_count,
+        .rubric_hash = rubric->hash,
+        .version = WARPGRADE_VERSION,
+    };
+    for (size_t i = 0; i < rubric->check_count; i++) {
+        const struct check *check = &rubric->checks[i];
+        result.checks[i] = (struct check_result){.name = check->name,
+                                                 .max_score = check->points,
+                                                 .hidden = check->hidden,
+                                                 .deferred = check->deferred};
+    }
+    return result;
+}
+
+struct result grade_ungraded(struct arena *arena, const struct rubric *rubric,
+                             const struct submission *submission, const char *reason)
+{
+    struct result result = blank_result(arena, rubric, submission);
+    tally_ungraded(arena, &result, reason);
+    return result;
+}
+
 static void start_result(struct arena *arena, const struct machine *machine, const struct rubric *rubric,
                          const struct submission *submission, struct result *result)
 {
-    *result = (struct result){
-        .exercise = rubric->name,
-        .title = rubric->title,
-        .file = submission->file_count ? submission->files[0].name : rubric->main_file,
-        .folder = submission->folder,
-        .checks = ARENA_ARRAY(arena, struct check_result, rubric->check_count),
-        .check_count = rubric->check_count,
-        .seed = choose_seed(machine, rubric),
-        .source_hash = submission_hash(arena, submission),
-        .rubric_hash = rubric->hash,
-        .toolkit = machine->toolkit.version,
-        .version = WARPGRADE_VERSION,
-        .confinement = sandbox_layers(machine->sandbox),
-    };
+    *result = blank_result(arena, rubric, submission);
+    result->seed = choose_seed(machine, rubric);
+    result->source_hash = submission_hash(arena, submission);
+    result->toolkit = machine->toolkit.version;
+    result->confinement = sandbox_layers(machine->sandbox);
     strings_extend(arena, &result->notes, submission->notes);
-    for (size_t i = 0; i < rubric->check_count; i++) {
-        const struct check *check = &rubric->checks[i];
-        result->checks[i] = (struct check_result){.name = check->name,
-                                                  .max_score = check->points,
-                                                  .hidden = check->hidden,
-                                                  .deferred = check->deferred};
-    }
     result->profile = rubric->solution_path ? NULL : frozen_profile(arena, rubric->frozen);
     if (!result->profile)
         result->profile = machine->settings.profile;
@@ -290,7 +305,6 @@ static void finish_result(struct grading *grading)
     if (machine->settings.device == DEVICE_GPU && !grading->used_gpu)
         strings_add(grading->arena, &result->notes,
                     "This rubric's checks all need the CPU device, so the GPU was not used.");
-    tally_totals(result);
 }
 
 void grade_submission(struct arena *arena, const struct machine *machine, const struct rubric *rubric,
@@ -305,20 +319,18 @@ void grade_submission(struct arena *arena, const struct machine *machine, const 
         result,
         {scratch, machine, seeded ? seeded : rubric, submission, .profile = result->profile},
         .decided = ARENA_ARRAY(scratch, bool, rubric->check_count)};
-    if (seeded)
+    if (seeded) {
         grading.plan = plan_jobs(scratch, seeded, submission, true);
-    for (size_t i = 0; i < rubric->check_count; i++) {
-        if (seeded) {
+        for (size_t i = 0; i < rubric->check_count; i++)
             decide(&grading, i);
-            continue;
-        }
+        tally_totals(result);
+    } else {
         // The mistakes quote the rubric, whose hidden checks students must not read.
-        struct judgement judgement =
-            judgement_ungraded(scratch,
-                               "An expression in the rubric has no value at seed %u. Its author can see "
-                               "which by adding `seed: %u` to it.",
-                               result->seed, result->seed);
-        tally_check(arena, result, i, &rubric->checks[i], &judgement, NULL);
+        tally_ungraded(arena, result,
+                       arena_printf(scratch,
+                                    "An expression in the rubric has no value at seed %u. Its author can see "
+                                    "which by adding `seed: %u` to it.",
+                                    result->seed, result->seed));
     }
     finish_result(&grading);
     arena_free(scratch);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cxx/functions.h"
 
+// Handouts name their runs by this, so a key of `run` that is added must count only when it is set.
 static const char *key_of(struct arena *arena, const struct run_spec *run)
 {
     struct hash hash;
@@ -53,26 +54,25 @@ static void add_buffer(struct arena *arena, struct job *job, struct buffer_reque
     *ARENA_PUSH(arena, job->buffers, job->buffer_count) = request;
 }
 
-static void add_needs(struct arena *arena, struct job *job, enum check_kind kind, const struct trial *trial)
+static void add_needs(struct arena *arena, struct job *job, const struct needs *needs)
 {
-    if (kind == CHECK_BUFFER)
-        add_buffer(arena, job, trial->buffer.request);
-    if (kind == CHECK_OUTPUT && trial->output.path &&
-        !strings_contain(job->written_paths, trial->output.path))
-        strings_add(arena, &job->written_paths, trial->output.path);
-    job->needs_inside_view |= trial->needs_inside_view;
-    job->metrics |= kind == CHECK_METRICS;
-    job->findings_count |= kind == CHECK_CLEAN;
-    for (size_t status = 0; kind == CHECK_EXIT && status < COUNT_OF(job->statuses.accepts); status++)
-        job->statuses.accepts[status] |= trial->exit.accepts[status];
+    if (needs->buffer)
+        add_buffer(arena, job, *needs->buffer);
+    if (needs->written_path && !strings_contain(job->written_paths, needs->written_path))
+        strings_add(arena, &job->written_paths, needs->written_path);
+    job->needs_inside_view |= needs->inside_view;
+    job->metrics |= needs->metrics;
+    job->findings_count |= needs->findings;
+    for (size_t status = 0; needs->statuses && status < COUNT_OF(job->statuses.accepts); status++)
+        job->statuses.accepts[status] |= needs->statuses->accepts[status];
 }
 
-const struct check *plan_shared_compile(const struct rubric *rubric)
+// The trial whose run is shared by those that need only a compile. May be NULL.
+static const struct trial *shared_compile(const struct rubric *rubric)
 {
     for (size_t i = 0; i < rubric->check_count; i++)
-        if (rubric->checks[i].kind != CHECK_SOURCE && !rubric->checks[i].hidden &&
-            rubric->checks[i].trial_count > 0)
-            return &rubric->checks[i];
+        if (check_runs_program(&rubric->checks[i]) && !rubric->checks[i].hidden)
+            return rubric->checks[i].trials;
     return NULL;
 }
 
@@ -93,8 +93,8 @@ static const struct run_spec *run_for_source(struct arena *arena, const struct r
 {
     static const char text[] = "int main() {}\n";
     static const struct source_file empty_harness = {"harness.cu", {text, sizeof text - 1}};
-    if (plan_shared_compile(rubric))
-        return &plan_shared_compile(rubric)->trials[0].run;
+    if (shared_compile(rubric))
+        return &shared_compile(rubric)->run;
     if (own->harness || !submission || defines_main(arena, submission->files, submission->file_count) ||
         defines_main(arena, rubric->provided, rubric->provided_count))
         return own;
@@ -113,26 +113,25 @@ struct run_plan plan_jobs(struct arena *arena, const struct rubric *rubric,
         plan.job_of[i] = ARENA_ARRAY(arena, struct job *, check->trial_count);
         for (size_t k = 0; k < check->trial_count && (with_hidden || !check->hidden); k++) {
             const struct run_spec *run = &check->trials[k].run;
-            if (check->kind == CHECK_SOURCE)
+            if (!check_runs_program(check))
                 run = run_for_source(arena, rubric, submission, run);
             plan.job_of[i][k] = job_for(arena, &plan, run);
-            add_needs(arena, plan.job_of[i][k], check->kind, &check->trials[k]);
+            add_needs(arena, plan.job_of[i][k], &check->trials[k].needs);
         }
     }
     return plan;
 }
 
 enum run_target plan_target(const struct machine *machine, const struct rubric *rubric,
-                            const struct check *check, const struct trial *trial)
+                            const struct trial *trial)
 {
-    if (check->kind == CHECK_SOURCE && plan_shared_compile(rubric))
-        return plan_target(machine, rubric, plan_shared_compile(rubric),
-                           &plan_shared_compile(rubric)->trials[0]);
-    if (trial->needs_inside_view || rubric->device == DEVICE_CPU)
+    if (trial->needs.compile_only && shared_compile(rubric))
+        return plan_target(machine, rubric, shared_compile(rubric));
+    if (trial->needs.inside_view || rubric->device == DEVICE_CPU)
         return TARGET_CPU;
     if (rubric->device == DEVICE_GPU)
-        return check->kind == CHECK_CLEAN ? TARGET_SANITIZER : TARGET_GPU;
+        return trial->needs.findings ? TARGET_SANITIZER : TARGET_GPU;
     // Frozen results may depend on which GPU the program thinks it is on.
-    bool frozen = trial->needs_solution && !rubric->solution_path;
+    bool frozen = trial->needs.solution && !rubric->solution_path;
     return machine->gpu_count > 0 && !frozen ? TARGET_GPU : TARGET_CPU;
 }

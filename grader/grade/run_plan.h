@@ -43,10 +43,8 @@ struct run_plan {
 // `submission` may be NULL.
 struct run_plan plan_jobs(struct arena *arena, const struct rubric *rubric,
                           const struct submission *submission, bool with_hidden);
-// Rule 1 of a fair grade. It may name a GPU that is not there.
+// Where the trial runs. It may name a GPU that is not there.
 enum run_target plan_target(const struct machine *machine, const struct rubric *rubric,
-                            const struct check *check, const struct trial *trial);
-// The check whose first run `source` checks share, to learn whether the source compiles. May be NULL.
-const struct check *plan_shared_compile(const struct rubric *rubric);
+                            const struct trial *trial);
 
 #endif

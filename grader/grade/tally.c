@@ -57,11 +57,11 @@ static void mark_same_cause(struct result *result, size_t index)
 void tally_check(struct arena *arena, struct result *result, size_t index, const struct check *check,
                  const struct judgement *judgement, const char *context)
 {
-    struct check_result *record = &result->checks[index];
-    record->verdict = judgement->verdict;
-    record->score = judgement->verdict == VERDICT_PASSED ? check->points : 0;
-    record->shown = record->withheld = (struct explanation){0};
-    record->same_cause = false;
+    struct check_result *own = &result->checks[index];
+    own->verdict = judgement->verdict;
+    own->score = judgement->verdict == VERDICT_PASSED ? check->points : 0;
+    own->shown = own->withheld = (struct explanation){0};
+    own->same_cause = false;
     if (judgement->verdict == VERDICT_PASSED)
         return;
     struct explanation why = copy_explanation(arena, &judgement->why);
@@ -71,12 +71,12 @@ void tally_check(struct arena *arena, struct result *result, size_t index, const
     if (judgement->verdict == VERDICT_FAILED)
         why.hint = arena_strdup(arena, check->hint);
     bool withholds = check->hidden && judgement->verdict != VERDICT_SKIPPED;
-    *(withholds ? &record->withheld : &record->shown) = why;
+    *(withholds ? &own->withheld : &own->shown) = why;
     if (withholds && judgement->verdict == VERDICT_UNGRADED)
-        record->shown.message = hidden_ungraded;
+        own->shown.message = hidden_ungraded;
     if (!judgement->mistake)
         return;
-    record->mistake = arena_strndup(arena, hash_of(arena, bytes_of(judgement->mistake)), MISTAKE_DIGITS);
+    own->mistake = arena_strndup(arena, hash_of(arena, bytes_of(judgement->mistake)), MISTAKE_DIGITS);
     if (!check->hidden)
         mark_same_cause(result, index);
 }
@@ -160,4 +160,16 @@ void tally_totals(struct result *result)
         reason = "Every check of this exercise is graded later.";
     result->verdict = failed ? VERDICT_FAILED : reason ? VERDICT_UNGRADED : VERDICT_PASSED;
     result->reason = failed ? NULL : reason;
+}
+
+void tally_ungraded(struct arena *arena, struct result *result, const char *reason)
+{
+    reason = arena_strdup(arena, reason);
+    for (size_t i = 0; i < result->check_count; i++) {
+        result->checks[i].verdict = VERDICT_UNGRADED;
+        result->checks[i].shown.message = reason;
+    }
+    tally_totals(result);
+    result->verdict = VERDICT_UNGRADED;
+    result->reason = reason;
 }

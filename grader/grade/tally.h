@@ -12,5 +12,7 @@ void tally_check(struct arena *arena, struct result *result, size_t index, const
 void tally_remarks(struct arena *arena, struct result *result, const struct observation *seen,
                    const struct rubric *rubric, const struct submission *submission);
 void tally_totals(struct result *result);
+// In place of all the above.
+void tally_ungraded(struct arena *arena, struct result *result, const char *reason);
 
 #endif

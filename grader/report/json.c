@@ -2,7 +2,7 @@
 
 #include "report/report.h"
 
-void report_json_lines(struct arena *arena, const struct report *report, struct buffer *out)
+void report_json(struct arena *arena, const struct report *report, struct buffer *out)
 {
     for (size_t i = 0; i < report->count; i++) {
         struct result result = report->results[i];

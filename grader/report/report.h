@@ -21,22 +21,39 @@ struct report {
     struct report_style style;
 };
 
+enum format_trait {
+    FORMAT_LACKS_NOTES = 1,      // it has no place for the report's own notes
+    FORMAT_NOTES_IN_RESULTS = 2, // it has one only if there is a result
+    FORMAT_ADDS_STEP_SUMMARY = 4,
+};
+
+// A format is a row here, and the function report_NAME.
+#define REPORT_FORMATS(X)               \
+    X(text, 0)                          \
+    X(json, FORMAT_NOTES_IN_RESULTS)    \
+    X(github, FORMAT_ADDS_STEP_SUMMARY) \
+    X(junit, FORMAT_LACKS_NOTES)        \
+    X(markdown, 0)                      \
+    X(html, 0)                          \
+    X(gradescope, 0)                    \
+    X(prairielearn, 0)
+
+#define X(name, traits) \
+    void report_##name(struct arena *arena, const struct report *report, struct buffer *out);
+REPORT_FORMATS(X)
+#undef X
+
+// "text|json|..."
+#define REPORT_FORMAT_NAME(name, traits) "|" #name
+#define REPORT_FORMAT_NAMES (&(REPORT_FORMATS(REPORT_FORMAT_NAME))[1])
+
 struct report_format {
     const char *name;
     void (*write)(struct arena *arena, const struct report *report, struct buffer *out);
 };
 
-#define REPORT_FORMAT_NAMES "text|json|github|junit|markdown|html|gradescope|prairielearn"
-
 // NULL, with the choices in `error`, for an unknown name.
 const struct report_format *report_format_find(const char *name, struct error *error);
-
-void report_text(struct arena *arena, const struct report *report, struct buffer *out);
-void report_json_lines(struct arena *arena, const struct report *report, struct buffer *out);
-void report_github(struct arena *arena, const struct report *report, struct buffer *out);
-void report_junit(struct arena *arena, const struct report *report, struct buffer *out);
-void report_markdown(struct arena *arena, const struct report *report, struct buffer *out);
-void report_gradescope(struct arena *arena, const struct report *report, struct buffer *out);
-void report_prairielearn(struct arena *arena, const struct report *report, struct buffer *out);
+bool report_format_has(const struct report_format *format, enum format_trait trait);
 
 #endif

@@ -10,29 +10,29 @@ enum {
     MOST_POINTS = 1000000,
 };
 
-#define X(constant, name) #name,
+#define X(name) #name,
 const struct keys check_keys = KEYS("check", CHECK_KINDS(X) "name", "points", "hint", "needs", "hidden",
                                     "run", "matrix", "graded_later");
 static const char *const kind_names[] = {CHECK_KINDS(X) NULL};
 #undef X
 
-#define X(constant, name) read_##name,
-static void (*const kind_readers[])(struct reader *, const struct node *, struct trial *) = {CHECK_KINDS(X)};
+#define X(name) &name##_check,
+const struct check_kind *const check_kinds[] = {CHECK_KINDS(X) NULL};
 #undef X
 
 static const struct node *read_kind(struct reader *reader, const struct node *node, bool keys_are_known,
                                     struct check *check)
 {
     const struct node *found = NULL;
-    for (size_t kind = 0; kind < CHECK_KIND_COUNT; kind++) {
-        const struct node *key = node_key(node, kind_names[kind]);
+    for (const struct check_kind *const *kind = check_kinds; *kind; kind++) {
+        const struct node *key = node_key(node, (*kind)->name);
         if (key && found) {
             reader_refuse(reader, key,
                           "a check has one kind, and this one has `%s` too; make two checks of it",
-                          kind_names[check->kind]);
+                          check->kind->name);
         } else if (key) {
-            found = node_get(node, kind_names[kind]);
-            check->kind = (enum check_kind)kind;
+            found = node_get(node, (*kind)->name);
+            check->kind = *kind;
         }
     }
     if (!found && keys_are_known && !check->deferred)
@@ -40,7 +40,7 @@ static const struct node *read_kind(struct reader *reader, const struct node *no
                       reader_suggest(reader, "", kind_names));
     if (found && check->deferred)
         reader_refuse(reader, node_key(node, "graded_later"), "a check that is graded later has no `%s`",
-                      kind_names[check->kind]);
+                      check->kind->name);
     return found;
 }
 
@@ -89,9 +89,11 @@ static void read_trials(struct reader *reader, const struct node *node, const st
         struct trial *trial = ARENA_PUSH(arena, check->trials, check->trial_count);
         trial->label = rows[i].label;
         read_run(reader, layers, &trial->run);
-        trial->needs_inside_view = trial->run.profile != NULL;
-        if (kind)
-            kind_readers[check->kind](reader, kind, trial);
+        if (kind) {
+            trial->needs = check->kind->needs;
+            trial->needs.inside_view |= trial->run.profile != NULL;
+            trial->spec = check->kind->read(reader, kind, trial);
+        }
         bool complete = kind && !inherited && reports == reader->mistakes.reports;
         for (size_t k = 0; complete && k < rows[i].cells.count; k++) {
             const struct node *key = rows[i].cells.items[k]->keys[0];

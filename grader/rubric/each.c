@@ -11,25 +11,25 @@ struct loop {
 struct expansion {
     struct reader *reader;
     const struct node *lines;
-    struct loop loops[OUTPUT_MOST_VARIABLES];
+    struct loop loops[EACH_MOST_VARIABLES];
     size_t loop_count;
     struct conditions where;
     struct text_template *templates;
     size_t template_count, steps_for_each;
-    struct value slots[PRINTER_SLOT_COUNT];
+    struct value slots[EACH_MOST_VARIABLES];
     struct buffer *text, *bindings;
 };
 
 static size_t variable_count(const struct node *each)
 {
     size_t count = each && each->kind == NODE_MAP ? each->count : 0;
-    return count < OUTPUT_MOST_VARIABLES ? count : OUTPUT_MOST_VARIABLES;
+    return count < EACH_MOST_VARIABLES ? count : EACH_MOST_VARIABLES;
 }
 
 struct variable *each_variables(struct reader *reader, const struct node *each, struct variable *outer)
 {
     for (size_t i = 0; i < variable_count(each); i++)
-        outer = variable_slot(reader->arena, outer, each->keys[i]->text, PRINTER_EACH + (unsigned)i);
+        outer = variable_slot(reader->arena, outer, each->keys[i]->text, (unsigned)i);
     return outer;
 }
 
@@ -87,7 +87,7 @@ static bool write_lines(struct expansion *expansion)
     for (struct bytes rest = {text->data + start, text->size - start}, line; bytes_next_line(&rest, &line);
          lines++)
         if (row)
-            buffer_add(expansion->bindings, &expansion->slots[PRINTER_EACH], row);
+            buffer_add(expansion->bindings, expansion->slots, row);
     reader->lines += lines;
     // These bytes are outside the arena, so they count as steps.
     return reader_spend(reader, expansion->lines, 2 * (text->size - start + lines * row));
@@ -114,7 +114,7 @@ static bool expand(struct expansion *expansion, size_t depth)
     if (depth == expansion->loop_count)
         return write_lines(expansion);
     const struct loop *loop = &expansion->loops[depth];
-    struct value *slot = &expansion->slots[PRINTER_EACH + depth];
+    struct value *slot = &expansion->slots[depth];
     for (size_t i = 0; i < loop->value_count; i++) {
         *slot = loop->values[i];
         if (!expand(expansion, depth + 1))
@@ -148,9 +148,9 @@ void each_expand(struct reader *reader, const struct node *each, const struct no
 {
     size_t reports = reader->mistakes.reports;
     struct expansion expansion = {reader, lines, .steps_for_each = 8, .text = text, .bindings = bindings};
-    if (each && (each->kind != NODE_MAP || each->count == 0 || each->count > OUTPUT_MOST_VARIABLES))
+    if (each && (each->kind != NODE_MAP || each->count == 0 || each->count > EACH_MOST_VARIABLES))
         reader_refuse(reader, each, "`each` is a map of 1 to %d variables, such as {b: 0..1, w: 0..2}",
-                      OUTPUT_MOST_VARIABLES);
+                      EACH_MOST_VARIABLES);
     struct variable *scope = reader->scope;
     for (; expansion.loop_count < variable_count(each); expansion.loop_count++) {
         const struct node *key = each->keys[expansion.loop_count];
@@ -158,7 +158,7 @@ void each_expand(struct reader *reader, const struct node *each, const struct no
             reader_refuse(reader, key, "\"%s\" is not a variable's name; put a space after the colon",
                           key->text);
         expansion.loops[expansion.loop_count] = read_loop(reader, each->items[expansion.loop_count], scope);
-        scope = variable_slot(reader->arena, scope, key->text, PRINTER_EACH + (unsigned)expansion.loop_count);
+        scope = variable_slot(reader->arena, scope, key->text, (unsigned)expansion.loop_count);
     }
     expansion.where = read_conditions(reader, where, scope);
     for (size_t i = 0; i < expansion.where.count; i++)

@@ -5,7 +5,11 @@
 
 #include "rubric/reader.h"
 
-// Adds the variables of `each` to a scope, in the slots from PRINTER_EACH on.
+enum {
+    EACH_MOST_VARIABLES = 8
+};
+
+// Adds the variables of `each` to a scope, in the first slots.
 struct variable *each_variables(struct reader *reader, const struct node *each, struct variable *outer);
 // Appends the lines to `text`, and their variables' values to `bindings` unless that is NULL.
 void each_expand(struct reader *reader, const struct node *each, const struct node *where,

@@ -7,8 +7,17 @@
 const struct keys pattern_keys = KEYS("pattern", "pattern", "message");
 
 // Where a key belongs, for one that was indented wrongly.
-static const struct keys *const homes[] = {&check_keys,  &run_keys,    &output_keys, &launch_keys,
-                                           &buffer_keys, &source_keys, &build_keys,  &limits_keys};
+static const struct keys *home_of(const char *key)
+{
+    static const struct keys *const homes[] = {&check_keys, &run_keys, &build_keys, &limits_keys};
+    for (size_t i = 0; i < COUNT_OF(homes); i++)
+        if (keys_contain(homes[i], key))
+            return homes[i];
+    for (const struct check_kind *const *kind = check_kinds; *kind; kind++)
+        if ((*kind)->keys && keys_contain((*kind)->keys, key))
+            return (*kind)->keys;
+    return NULL;
+}
 
 bool reader_refuse(struct reader *reader, const struct node *node, const char *format, ...)
 {
@@ -82,10 +91,9 @@ static void refuse_key(struct reader *reader, const struct node *map, size_t ind
 {
     const struct node *key = map->keys[index];
     const char *advice = reader_suggest(reader, key->text, keys->names);
-    for (size_t i = COUNT_OF(homes); i-- > 0;)
-        if (keys_contain(homes[i], key->text))
-            advice = arena_printf(reader->arena, "it belongs in `%s`, so check its indentation; here, %s",
-                                  homes[i]->name, reader_suggest(reader, key->text, keys->names));
+    if (home_of(key->text))
+        advice = arena_printf(reader->arena, "it belongs in `%s`, so check its indentation; here, %s",
+                              home_of(key->text)->name, advice);
     if (map->compact && map->items[index]->empty)
         advice = strchr(key->text, ':')
                      ? "put a space after the colon"
@@ -162,10 +170,11 @@ const char *read_name(struct reader *reader, const struct node *node)
 
 bool node_flag(const struct node *node, bool *flag)
 {
-    static const char *const spellings[] = {"false", "true", "no", "yes", "off", "on"};
+    static const char *const spellings[][2] = {{"true", "false"}, {"yes", "no"}, {"on", "off"}};
     for (size_t i = 0; node && node->text && i < COUNT_OF(spellings); i++) {
-        if (strcasecmp(node->text, spellings[i]) == 0) {
-            *flag = i % 2;
+        bool yes = strcasecmp(node->text, spellings[i][0]) == 0;
+        if (yes || strcasecmp(node->text, spellings[i][1]) == 0) {
+            *flag = yes;
             return true;
         }
     }
@@ -180,15 +189,20 @@ bool read_flag(struct reader *reader, const struct node *node)
     return flag;
 }
 
-size_t read_choice(struct reader *reader, const struct node *node, const char *const *choices)
+const char *read_choice(struct reader *reader, const struct node *node, const char *const *choices)
 {
     const char *word = read_name(reader, node);
     for (size_t i = 0; word && choices[i]; i++)
         if (strcasecmp(word, choices[i]) == 0)
-            return i;
+            return choices[i];
     if (word)
         reader_refuse(reader, node, "unknown value \"%s\"; %s", word, reader_suggest(reader, word, choices));
-    return 0;
+    return NULL;
+}
+
+bool read_either(struct reader *reader, const struct node *node, const char *usual, const char *other)
+{
+    return read_choice(reader, node, (const char *const[]){usual, other, NULL}) == other;
 }
 
 const char *read_kernel(struct reader *reader, const struct node *node)

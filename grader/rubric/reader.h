@@ -70,8 +70,8 @@ struct keys {
     }
 
 extern const struct keys rubric_keys, build_keys, limits_keys, check_keys, run_keys, content_keys,
-    tolerance_keys, range_keys, pattern_keys, output_keys, launch_keys, buffer_keys, exit_keys, call_keys,
-    metrics_keys, source_keys;
+    tolerance_keys, range_keys, pattern_keys;
+extern const struct check_kind *const check_kinds[]; // ends with NULL
 
 // Reports a mistake at the node, and gives false.
 bool reader_refuse(struct reader *reader, const struct node *node, const char *format, ...) PRINTF_LIKE(3);
@@ -94,8 +94,14 @@ const char *read_name(struct reader *reader, const struct node *node); // read_t
 bool node_flag(const struct node *node,
                bool *flag); // whether it is true or false, in any of YAML's spellings
 bool read_flag(struct reader *reader, const struct node *node);
-// The index of one of `choices`, which end with NULL; 0 is the default.
-size_t read_choice(struct reader *reader, const struct node *node, const char *const *choices);
+// One of `choices`, which end with NULL, as it is spelled there. NULL if it is left out or is none of them.
+const char *read_choice(struct reader *reader, const struct node *node, const char *const *choices);
+static inline bool word_is(const char *choice, const char *word)
+{
+    return choice && strcmp(choice, word) == 0;
+}
+// Whether it is `other` rather than `usual`, the default.
+bool read_either(struct reader *reader, const struct node *node, const char *usual, const char *other);
 const char *read_kernel(struct reader *reader, const struct node *node); // the default is "*"
 // Reads `same_as`, and says whether the trial compares with the solution.
 bool read_same_as(struct reader *reader, const struct node *node);
@@ -117,12 +123,6 @@ void read_limits(struct reader *reader, const struct node *node, struct run_limi
 const struct node *node_part(struct reader *reader, const struct node *node, size_t offset, size_t size);
 
 struct patterns read_patterns(struct reader *reader, const struct node *node);
-
-// The kinds of check, each in a file of rubric/kinds.
-#define X(constant, name) \
-    void read_##name(struct reader *reader, const struct node *node, struct trial *trial);
-CHECK_KINDS(X)
-#undef X
 
 // Adds NAME.x, NAME.y and NAME.z, in three slots.
 struct variable *variable_axes(struct arena *arena, struct variable *outer, const char *name, unsigned slot);

@@ -3,47 +3,19 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "rubric/build.h"
 #include "rubric/checks.h"
 #include "rubric/files.h"
-#include "rubric/runs.h"
 
 #include <math.h>
 
 const struct keys rubric_keys = KEYS("rubric", "version", "title", "description", "order", "hints", "submit",
                                      "build", "device", "limits", "run", "solution", "seed", "checks");
-const struct keys build_keys = KEYS("build", "provided", "flags", "libs");
 
 // Expressions are tried at this seed when a rubric is loaded.
 enum {
     SAMPLE_SEED = 1234567
 };
-
-static void read_submit(struct reader *reader, const struct node *node)
-{
-    struct rubric *rubric = reader->rubric;
-    rubric->main_file = arena_printf(reader->arena, "%s.cu", rubric->name);
-    rubric->submit = read_texts(reader, node);
-    for (size_t i = 0; i < rubric->submit.count; i++)
-        if (!path_inside(reader->arena, rubric->submit.items[i]))
-            reader_refuse(reader, node, "\"%s\" is outside the student's folder", rubric->submit.items[i]);
-    bool has_own_name = strings_contain(rubric->submit, rubric->main_file);
-    for (size_t i = rubric->submit.count; !has_own_name && i-- > 0;)
-        if (ends_with(rubric->submit.items[i], ".cu") && !strpbrk(rubric->submit.items[i], "*?["))
-            rubric->main_file = rubric->submit.items[i];
-}
-
-static void read_build(struct reader *reader, const struct node *node)
-{
-    struct rubric *rubric = reader->rubric;
-    if (!read_map(reader, node, &build_keys))
-        return;
-    read_files(reader, node_get(node, "provided"), &rubric->provided, &rubric->provided_count);
-    rubric->flags = read_words(reader, node_get(node, "flags"));
-    rubric->libraries = read_words(reader, node_get(node, "libs"));
-    for (size_t i = 0; i < rubric->libraries.count; i++)
-        if (starts_with(rubric->libraries.items[i], "-l"))
-            rubric->libraries.items[i] += 2;
-}
 
 static void read_heading(struct reader *reader, const struct node *root)
 {
@@ -57,9 +29,9 @@ static void read_heading(struct reader *reader, const struct node *root)
     read_text(reader, node_get(root, "description"));
     rubric->order = read_real(reader, node_get(root, "order"), INFINITY);
     rubric->hints = read_texts(reader, node_get(root, "hints"));
-    static const char *const devices[] = {
-        [DEVICE_AUTO] = "auto", [DEVICE_CPU] = "cpu", [DEVICE_GPU] = "gpu", NULL};
-    rubric->device = (enum device_kind)read_choice(reader, node_get(root, "device"), devices);
+    const char *device =
+        read_choice(reader, node_get(root, "device"), (const char *const[]){"auto", "cpu", "gpu", NULL});
+    rubric->device = word_is(device, "cpu") ? DEVICE_CPU : word_is(device, "gpu") ? DEVICE_GPU : DEVICE_AUTO;
     rubric->pins_seed = node_get(root, "seed") != NULL;
     rubric->seed = rubric->pins_seed ? (uint32_t)read_integer(reader, node_get(root, "seed"), 0, UINT32_MAX)
                                      : SAMPLE_SEED;

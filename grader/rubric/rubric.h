@@ -4,28 +4,12 @@
 // A rubric, read and checked, with every file that it names in memory. docs/rubrics.md has the language.
 
 #include "cxx/gather.h"
-#include "model/observation.h"
 #include "model/submission.h"
+#include "rubric/kind.h"
 
-struct trial;
 struct rubric_origin;
 
-#define CHECK_KINDS(X)  \
-    X(OUTPUT, output)   \
-    X(LAUNCH, launch)   \
-    X(BUFFER, buffer)   \
-    X(EXIT, exit)       \
-    X(CALLS, calls)     \
-    X(CLEAN, clean)     \
-    X(METRICS, metrics) \
-    X(SOURCE, source)
-
-enum check_kind {
-#define X(constant, name) CHECK_##constant,
-    CHECK_KINDS(X)
-#undef X
-    CHECK_KIND_COUNT
-};
+#define CHECK_SOURCE (&source_check)
 
 struct check {
     const char *name;
@@ -35,10 +19,15 @@ struct check {
     bool deferred; // a handout's stand-in for a hidden check: it has no kind and no trials
     size_t *needs; // indices in the rubric's checks, with no cycle
     size_t need_count;
-    enum check_kind kind;
+    const struct check_kind *kind;
     struct trial *trials; // one, or one for each row of its matrix; see rubric/trial.h
     size_t trial_count;
 };
+
+static inline bool check_runs_program(const struct check *check)
+{
+    return check->kind && !check->kind->needs.compile_only;
+}
 
 struct rubric {
     const char *name; // of the exercise

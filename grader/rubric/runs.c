@@ -201,10 +201,9 @@ void read_run(struct reader *reader, struct layers layers, struct run_spec *run)
     bind_definitions(reader, run->defines, run->define_count);
     bind_definitions(reader, run->constants, run->constant_count);
     const struct node *profile = layers_get(layers, "profile");
-    if (profile) {
-        run->profile = profile_names()[read_choice(reader, profile, profile_names())];
-        bind(reader, "profile", value_of_text(run->profile));
-    }
+    run->profile = read_choice(reader, profile, profile_names());
+    if (profile)
+        bind(reader, "profile", value_of_text(run->profile ? run->profile : ""));
     read_geometry(reader, layers, run);
     for (size_t i = 0; i < layers.count; i++)
         read_files(reader, node_get(layers.items[i], "files"), &run->files, &run->file_count);

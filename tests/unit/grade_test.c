@@ -44,9 +44,9 @@ static void the_inside_view_is_on_the_cpu_device(void **state)
             rig_rubric(*state, arena_printf(*state, "device: %s\n%s", cases[i].device,
                                             rig_text(*state, cases[i].check)));
         const struct check *check = rubric->checks;
-        assert_int_equal(plan_target(&(struct machine){.gpu_count = 1}, rubric, check, check->trials),
+        assert_int_equal(plan_target(&(struct machine){.gpu_count = 1}, rubric, check->trials),
                          cases[i].with_gpu);
-        assert_int_equal(plan_target(&(struct machine){0}, rubric, check, check->trials), cases[i].without);
+        assert_int_equal(plan_target(&(struct machine){0}, rubric, check->trials), cases[i].without);
     }
 }
 

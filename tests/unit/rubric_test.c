@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "check/kinds/output.h"
 #include "rubric/reader.h"
 
 static const char *mistakes_in(struct arena *arena, const char *text)
@@ -145,6 +146,11 @@ static void limits_are_named(void **state)
         assert_contains(mistakes_in(arena, rig_text(arena, cases[i][0])), cases[i][1]);
 }
 
+static const struct output_spec *output_of(const struct trial *trial)
+{
+    return trial->spec;
+}
+
 static const char *arguments_of(struct arena *arena, const struct trial *trial)
 {
     return strings_join(arena, trial->run.arguments, "|");
@@ -170,8 +176,8 @@ static void traps_of_yaml_are_read_as_meant(void **state)
     assert_true(rubric->checks->points == 10);
     assert_string_equal(arguments_of(*state, trial), "7|3|no|010");
     assert_string_equal(trial->run.defines->value, "10");
-    assert_string_equal(trial->output.match.items->text, "\\bsum\\b");
-    assert_string_equal(trial->output.expected.data, "no\n1.50\nsum: 3\nResult:\n");
+    assert_string_equal(output_of(trial)->match.items->text, "\\bsum\\b");
+    assert_string_equal(output_of(trial)->expected.data, "no\n1.50\nsum: 3\nResult:\n");
 }
 
 static void every_way_of_saving_reads_the_same(void **state)
@@ -193,7 +199,7 @@ static void every_way_of_saving_reads_the_same(void **state)
         const struct rubric *rubric = rubric_parse(*state, saved[i], RIG_RUBRIC, NULL, NULL, &mistakes);
         assert_null(mistakes);
         assert_string_equal(rubric->checks->name, "\xc3\xa9");
-        assert_string_equal(rubric->checks->trials->output.expected.data, "a\nb\n");
+        assert_string_equal(output_of(rubric->checks->trials)->expected.data, "a\nb\n");
     }
 }
 
@@ -306,15 +312,19 @@ static void a_handout_keeps_nothing_hidden(void **state)
 
 static void the_schema_has_the_parsers_keys(void **state)
 {
-    const struct keys *const tables[] = {&rubric_keys,  &build_keys,   &limits_keys,    &check_keys,
-                                         &run_keys,     &content_keys, &tolerance_keys, &range_keys,
-                                         &pattern_keys, &output_keys,  &launch_keys,    &buffer_keys,
-                                         &exit_keys,    &call_keys,    &metrics_keys,   &source_keys};
+    const struct keys *tables[32] = {&rubric_keys,  &build_keys,     &limits_keys, &check_keys,  &run_keys,
+                                     &content_keys, &tolerance_keys, &range_keys,  &pattern_keys};
+    size_t table_count = 0;
+    while (tables[table_count])
+        table_count++;
+    for (const struct check_kind *const *kind = check_kinds; *kind; kind++)
+        if ((*kind)->keys)
+            tables[table_count++] = (*kind)->keys;
     struct bytes text, page;
     assert_true(file_read(*state, "docs/rubric.schema.json", MIB, &text, NULL));
     assert_true(file_read(*state, "docs/rubrics.md", MIB, &page, NULL));
     const json_t *definitions = json_object_get(json_parse(*state, text), "definitions");
-    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+    for (size_t i = 0; i < table_count; i++) {
         const json_t *properties =
             json_object_get(json_object_get(definitions, tables[i]->name), "properties");
         size_t count = 0;

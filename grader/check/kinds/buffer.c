@@ -1,3 +1,5 @@
+#include "check/kinds/buffer.h"
+
 #include "check/judgement.h"
 #include "check/tolerance.h"
 #include "cxx/functions.h"
@@ -193,7 +195,7 @@ static const struct captured_buffer *find_buffer(const struct observation *seen,
 
 static struct judgement judge_content(struct arena *arena, const struct evidence *evidence, const char *what)
 {
-    const struct buffer_spec *spec = &evidence->trial->buffer;
+    const struct buffer_spec *spec = evidence->trial->spec;
     const struct captured_buffer *reference =
         spec->values ? NULL : find_buffer(evidence->solution, spec->request);
     size_t count = spec->count || !reference ? spec->count : reference->content.size / spec->type.size;
@@ -225,9 +227,9 @@ static struct judgement judge_content(struct arena *arena, const struct evidence
     return compare(arena, spec, what, &expected, &actual, count);
 }
 
-struct judgement judge_buffer(struct arena *arena, const struct evidence *evidence)
+static struct judgement judge_buffer(struct arena *arena, const struct evidence *evidence)
 {
-    const struct buffer_spec *spec = &evidence->trial->buffer;
+    const struct buffer_spec *spec = evidence->trial->spec;
     const struct launch *launch = find_launch(evidence->seen, spec->request.kernel);
     if (!launch)
         return explain_no_launch(arena, evidence, spec->request.kernel);
@@ -243,3 +245,20 @@ struct judgement judge_buffer(struct arena *arena, const struct evidence *eviden
             : arena_printf(arena, "argument %u of %s (counting from 0)", position, launch->kernel);
     return with_cause(arena, evidence, judge_content(arena, evidence, what));
 }
+
+static void freeze_buffer(const struct trial *trial, const struct observation *whole,
+                          struct observation *kept)
+{
+    (void)trial;
+    kept->buffers = whole->buffers;
+    kept->buffer_count = whole->buffer_count;
+}
+
+const struct check_kind buffer_check = {
+    .name = "buffer",
+    .keys = &buffer_keys,
+    .read = buffer_read,
+    .judge = judge_buffer,
+    .freeze = freeze_buffer,
+    .names_kernel = true,
+};

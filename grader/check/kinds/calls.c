@@ -1,3 +1,5 @@
+#include "check/kinds/calls.h"
+
 #include "base/text.h"
 #include "check/judgement.h"
 #include "check/streams.h"
@@ -100,9 +102,9 @@ static struct judgement judge_rule(struct arena *arena, const struct evidence *e
     return judgement;
 }
 
-struct judgement judge_calls(struct arena *arena, const struct evidence *evidence)
+static struct judgement judge_calls(struct arena *arena, const struct evidence *evidence)
 {
-    const struct calls_spec *spec = &evidence->trial->calls;
+    const struct calls_spec *spec = evidence->trial->spec;
     bool demands = false;
     for (size_t i = 0; i < spec->count; i++) {
         struct judgement judgement = judge_rule(arena, evidence, &spec->rules[i]);
@@ -115,3 +117,10 @@ struct judgement judge_calls(struct arena *arena, const struct evidence *evidenc
         return explain_no_launch(arena, evidence, "*");
     return JUDGEMENT_PASSED;
 }
+
+const struct check_kind calls_check = {
+    .name = "calls",
+    .keys = &call_keys,
+    .read = calls_read,
+    .judge = judge_calls,
+};

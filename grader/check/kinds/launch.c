@@ -2,8 +2,114 @@
 #include "check/judgement.h"
 #include "check/streams.h"
 #include "protocol/kernel_name.h"
+#include "rubric/reader.h"
 
 #include <inttypes.h>
+
+// The slots of a launch's `assert`.
+enum launch_slot {
+    LAUNCH_SLOT_GRID, // x, y and z, as is the next
+    LAUNCH_SLOT_BLOCK = 3,
+    LAUNCH_SLOT_BLOCKS = 6,
+    LAUNCH_SLOT_THREADS,
+    LAUNCH_SLOT_WARPS,
+    LAUNCH_SLOT_THREADS_PER_BLOCK,
+    LAUNCH_SLOT_WARPS_PER_BLOCK,
+    LAUNCH_SLOT_IDLE_LANES,
+    LAUNCH_SLOT_SHARED_BYTES,
+    LAUNCH_SLOT_STREAM,
+    LAUNCH_SLOT_COUNT,
+};
+
+struct launch_spec {
+    const char *kernel;
+    uint32_t grid[3], block[3], covers[3]; // zeros if not given
+    size_t cover_axes;
+    bool tight;
+    struct range count, shared_bytes, streams, queued;
+    struct conditions conditions;
+    bool wants_refused, forbids_refused;
+    const char *error; // of a refused launch; NULL is any
+};
+
+static const struct keys launch_keys = KEYS("launch", "kernel", "grid", "block", "shared_bytes", "count",
+                                            "streams", "queued", "covers", "tight", "assert", "error");
+
+static struct variable *launch_scope(struct reader *reader)
+{
+    static const struct {
+        const char *name;
+        enum launch_slot slot;
+    } names[] = {{"blocks", LAUNCH_SLOT_BLOCKS},
+                 {"threads", LAUNCH_SLOT_THREADS},
+                 {"total_threads", LAUNCH_SLOT_THREADS},
+                 {"warps", LAUNCH_SLOT_WARPS},
+                 {"threads_per_block", LAUNCH_SLOT_THREADS_PER_BLOCK},
+                 {"warps_per_block", LAUNCH_SLOT_WARPS_PER_BLOCK},
+                 {"idle_lanes", LAUNCH_SLOT_IDLE_LANES},
+                 {"shared_bytes", LAUNCH_SLOT_SHARED_BYTES},
+                 {"stream", LAUNCH_SLOT_STREAM}},
+      axes[] = {{"grid", LAUNCH_SLOT_GRID},
+                {"gridDim", LAUNCH_SLOT_GRID},
+                {"block", LAUNCH_SLOT_BLOCK},
+                {"blockDim", LAUNCH_SLOT_BLOCK}};
+    struct variable *scope = reader->scope;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        scope = variable_slot(reader->arena, scope, names[i].name, names[i].slot);
+    for (size_t i = 0; i < COUNT_OF(axes); i++)
+        scope = variable_axes(reader->arena, scope, axes[i].name, axes[i].slot);
+    return scope;
+}
+
+static void read_error(struct reader *reader, const struct node *node, struct launch_spec *spec)
+{
+    static const char *const names[] = {"any",
+                                        "none",
+                                        "null",
+                                        "cudaSuccess",
+                                        "cudaErrorInvalidValue",
+                                        "cudaErrorInvalidConfiguration",
+                                        "cudaErrorLaunchOutOfResources",
+                                        "cudaErrorCooperativeLaunchTooLarge",
+                                        "cudaErrorInvalidResourceHandle",
+                                        "cudaErrorIllegalAddress",
+                                        "cudaErrorMisalignedAddress",
+                                        "cudaErrorAssert",
+                                        "cudaErrorLaunchFailure",
+                                        NULL};
+    if (!node)
+        return;
+    if (!node_flag(node, &spec->wants_refused)) {
+        const char *name = read_choice(reader, node, names);
+        spec->error = name && starts_with(name, "cudaError") ? name : NULL;
+        spec->wants_refused = spec->error || word_is(name, "any");
+    }
+    spec->forbids_refused = !spec->wants_refused;
+}
+
+static const void *read_launch(struct reader *reader, const struct node *node, struct trial *trial)
+{
+    struct launch_spec *spec = ARENA_NEW(reader->arena, struct launch_spec);
+    if (!read_map(reader, node, &launch_keys))
+        return spec;
+    spec->kernel = read_kernel(reader, node_get(node, "kernel"));
+    read_size3(reader, node_get(node, "grid"), spec->grid);
+    read_size3(reader, node_get(node, "block"), spec->block);
+    read_size3(reader, node_get(node, "covers"), spec->covers);
+    spec->cover_axes = node_item_count(node_get(node, "covers"));
+    spec->tight = read_flag(reader, node_get(node, "tight"));
+    if (spec->tight && !node_get(node, "covers"))
+        reader_refuse(reader, node_key(node, "tight"),
+                      "`tight` needs `covers`, the size that the launch must reach");
+    spec->count = read_range(reader, node_get(node, "count"), RANGE_SOME);
+    spec->shared_bytes = read_range(reader, node_get(node, "shared_bytes"), RANGE_ANY);
+    spec->streams = read_range(reader, node_get(node, "streams"), RANGE_ANY);
+    spec->queued = read_range(reader, node_get(node, "queued"), RANGE_ANY);
+    spec->conditions = read_conditions(reader, node_get(node, "assert"), launch_scope(reader));
+    read_error(reader, node_get(node, "error"), spec);
+    trial->needs.refused_launch = spec->wants_refused;
+    return spec;
+}
 
 // CUDA 12 and 13 give these two for the same refusals.
 static bool is_bad_size(const char *error)
@@ -146,7 +252,7 @@ static struct judgement judge_one(struct arena *arena, const struct launch_spec 
 
 static struct judgement explain_none(struct arena *arena, const struct evidence *evidence)
 {
-    const struct launch_spec *spec = &evidence->trial->launch;
+    const struct launch_spec *spec = evidence->trial->spec;
     const struct launch *accepted = find_launch(evidence->seen, spec->kernel);
     if (!accepted)
         return explain_no_launch(arena, evidence, spec->kernel);
@@ -157,9 +263,9 @@ static struct judgement explain_none(struct arena *arena, const struct evidence 
     return judgement;
 }
 
-struct judgement judge_launch(struct arena *arena, const struct evidence *evidence)
+static struct judgement judge_launch(struct arena *arena, const struct evidence *evidence)
 {
-    const struct launch_spec *spec = &evidence->trial->launch;
+    const struct launch_spec *spec = evidence->trial->spec;
     const struct observation *seen = evidence->seen;
     const struct launch *last = NULL;
     struct stream_set streams = {0};
@@ -202,3 +308,12 @@ struct judgement judge_launch(struct arena *arena, const struct evidence *eviden
         judgement.why.place = last->place;
     return judgement;
 }
+
+const struct check_kind launch_check = {
+    .name = "launch",
+    .keys = &launch_keys,
+    .read = read_launch,
+    .judge = judge_launch,
+    .names_kernel = true,
+    .spoils_results = true,
+};

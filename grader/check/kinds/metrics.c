@@ -1,5 +1,41 @@
 #include "check/judgement.h"
 #include "protocol/kernel_name.h"
+#include "rubric/reader.h"
+
+// The slots of its conditions are the metrics, and then the solution's.
+struct metrics_spec {
+    const char *kernel;
+    struct conditions conditions;
+};
+
+static const struct keys metrics_keys = KEYS("metrics", "kernel", "assert");
+
+static const void *read_metrics(struct reader *reader, const struct node *node, struct trial *trial)
+{
+    struct metrics_spec *spec = ARENA_NEW(reader->arena, struct metrics_spec);
+    size_t reports = reader->mistakes.reports;
+    if (!read_map(reader, node, &metrics_keys))
+        return spec;
+    const struct node *conditions = node_get(node, "assert");
+    if (node_item_count(conditions) == 0 && reports == reader->mistakes.reports)
+        reader_refuse(reader, node, "`metrics` needs `assert`, such as: sectors_per_load <= 4");
+    struct arena *arena = reader->arena;
+    struct variable *solution = reader->scope;
+    for (unsigned metric = 0; metric < METRIC_COUNT; metric++)
+        solution = variable_slot(arena, solution, arena_printf(arena, "solution.%s", metric_name(metric)),
+                                 METRIC_COUNT + metric);
+    struct variable *scope = solution;
+    for (unsigned metric = 0; metric < METRIC_COUNT; metric++)
+        scope = variable_slot(arena, scope, metric_name(metric), metric);
+
+    spec->kernel = read_kernel(reader, node_get(node, "kernel"));
+    spec->conditions = read_conditions(reader, conditions, scope);
+    for (; solution != reader->scope; solution = solution->outer)
+        trial->needs.solution |= solution->used;
+    if (trial->needs.solution)
+        reader_need_solution(reader, conditions);
+    return spec;
+}
 
 static const char *const remedies[METRIC_COUNT] = {
     [METRIC_SECTORS_PER_LOAD] = "Loads are coalesced when neighbouring lanes read neighbouring elements.",
@@ -62,7 +98,7 @@ static struct judgement require_requests(struct arena *arena, const struct kerne
 static struct judgement judge_kernel(struct arena *arena, const struct evidence *evidence,
                                      const struct kernel_metrics *metrics)
 {
-    const struct metrics_spec *spec = &evidence->trial->metrics;
+    const struct metrics_spec *spec = evidence->trial->spec;
     const struct kernel_metrics *reference =
         evidence->solution ? counterpart(evidence->solution, metrics->kernel, spec->kernel) : NULL;
     if (evidence->solution && !reference)
@@ -83,10 +119,11 @@ static struct judgement judge_kernel(struct arena *arena, const struct evidence 
     return JUDGEMENT_PASSED;
 }
 
-struct judgement judge_metrics(struct arena *arena, const struct evidence *evidence)
+static struct judgement judge_metrics(struct arena *arena, const struct evidence *evidence)
 {
     const struct observation *seen = evidence->seen;
-    const char *kernel = evidence->trial->metrics.kernel;
+    const struct metrics_spec *spec = evidence->trial->spec;
+    const char *kernel = spec->kernel;
     if (!find_launch(seen, kernel))
         return explain_no_launch(arena, evidence, kernel);
     // A kernel that was stopped has counted only part of its work, and those behind it none.
@@ -104,3 +141,21 @@ struct judgement judge_metrics(struct arena *arena, const struct evidence *evide
     }
     return judgement;
 }
+
+static void freeze_metrics(const struct trial *trial, const struct observation *whole,
+                           struct observation *kept)
+{
+    (void)trial;
+    kept->metrics = whole->metrics;
+    kept->metric_count = whole->metric_count;
+}
+
+const struct check_kind metrics_check = {
+    .name = "metrics",
+    .keys = &metrics_keys,
+    .read = read_metrics,
+    .needs = {.metrics = true, .inside_view = true},
+    .judge = judge_metrics,
+    .freeze = freeze_metrics,
+    .names_kernel = true,
+};

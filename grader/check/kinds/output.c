@@ -1,3 +1,5 @@
+#include "check/kinds/output.h"
+
 #include "base/text.h"
 #include "check/difference.h"
 #include "check/judgement.h"
@@ -372,9 +374,9 @@ static struct judgement judge_text(struct comparison *comparison, struct bytes e
     return spec->printed_by.count ? judge_threads(comparison, actual, pairing) : JUDGEMENT_PASSED;
 }
 
-struct judgement judge_output(struct arena *arena, const struct evidence *evidence)
+static struct judgement judge_output(struct arena *arena, const struct evidence *evidence)
 {
-    const struct output_spec *spec = &evidence->trial->output;
+    const struct output_spec *spec = evidence->trial->spec;
     struct comparison comparison = {arena, evidence, spec, matcher_new(arena),
                                     .subject = spec->source == OUTPUT_FILE
                                                    ? arena_printf(arena, "The file %s", spec->path)
@@ -396,3 +398,37 @@ struct judgement judge_output(struct arena *arena, const struct evidence *eviden
     }
     return judgement_unless_gave_up(arena, comparison.matcher, judge_text(&comparison, expected, text));
 }
+
+static void freeze_output(const struct trial *trial, const struct observation *whole,
+                          struct observation *kept)
+{
+    const struct output_spec *spec = trial->spec;
+    switch (spec->source) {
+    case OUTPUT_ALL:
+        kept->all_text = whole->all_text;
+        break;
+    case OUTPUT_DEVICE:
+        kept->device_text = whole->device_text;
+        kept->prints = whole->prints;
+        kept->print_count = whole->print_count;
+        break;
+    case OUTPUT_HOST:
+        kept->host_text = whole->host_text;
+        break;
+    case OUTPUT_STDERR:
+        kept->stderr_text = whole->stderr_text;
+        break;
+    case OUTPUT_FILE:
+        kept->files = whole->files;
+        kept->file_count = whole->file_count;
+        break;
+    }
+}
+
+const struct check_kind output_check = {
+    .name = "output",
+    .keys = &output_keys,
+    .read = output_read,
+    .judge = judge_output,
+    .freeze = freeze_output,
+};

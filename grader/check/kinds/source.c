@@ -1,8 +1,31 @@
 #include "base/text.h"
 #include "check/judgement.h"
 #include "cxx/functions.h"
+#include "rubric/reader.h"
 
 #include <stdlib.h>
+
+struct source_spec {
+    struct patterns require, forbid;
+    const char *function; // may be NULL
+};
+
+static const struct keys source_keys = KEYS("source", "require", "forbid", "function");
+
+static const void *read_source(struct reader *reader, const struct node *node, struct trial *trial)
+{
+    (void)trial;
+    struct source_spec *spec = ARENA_NEW(reader->arena, struct source_spec);
+    size_t reports = reader->mistakes.reports;
+    if (!read_map(reader, node, &source_keys))
+        return spec;
+    spec->require = read_patterns(reader, node_get(node, "require"));
+    spec->forbid = read_patterns(reader, node_get(node, "forbid"));
+    spec->function = read_name(reader, node_get(node, "function"));
+    if (spec->require.count + spec->forbid.count == 0 && reports == reader->mistakes.reports)
+        reader_refuse(reader, node, "`source` needs a pattern to `require` or to `forbid`");
+    return spec;
+}
 
 struct file_view {
     const char *name;
@@ -152,9 +175,9 @@ static bool search(struct arena *arena, struct matcher *matcher, const struct pa
     return false;
 }
 
-struct judgement judge_source(struct arena *arena, const struct evidence *evidence)
+static struct judgement judge_source(struct arena *arena, const struct evidence *evidence)
 {
-    const struct source_spec *spec = &evidence->trial->source;
+    const struct source_spec *spec = evidence->trial->spec;
     const struct submission *submission = evidence->submission;
     struct file_view *files = ARENA_ARRAY(arena, struct file_view, submission->file_count);
     size_t count = 0;
@@ -194,3 +217,11 @@ struct judgement judge_source(struct arena *arena, const struct evidence *eviden
     }
     return judgement_unless_gave_up(arena, matcher, judgement);
 }
+
+const struct check_kind source_check = {
+    .name = "source",
+    .keys = &source_keys,
+    .read = read_source,
+    .needs = {.compile_only = true},
+    .judge = judge_source,
+};

@@ -1,5 +1,6 @@
+#include "check/kinds/calls.h"
+
 #include "base/text.h"
-#include "rubric/reader.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -221,9 +222,12 @@ static void read_entries(struct reader *reader, const struct node *node, struct 
     }
 }
 
-void read_calls(struct reader *reader, const struct node *node, struct trial *trial)
+const void *calls_read(struct reader *reader, const struct node *node, struct trial *trial)
 {
-    read_entries(reader, node, RANGE_SOME, &trial->calls);
-    if (trial->calls.count == 0)
+    (void)trial;
+    struct calls_spec *spec = ARENA_NEW(reader->arena, struct calls_spec);
+    read_entries(reader, node, RANGE_SOME, spec);
+    if (spec->count == 0)
         reader_refuse(reader, node, "`calls` needs a call, as in {cudaMalloc: 2, cudaMallocManaged: 0}");
+    return spec;
 }

@@ -1,6 +1,7 @@
+#include "check/kinds/buffer.h"
+
 #include "base/text.h"
 #include "cxx/functions.h"
-#include "rubric/reader.h"
 
 #include <math.h>
 
@@ -121,12 +122,12 @@ static void read_values(struct reader *reader, const struct node *node, struct b
     }
 }
 
-void read_buffer(struct reader *reader, const struct node *node, struct trial *trial)
+const void *buffer_read(struct reader *reader, const struct node *node, struct trial *trial)
 {
-    struct buffer_spec *spec = &trial->buffer;
+    struct buffer_spec *spec = ARENA_NEW(reader->arena, struct buffer_spec);
     size_t reports = reader->mistakes.reports;
     if (!read_map(reader, node, &buffer_keys))
-        return;
+        return spec;
     const struct node *values = node_get(node, "values"), *type = node_get(node, "type");
     if (!node_get(node, "arg") && reports == reader->mistakes.reports)
         reader_refuse(reader, node,
@@ -135,8 +136,7 @@ void read_buffer(struct reader *reader, const struct node *node, struct trial *t
     spec->request.argument = read_argument(reader, node_get(node, "arg"), spec->request.kernel);
     spec->type = read_type(reader, type);
     spec->tolerance = read_tolerance(reader, node_get(node, "tolerance"));
-    spec->sorted =
-        read_choice(reader, node_get(node, "order"), (const char *const[]){"exact", "sorted", NULL});
+    spec->sorted = read_either(reader, node_get(node, "order"), "exact", "sorted");
     if (node_get(node, "count"))
         spec->count = (size_t)read_integer(reader, node_get(node, "count"), 1, INT32_MAX) * spec->type.lanes;
     if (node_get(node, "width"))
@@ -157,5 +157,7 @@ void read_buffer(struct reader *reader, const struct node *node, struct trial *t
         read_values(reader, values, spec);
     else if (!read_same_as(reader, node_get(node, "same_as")))
         reader_need_solution(reader, node);
-    trial->needs_solution = !values;
+    trial->needs.solution = !values;
+    trial->needs.buffer = &spec->request;
+    return spec;
 }

@@ -1,6 +1,7 @@
+#include "check/kinds/output.h"
+
 #include "base/file.h"
 #include "base/text.h"
-#include "rubric/each.h"
 #include "rubric/files.h"
 
 const struct keys output_keys =
@@ -11,7 +12,11 @@ static void read_origin(struct reader *reader, const struct node *node, struct o
 {
     static const char *const sources[] = {"all", "device", "host", "stderr", "stdout", NULL};
     const struct node *from = node_get(node, "from"), *path = node_get(node, "path");
-    spec->source = (enum output_source)(read_choice(reader, from, sources) % OUTPUT_FILE);
+    const char *source = read_choice(reader, from, sources);
+    spec->source = word_is(source, "device")   ? OUTPUT_DEVICE
+                   : word_is(source, "host")   ? OUTPUT_HOST
+                   : word_is(source, "stderr") ? OUTPUT_STDERR
+                                               : OUTPUT_ALL;
     if (!from && node_get(node, "printed_by"))
         spec->source = OUTPUT_DEVICE;
     if (from && path)
@@ -27,7 +32,7 @@ static void read_origin(struct reader *reader, const struct node *node, struct o
 }
 
 // Says whether the conditions name a variable of `each`.
-static bool read_printed_by(struct reader *reader, const struct node *node, struct trial *trial)
+static bool read_printed_by(struct reader *reader, const struct node *node, struct output_spec *spec)
 {
     static const struct {
         const char *name;
@@ -43,18 +48,17 @@ static bool read_printed_by(struct reader *reader, const struct node *node, stru
     const struct node *conditions = node_get(node, "printed_by");
     if (!conditions)
         return false;
-    if (trial->output.source != OUTPUT_DEVICE && trial->output.source != OUTPUT_ALL)
+    if (spec->source != OUTPUT_DEVICE && spec->source != OUTPUT_ALL)
         reader_refuse(reader, conditions,
                       "`printed_by` is about a kernel's threads; use it with `from: device`");
-    trial->needs_inside_view = true;
     struct variable *own = each_variables(reader, node_get(node, "each"), reader->scope), *scope = own;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         scope = variable_slot(reader->arena, scope, names[i].name, names[i].slot);
     for (size_t i = 0; i < COUNT_OF(axes); i++)
         scope = variable_axes(reader->arena, scope, axes[i].name, axes[i].slot);
-    trial->output.printed_by = read_conditions(reader, conditions, scope);
+    spec->printed_by = read_conditions(reader, conditions, scope);
     bool uses_each = false;
-    for (; own != reader->scope; own = own->outer, trial->output.binding_width++)
+    for (; own != reader->scope; own = own->outer, spec->binding_width++)
         uses_each |= own->used;
     return uses_each;
 }
@@ -93,9 +97,8 @@ static void add_templates(struct reader *reader, const struct node *node, const 
 
 // `lines`, `file` and `line` follow one another in the order that they are written.
 static void read_expected(struct reader *reader, const struct node *node, bool keep_bindings,
-                          struct trial *trial)
+                          struct output_spec *spec, struct trial *trial)
 {
-    struct output_spec *spec = &trial->output;
     const struct node *each = node_get(node, "each"), *where = node_get(node, "where");
     const struct node *templates = node_get(node, each && !node_get(node, "line") ? "lines" : "line");
     if (!templates && (each || where))
@@ -128,16 +131,16 @@ static void read_expected(struct reader *reader, const struct node *node, bool k
                       "this gives no line at all; a range runs upwards, and includes both ends");
     if (!spec->expected.data)
         spec->expected = buffer_take(&text, reader->arena);
-    trial->needs_solution = read_same_as(reader, node_get(node, "same_as"));
-    spec->compares |= trial->needs_solution;
+    trial->needs.solution = read_same_as(reader, node_get(node, "same_as"));
+    spec->compares |= trial->needs.solution;
 }
 
-void read_output(struct reader *reader, const struct node *node, struct trial *trial)
+const void *output_read(struct reader *reader, const struct node *node, struct trial *trial)
 {
+    struct output_spec *spec = ARENA_NEW(reader->arena, struct output_spec);
     size_t reports = reader->mistakes.reports;
-    struct output_spec *spec = &trial->output;
     if (!read_map(reader, node, &output_keys))
-        return;
+        return spec;
     read_origin(reader, node, spec);
     spec->match = read_patterns(reader, node_get(node, "match"));
     spec->forbid = read_patterns(reader, node_get(node, "forbid"));
@@ -145,19 +148,19 @@ void read_output(struct reader *reader, const struct node *node, struct trial *t
     spec->has_count = node_get(node, "count") != NULL;
     spec->count = read_range(reader, node_get(node, "count"), RANGE_SOME);
     spec->tolerance = read_tolerance(reader, node_get(node, "tolerance"));
-    spec->exact_order =
-        read_choice(reader, node_get(node, "order"), (const char *const[]){"sorted", "exact", NULL});
-    spec->exact_whitespace =
-        read_choice(reader, node_get(node, "whitespace"), (const char *const[]){"collapse", "exact", NULL});
-    read_expected(reader, node, read_printed_by(reader, node, trial), trial);
+    spec->exact_order = read_either(reader, node_get(node, "order"), "sorted", "exact");
+    spec->exact_whitespace = read_either(reader, node_get(node, "whitespace"), "collapse", "exact");
+    read_expected(reader, node, read_printed_by(reader, node, spec), spec, trial);
+    trial->needs.inside_view |= spec->printed_by.count > 0;
+    trial->needs.written_path = spec->path;
 
     const struct node *extra = node_get(node, "extra");
-    spec->ignores_extra =
-        extra ? read_choice(reader, extra, (const char *const[]){"fail", "ignore", NULL}) : !spec->compares;
+    spec->ignores_extra = extra ? read_either(reader, extra, "fail", "ignore") : !spec->compares;
     bool tests_something = spec->compares || spec->match.count || spec->forbid.count || spec->has_count ||
                            spec->printed_by.count;
     if (!tests_something && reports == reader->mistakes.reports)
         reader_refuse(
             reader, node,
             "say what to expect, with `lines`, `file`, `each` and `line`, `same_as`, `match` or `forbid`");
+    return spec;
 }

@@ -1,0 +1,32 @@
+#ifndef WARPGRADE_CHECK_KINDS_BUFFER_H
+#define WARPGRADE_CHECK_KINDS_BUFFER_H
+
+#include "rubric/reader.h"
+
+enum number_class {
+    NUMBER_SIGNED,
+    NUMBER_UNSIGNED,
+    NUMBER_FLOAT,
+    NUMBER_BFLOAT,
+};
+
+struct element_type {
+    enum number_class number_class;
+    unsigned size, lanes; // a float4 is 4 lanes of 4 bytes
+};
+
+struct buffer_spec {
+    struct buffer_request request;
+    struct element_type type;
+    const double *values; // NULL to compare with the solution
+    size_t count;         // of numbers; 0 is all of the solution's
+    size_t width;         // elements in a row, or 0
+    double unwritten;     // what a harness fills it with; NaN if that is not known
+    bool sorted;
+    struct tolerance tolerance;
+};
+
+extern const struct keys buffer_keys;
+const void *buffer_read(struct reader *reader, const struct node *node, struct trial *trial);
+
+#endif
