@@ -1,6 +1,7 @@
 #include "base/hash.h"
 
 #include <nettle/base16.h>
+#include <nettle/version.h>
 
 void hash_start(struct hash *hash)
 {
@@ -34,20 +35,41 @@ void hash_strings(struct hash *hash, struct strings fields)
         hash_string(hash, fields.items[i]);
 }
 
-char *hash_finish(struct hash *hash, struct arena *arena)
+static void take_digest(struct hash *hash, uint8_t digest[HASH_BYTES])
 {
-    uint8_t digest[SHA256_DIGEST_SIZE];
-    sha256_digest(&hash->state, sizeof digest, digest);
-    char *hexadecimal = arena_alloc(arena, 2 * sizeof digest + 1);
-    base16_encode_update(hexadecimal, sizeof digest, digest);
+#if NETTLE_VERSION_MAJOR >= 4
+    sha256_digest(&hash->state, digest);
+#else
+    sha256_digest(&hash->state, HASH_BYTES, digest);
+#endif
+}
+
+static char *in_hexadecimal(struct arena *arena, const uint8_t digest[HASH_BYTES])
+{
+    char *hexadecimal = arena_alloc(arena, 2 * HASH_BYTES + 1);
+    base16_encode_update(hexadecimal, HASH_BYTES, digest);
     return hexadecimal;
 }
 
-char *hash_of(struct arena *arena, struct bytes content)
+char *hash_finish(struct hash *hash, struct arena *arena)
+{
+    uint8_t digest[HASH_BYTES];
+    take_digest(hash, digest);
+    return in_hexadecimal(arena, digest);
+}
+
+void hash_digest(struct bytes content, uint8_t digest[HASH_BYTES])
 {
     struct hash hash;
     hash_start(&hash);
     if (content.size)
         sha256_update(&hash.state, content.size, (const uint8_t *)content.data);
-    return hash_finish(&hash, arena);
+    take_digest(&hash, digest);
+}
+
+char *hash_of(struct arena *arena, struct bytes content)
+{
+    uint8_t digest[HASH_BYTES];
+    hash_digest(content, digest);
+    return in_hexadecimal(arena, digest);
 }

@@ -8,6 +8,8 @@
 #include <nettle/sha2.h>
 #include <stdint.h>
 
+#define HASH_BYTES SHA256_DIGEST_SIZE
+
 struct hash {
     struct sha256_ctx state;
 };
@@ -21,5 +23,6 @@ void hash_number(struct hash *hash, uint64_t field);
 char *hash_finish(struct hash *hash, struct arena *arena); // in hexadecimal
 // What sha256sum prints for this content.
 char *hash_of(struct arena *arena, struct bytes content);
+void hash_digest(struct bytes content, uint8_t digest[HASH_BYTES]);
 
 #endif

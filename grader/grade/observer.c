@@ -6,6 +6,7 @@
 #include "grade/frozen.h"
 #include "grade/gpu_queue.h"
 #include "profile/profile.h"
+#include "run/second_look.h"
 #include "sandbox/sandbox.h"
 
 #include <signal.h>
@@ -285,4 +286,14 @@ struct observed_run *observe_submission(struct observer *observer, struct job *j
     if (solution->problem || wanted.run.limits.instructions > OBSERVER_INSTRUCTION_FLOOR)
         *observed = observe(observer, wanted);
     return observed;
+}
+
+const struct observation *observe_inside(struct observer *observer, struct job *job, enum run_target target)
+{
+    const struct machine *machine = observer->machine;
+    const struct observation *on_gpu = job->submission[target].observation;
+    if (machine->stop_at_failure || machine->settings.no_findings || !second_look_is_possible(on_gpu))
+        return NULL;
+    const struct observation *on_cpu = observe_submission(observer, job, TARGET_CPU)->observation;
+    return on_cpu && second_look_compare(on_gpu, on_cpu) == SECOND_LOOK_WHOLE ? on_cpu : NULL;
 }

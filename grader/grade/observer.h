@@ -24,6 +24,8 @@ struct observer {
 struct observed_run *observe_submission(struct observer *observer, struct job *job, enum run_target target);
 // Has a problem, too, if the solution did not run to its end.
 struct observed_run *observe_solution(struct observer *observer, struct job *job, enum run_target target);
+// The submission's run on the CPU device, if that can explain its failure on `target`; else NULL.
+const struct observation *observe_inside(struct observer *observer, struct job *job, enum run_target target);
 // The time limit of the submission's run.
 double observer_seconds(const struct observer *observer, const struct job *job);
 

@@ -23,6 +23,7 @@ enum outcome {
     OUTCOME_OUTPUT_LIMIT,
     OUTCOME_MEMORY_LIMIT,
     OUTCOME_UNSUPPORTED, // our lack, not the student's fault
+    OUTCOME_COUNT
 };
 
 struct launch {
@@ -104,7 +105,7 @@ struct observation {
     size_t metric_count;
     uint64_t instructions; // warp instructions
 
-    bool met_wall_clock; // the verdict might differ on a faster machine, so it must not be cached
+    bool met_wall_clock; // the outcome might differ on a faster machine, so it must not be cached
     double seconds;      // the program's own, as limits.time counts them
 };
 
@@ -120,7 +121,7 @@ bool finding_from_json(struct arena *arena, const json_t *json, struct finding *
 struct diagnostic diagnostic_from_json(struct arena *arena, const json_t *json);
 void triple_from_json(const json_t *json, uint32_t triple[3]);
 
-// A versioned form that loses nothing, for the cache and for a handout's frozen results.
+// A form with named fields that loses nothing, for the cache and for a handout's frozen results.
 struct bytes observation_store(struct arena *arena, const struct observation *observation);
 bool observation_load(struct arena *arena, struct bytes stored, struct observation *observation,
                       struct error *error);

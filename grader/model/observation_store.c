@@ -1,265 +1,227 @@
-// An observation as bytes. One set of functions lists the fields, and a codec either writes or reads each, so
-// the two directions cannot drift apart. Numbers are base-128, least significant first.
+// An observation as bytes: a heading, a line with the schema, and the values. Handouts hold these, so a
+// field may be added or dropped but never renamed.
 
-#include "base/buffer.h"
+#include "model/codec.h"
 #include "model/observation.h"
 
-static const char magic[] = "warpgrade observation 1\n";
+static const char heading[] = "warpgrade observation 2";
 
-struct codec {
-    struct buffer *out; // NULL when reading
-    struct arena *arena;
-    struct bytes rest;
-    bool damaged;
+// Version 1 had no line with its schema, which was always this.
+static const char first_heading[] = "warpgrade observation 1";
+#define FIRST_PLACE "{'file':'text?','line':'number','text':'text?'}"
+#define FIRST_METRICS(AFTER)                                                                         \
+    "'launches'" AFTER ",'registers'" AFTER ",'spill_bytes'" AFTER ",'shared_bytes'" AFTER           \
+    ",'occupancy'" AFTER ",'instructions'" AFTER ",'global_loads'" AFTER ",'global_stores'" AFTER    \
+    ",'sectors_per_load'" AFTER ",'sectors_per_store'" AFTER ",'shared_loads'" AFTER                 \
+    ",'shared_stores'" AFTER ",'constant_loads'" AFTER ",'bank_conflicts'" AFTER ",'branches'" AFTER \
+    ",'divergent_branches'" AFTER ",'atomics'" AFTER ",'global_atomics'" AFTER ",'barriers'" AFTER   \
+    ",'shuffles'" AFTER ",'votes'" AFTER ",'idle_lanes'" AFTER
+// clang-format off
+static const char first_schema[] =
+    "{'outcome':['exited','compile-error','crash','timeout','output-limit','memory-limit','unsupported'],"
+    "'reason':'text?','place':" FIRST_PLACE ",'exit_code':'number','signal':'number',"
+    "'diagnostics':[{'place':" FIRST_PLACE ",'column':'number','warning':'number','message':'text',"
+        "'remedy':'text?'}],"
+    "'stdout_text':'bytes','stderr_text':'bytes','host_text':'echo','device_text':'echo','all_text':'echo',"
+    "'unflushed_text':'echo',"
+    "'launches':[{'kernel':'text','grid':'triple','block':'triple','shared_bytes':'number','stream':'number',"
+        "'error':'text?','refusal':'text?','fault':'text?','replaced':'number','flushed':'number',"
+        "'queued':'number','place':" FIRST_PLACE "}],"
+    "'calls':[{'name':'text','direction':'text?','stream':'number','error':'text?','count':'number'}],"
+    "'buffers':[{'kernel':'text','argument':'number','problem':'text?','content':'bytes'}],"
+    "'files':[{'path':'text','problem':'text?','content':'bytes'}],"
+    "'prints':[{'offset':'number','size':'number','launch':'number','thread':'number','block':'number',"
+        "'line':'number'}],"
+    "'findings':[{'kind':['out-of-bounds','misaligned','host-pointer','device-pointer','use-after-free',"
+        "'uninitialized','shared-race','global-race','barrier-divergence','deadlock','bad-launch','bad-copy',"
+        "'missing-sync','leak','assert'],'advice':'number','place':" FIRST_PLACE ",'message':'text',"
+        "'remedy':'text?','other':" FIRST_PLACE ",'other_label':'text?','kernel':'text?','block':'triple',"
+        "'thread':'triple','count':'number'}],"
+    "'metrics':[{'kernel':'text','value_count':'number','values':{" FIRST_METRICS(":'real'") "},"
+        "'worst_lines':[{'metric':[" FIRST_METRICS("") "],'place':" FIRST_PLACE ",'value':'real'}]}],"
+    "'instructions':'number','seconds':'real'}";
+// clang-format on
+
+static const char *outcome_choice(size_t value)
+{
+    return value < OUTCOME_COUNT ? outcome_name((enum outcome)value) : NULL;
+}
+
+static const char *finding_choice(size_t value)
+{
+    return value < FINDING_KIND_COUNT ? finding_kind_name((enum finding_kind)value) : NULL;
+}
+
+static const char *metric_choice(size_t value)
+{
+    return value < METRIC_COUNT ? metric_name((enum metric)value) : NULL;
+}
+
+// Each is about the struct that OWNER names.
+#define MEMBER(member, type) #member, CODEC_##type, offsetof(OWNER, member), sizeof((OWNER *)0)->member
+#define FIELD(member, type)                 \
+    {                                       \
+        MEMBER(member, type), NULL, 0, NULL \
+    }
+#define CHOICE(member, names)                  \
+    {                                          \
+        MEMBER(member, CHOICE), NULL, 0, names \
+    }
+#define RECORD(member, fields)                  \
+    {                                           \
+        MEMBER(member, RECORD), fields, 0, NULL \
+    }
+#define LIST(member, count, fields)                                   \
+    {                                                                 \
+        MEMBER(member, LIST)[0], fields, offsetof(OWNER, count), NULL \
+    }
+
+#define OWNER struct place
+static const struct codec_field place[] = {
+    FIELD(file, OPTIONAL_TEXT), FIELD(line, NUMBER), FIELD(text, OPTIONAL_TEXT), {0}};
+#undef OWNER
+
+#define OWNER struct diagnostic
+static const struct codec_field diagnostic[] = {RECORD(place, place),         FIELD(column, NUMBER),
+                                                FIELD(warning, NUMBER),       FIELD(message, TEXT),
+                                                FIELD(remedy, OPTIONAL_TEXT), {0}};
+#undef OWNER
+
+#define OWNER struct launch
+static const struct codec_field launch[] = {FIELD(kernel, TEXT),
+                                            FIELD(grid, TRIPLE),
+                                            FIELD(block, TRIPLE),
+                                            FIELD(shared_bytes, NUMBER),
+                                            FIELD(stream, NUMBER),
+                                            FIELD(error, OPTIONAL_TEXT),
+                                            FIELD(refusal, OPTIONAL_TEXT),
+                                            FIELD(fault, OPTIONAL_TEXT),
+                                            FIELD(replaced, NUMBER),
+                                            FIELD(flushed, NUMBER),
+                                            FIELD(queued, NUMBER),
+                                            RECORD(place, place),
+                                            {0}};
+#undef OWNER
+
+#define OWNER struct call
+static const struct codec_field call[] = {FIELD(name, TEXT),     FIELD(direction, OPTIONAL_TEXT),
+                                          FIELD(stream, NUMBER), FIELD(error, OPTIONAL_TEXT),
+                                          FIELD(count, NUMBER),  {0}};
+#undef OWNER
+
+#define OWNER struct captured_buffer
+static const struct codec_field buffer[] = {
+    FIELD(kernel, TEXT), FIELD(argument, NUMBER), FIELD(problem, OPTIONAL_TEXT), FIELD(content, BYTES), {0}};
+#undef OWNER
+
+#define OWNER struct written_file
+static const struct codec_field file[] = {
+    FIELD(path, TEXT), FIELD(problem, OPTIONAL_TEXT), FIELD(content, BYTES), {0}};
+#undef OWNER
+
+#define OWNER struct print
+static const struct codec_field print[] = {FIELD(offset, NUMBER),
+                                           FIELD(size, NUMBER),
+                                           FIELD(launch, NUMBER),
+                                           FIELD(thread, NUMBER),
+                                           FIELD(block, NUMBER),
+                                           FIELD(line, NUMBER),
+                                           {0}};
+#undef OWNER
+
+#define OWNER struct finding
+static const struct codec_field finding[] = {CHOICE(kind, finding_choice),
+                                             FIELD(advice, NUMBER),
+                                             RECORD(place, place),
+                                             FIELD(message, TEXT),
+                                             FIELD(remedy, OPTIONAL_TEXT),
+                                             RECORD(other, place),
+                                             FIELD(other_label, OPTIONAL_TEXT),
+                                             FIELD(kernel, OPTIONAL_TEXT),
+                                             FIELD(block, TRIPLE),
+                                             FIELD(thread, TRIPLE),
+                                             FIELD(count, NUMBER),
+                                             {0}};
+#undef OWNER
+
+#define OWNER struct worst_line
+static const struct codec_field worst_line[] = {
+    CHOICE(metric, metric_choice), RECORD(place, place), FIELD(value, REAL), {0}};
+#undef OWNER
+
+#define X(constant, name, ...) \
+    {#name, CODEC_REAL, METRIC_##constant * sizeof(double), sizeof(double), NULL, 0, NULL},
+static const struct codec_field values[] = {METRICS(X){0}};
+#undef X
+
+#define OWNER struct kernel_metrics
+static const struct codec_field metrics[] = {
+    FIELD(kernel, TEXT), RECORD(values, values), LIST(worst_lines, worst_line_count, worst_line), {0}};
+#undef OWNER
+
+#define OWNER struct observation
+static const struct codec_field whole[] = {
+    CHOICE(outcome, outcome_choice),
+    FIELD(reason, OPTIONAL_TEXT),
+    RECORD(place, place),
+    FIELD(exit_code, NUMBER),
+    FIELD(signal, NUMBER),
+    LIST(diagnostics, diagnostic_count, diagnostic),
+    FIELD(stdout_text, BYTES),
+    FIELD(stderr_text, BYTES),
+    FIELD(host_text, ECHO),
+    FIELD(device_text, ECHO),
+    FIELD(all_text, ECHO),
+    FIELD(unflushed_text, ECHO),
+    LIST(launches, launch_count, launch),
+    LIST(calls, call_count, call),
+    LIST(buffers, buffer_count, buffer),
+    LIST(files, file_count, file),
+    LIST(prints, print_count, print),
+    LIST(findings, finding_count, finding),
+    LIST(metrics, metric_count, metrics),
+    FIELD(instructions, NUMBER),
+    FIELD(seconds, REAL),
+    {0},
 };
-
-static uint64_t code_number(struct codec *codec, uint64_t value)
-{
-    if (codec->out) {
-        uint64_t rest = value;
-        for (; rest >= 0x80; rest >>= 7)
-            buffer_add_char(codec->out, (char)(rest | 0x80));
-        buffer_add_char(codec->out, (char)rest);
-        return value;
-    }
-    value = 0;
-    for (unsigned shift = 0; shift < 64 && codec->rest.size > 0; shift += 7) {
-        unsigned char byte = (unsigned char)*codec->rest.data;
-        codec->rest = (struct bytes){codec->rest.data + 1, codec->rest.size - 1};
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
-    codec->damaged = true;
-    return 0;
-}
-
-#define NUMBER(field) ((field) = (__typeof__(field))code_number(codec, (uint64_t)(field)))
-
-// A number that must be below `limit`.
-static uint64_t code_below(struct codec *codec, uint64_t value, uint64_t limit)
-{
-    value = code_number(codec, value);
-    if (codec->out || value < limit)
-        return value;
-    codec->damaged = true;
-    return 0;
-}
-
-// A count of things that each take at least a byte, so that a damaged one cannot ask for much memory.
-static size_t code_count(struct codec *codec, size_t count)
-{
-    return code_below(codec, count, codec->rest.size);
-}
-
-#define EACH(items, count, code_item)                                       \
-    do {                                                                    \
-        (count) = code_count(codec, count);                                 \
-        if (!codec->out && (count))                                         \
-            (items) = arena_array(codec->arena, count, sizeof *(items));    \
-        for (size_t index = 0; index < (count) && !codec->damaged; index++) \
-            code_item(codec, &(items)[index]);                              \
-    } while (0)
-
-static void code_real(struct codec *codec, double *value)
-{
-    uint64_t bits;
-    memcpy(&bits, value, sizeof bits);
-    NUMBER(bits);
-    memcpy(value, &bits, sizeof bits);
-}
-
-static void code_bytes(struct codec *codec, struct bytes *bytes)
-{
-    size_t size = code_number(codec, bytes->size);
-    if (codec->out) {
-        if (size)
-            buffer_add(codec->out, bytes->data, size);
-    } else if (size > codec->rest.size) {
-        codec->damaged = true;
-    } else {
-        *bytes = arena_bytes(codec->arena, codec->rest.data, size);
-        codec->rest = (struct bytes){codec->rest.data + size, codec->rest.size - size};
-    }
-}
-
-static void code_text(struct codec *codec, const char **text)
-{
-    struct bytes bytes = bytes_of(*text);
-    code_bytes(codec, &bytes);
-    if (!codec->out)
-        *text = bytes.data;
-}
-
-static void code_optional(struct codec *codec, const char **text)
-{
-    if (code_number(codec, *text != NULL))
-        code_text(codec, text);
-}
-
-static void code_triple(struct codec *codec, uint32_t triple[3])
-{
-    for (int axis = 0; axis < 3; axis++)
-        NUMBER(triple[axis]);
-}
-
-static void code_place(struct codec *codec, struct place *place)
-{
-    code_optional(codec, &place->file);
-    NUMBER(place->line);
-    code_optional(codec, &place->text);
-}
-
-static void code_diagnostic(struct codec *codec, struct diagnostic *diagnostic)
-{
-    code_place(codec, &diagnostic->place);
-    NUMBER(diagnostic->column);
-    NUMBER(diagnostic->warning);
-    code_text(codec, &diagnostic->message);
-    code_optional(codec, &diagnostic->remedy);
-}
-
-static void code_launch(struct codec *codec, struct launch *launch)
-{
-    code_text(codec, &launch->kernel);
-    code_triple(codec, launch->grid);
-    code_triple(codec, launch->block);
-    NUMBER(launch->shared_bytes);
-    NUMBER(launch->stream);
-    code_optional(codec, &launch->error);
-    code_optional(codec, &launch->refusal);
-    code_optional(codec, &launch->fault);
-    NUMBER(launch->replaced);
-    NUMBER(launch->flushed);
-    NUMBER(launch->queued);
-    code_place(codec, &launch->place);
-}
-
-static void code_call(struct codec *codec, struct call *call)
-{
-    code_text(codec, &call->name);
-    code_optional(codec, &call->direction);
-    NUMBER(call->stream);
-    code_optional(codec, &call->error);
-    NUMBER(call->count);
-}
-
-static void code_buffer(struct codec *codec, struct captured_buffer *buffer)
-{
-    code_text(codec, &buffer->kernel);
-    NUMBER(buffer->argument);
-    code_optional(codec, &buffer->problem);
-    code_bytes(codec, &buffer->content);
-}
-
-static void code_file(struct codec *codec, struct written_file *file)
-{
-    code_text(codec, &file->path);
-    code_optional(codec, &file->problem);
-    code_bytes(codec, &file->content);
-}
-
-static void code_print(struct codec *codec, struct print *print)
-{
-    NUMBER(print->offset);
-    NUMBER(print->size);
-    NUMBER(print->launch);
-    NUMBER(print->thread);
-    NUMBER(print->block);
-    NUMBER(print->line);
-}
-
-static void code_finding(struct codec *codec, struct finding *finding)
-{
-    finding->kind = (enum finding_kind)code_below(codec, finding->kind, FINDING_KIND_COUNT);
-    NUMBER(finding->advice);
-    code_place(codec, &finding->place);
-    code_text(codec, &finding->message);
-    code_optional(codec, &finding->remedy);
-    code_place(codec, &finding->other);
-    code_optional(codec, &finding->other_label);
-    code_optional(codec, &finding->kernel);
-    code_triple(codec, finding->block);
-    code_triple(codec, finding->thread);
-    NUMBER(finding->count);
-}
-
-static void code_worst_line(struct codec *codec, struct worst_line *line)
-{
-    line->metric = (enum metric)code_below(codec, line->metric, METRIC_COUNT);
-    code_place(codec, &line->place);
-    code_real(codec, &line->value);
-}
-
-static void code_metrics(struct codec *codec, struct kernel_metrics *metrics)
-{
-    code_text(codec, &metrics->kernel);
-    codec->damaged |= code_number(codec, METRIC_COUNT) != METRIC_COUNT;
-    for (size_t i = 0; i < METRIC_COUNT; i++)
-        code_real(codec, &metrics->values[i]);
-    EACH(metrics->worst_lines, metrics->worst_line_count, code_worst_line);
-}
-
-static void code_observation(struct codec *codec, struct observation *seen)
-{
-    seen->outcome = (enum outcome)code_below(codec, seen->outcome, OUTCOME_UNSUPPORTED + 1);
-    code_optional(codec, &seen->reason);
-    code_place(codec, &seen->place);
-    NUMBER(seen->exit_code);
-    NUMBER(seen->signal);
-    EACH(seen->diagnostics, seen->diagnostic_count, code_diagnostic);
-    code_bytes(codec, &seen->stdout_text);
-    code_bytes(codec, &seen->stderr_text);
-    // These are mostly stdout over again, or empty.
-    struct bytes *const parts[] = {&seen->host_text, &seen->device_text, &seen->all_text,
-                                   &seen->unflushed_text};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (code_number(codec, bytes_equal(*parts[i], seen->stdout_text)))
-            *parts[i] = seen->stdout_text;
-        else
-            code_bytes(codec, parts[i]);
-    }
-    EACH(seen->launches, seen->launch_count, code_launch);
-    EACH(seen->calls, seen->call_count, code_call);
-    EACH(seen->buffers, seen->buffer_count, code_buffer);
-    EACH(seen->files, seen->file_count, code_file);
-    EACH(seen->prints, seen->print_count, code_print);
-    EACH(seen->findings, seen->finding_count, code_finding);
-    EACH(seen->metrics, seen->metric_count, code_metrics);
-    NUMBER(seen->instructions);
-    code_real(codec, &seen->seconds);
-}
 
 struct bytes observation_store(struct arena *arena, const struct observation *observation)
 {
     struct buffer out = {0};
-    buffer_add_string(&out, magic);
-    struct observation copy = *observation;
-    code_observation(&(struct codec){.out = &out}, &copy);
+    buffer_printf(&out, "%s\n%s\n", heading, codec_schema(arena, whole).data);
+    codec_write(&out, whole, observation);
     return buffer_take(&out, arena);
 }
 
 static bool prints_are_sound(const struct observation *seen)
 {
     for (size_t i = 0; i < seen->print_count; i++) {
-        const struct print *print = &seen->prints[i];
-        if (print->launch >= seen->launch_count ||
-            (size_t)print->offset + print->size > seen->device_text.size)
+        const struct print *each = &seen->prints[i];
+        if (each->launch >= seen->launch_count || (size_t)each->offset + each->size > seen->device_text.size)
             return false;
     }
     return true;
 }
 
+static struct bytes with_double_quotes(struct arena *arena, const char *text)
+{
+    char *copy = arena_strdup(arena, text);
+    for (char *quote = copy; (quote = strchr(quote, '\''));)
+        *quote = '"';
+    return bytes_of(copy);
+}
+
 bool observation_load(struct arena *arena, struct bytes stored, struct observation *observation,
                       struct error *error)
 {
-    size_t head = sizeof magic - 1;
-    if (stored.size < head || memcmp(stored.data, magic, head) != 0)
+    struct bytes version = {0}, schema;
+    bytes_next_line(&stored, &version);
+    if (bytes_equal(version, bytes_of(first_heading)))
+        schema = with_double_quotes(arena, first_schema);
+    else if (!bytes_equal(version, bytes_of(heading)) || !bytes_next_line(&stored, &schema))
         return error_machine(error, "a stored run is from another version of warpgrade");
-    struct codec codec = {.arena = arena, .rest = {stored.data + head, stored.size - head}};
     *observation = (struct observation){0};
-    code_observation(&codec, observation);
-    if (codec.damaged || codec.rest.size > 0 || !prints_are_sound(observation))
+    if (!codec_read(arena, schema, stored, whole, observation) || !prints_are_sound(observation))
         return error_machine(error, "a stored run is damaged");
     return true;
 }

@@ -1,6 +1,7 @@
 #include "run/places.h"
 
 #include "base/buffer.h"
+#include "base/map.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -20,21 +21,15 @@ struct entry {
 
 struct places {
     struct arena *arena;
-    json_t *numbers; // by the text of the entry
+    struct map *numbers; // by the text of the entry
     struct entry *entries;
     size_t count;
 };
 
-static void release_json(void *json)
-{
-    json_decref(json);
-}
-
 struct places *places_new(struct arena *arena)
 {
     struct places *places = ARENA_NEW(arena, struct places);
-    *places = (struct places){.arena = arena, .numbers = json_object()};
-    arena_defer(arena, release_json, places->numbers);
+    *places = (struct places){.arena = arena, .numbers = map_new(arena)};
     return places;
 }
 
@@ -53,13 +48,14 @@ uint32_t places_add(struct places *places, const json_t *place)
         entry.frames[entry.frame_count] = frame;
         size += snprintf(key + size, sizeof key - (size_t)size, " %" PRIx64, frame);
     }
-    const json_t *known = json_object_get(places->numbers, key);
+    const uint32_t *known = map_find(places->numbers, bytes_of(key));
     if (known || size == 0 || places->count == MOST_PLACES)
-        return (uint32_t)json_integer_value(known);
+        return known ? *known : 0;
     entry.place.file = arena_strdup(places->arena, file);
     *ARENA_PUSH(places->arena, places->entries, places->count) = entry;
-    json_object_set_new_nocheck(places->numbers, key, json_integer((json_int_t)places->count));
-    return (uint32_t)places->count;
+    uint32_t *number = ARENA_NEW(places->arena, uint32_t);
+    *map_slot(places->numbers, bytes_of(arena_strdup(places->arena, key))) = number;
+    return *number = (uint32_t)places->count;
 }
 
 // A return address lies just past its call, and so perhaps on the next line.

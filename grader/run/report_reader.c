@@ -1,11 +1,11 @@
 #include "run/report_reader.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "protocol/frame.h"
 #include "sandbox/sandbox.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #define JSON_LIMIT MIB
 #define NAME_BYTES_LIMIT (16 * MIB) // of all names and messages together
@@ -29,9 +29,9 @@ struct report_reader {
 
     struct buffer pending; // the start of a frame
     size_t to_skip;        // the rest of one that is too large to keep
-    json_t *names, *call_numbers, *finding_numbers;
+    struct map *names, *call_numbers, *finding_numbers;
     size_t name_bytes;
-    unsigned kinds_found;
+    bool kinds_found[FINDING_KIND_COUNT];
     struct buffer launches, prints, text; // arrays that may be large, and so grow in place
     struct buffer flush_order;            // launch numbers
     struct buffer *contents;              // one for each requested buffer
@@ -43,9 +43,6 @@ struct report_reader {
 static void release_reader(void *object)
 {
     struct report_reader *reader = object;
-    json_decref(reader->names);
-    json_decref(reader->call_numbers);
-    json_decref(reader->finding_numbers);
     struct buffer *buffers[] = {&reader->pending, &reader->launches, &reader->prints, &reader->text,
                                 &reader->flush_order};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
@@ -61,9 +58,9 @@ struct report_reader *report_reader_new(struct arena *arena, const struct run_re
         .arena = arena,
         .request = request,
         .places = places_new(arena),
-        .names = json_object(),
-        .call_numbers = json_object(),
-        .finding_numbers = json_object(),
+        .names = map_new(arena),
+        .call_numbers = map_new(arena),
+        .finding_numbers = map_new(arena),
         .seen.buffers = ARENA_ARRAY(arena, struct captured_buffer, request->buffer_count),
         .seen.buffer_count = request->buffer_count,
         .contents = ARENA_ARRAY(arena, struct buffer, request->buffer_count),
@@ -91,19 +88,23 @@ static const char *take_name(struct report_reader *reader, const json_t *json, c
     const char *name = json_string_value(json_object_get(json, key));
     if (!name)
         return NULL;
-    void *entry = json_object_iter_at(reader->names, name);
-    if (!entry) {
-        if (reader->name_bytes > NAME_BYTES_LIMIT) {
-            stop(reader, OUTCOME_OUTPUT_LIMIT,
-                 "The program's record grew past its limit of 16 MiB of names.");
-            return "";
-        }
-        reader->name_bytes += strlen(name) + 128;
-        json_object_set_new_nocheck(reader->names, name, json_null());
-        if (!(entry = json_object_iter_at(reader->names, name)))
-            error_out_of_memory();
+    char *kept = map_find(reader->names, bytes_of(name));
+    if (kept)
+        return kept;
+    if (reader->name_bytes > NAME_BYTES_LIMIT) {
+        stop(reader, OUTCOME_OUTPUT_LIMIT, "The program's record grew past its limit of 16 MiB of names.");
+        return "";
     }
-    return json_object_iter_key(entry);
+    reader->name_bytes += strlen(name) + 128;
+    kept = arena_strdup(reader->arena, name);
+    return *map_slot(reader->names, bytes_of(kept)) = kept;
+}
+
+static void remember_index(struct report_reader *reader, struct map *map, struct bytes key, size_t index)
+{
+    size_t *kept = ARENA_NEW(reader->arena, size_t);
+    *kept = index;
+    *map_slot(map, arena_bytes(reader->arena, key.data, key.size)) = kept;
 }
 
 static struct place take_place(struct report_reader *reader, const json_t *json, const char *key)
@@ -212,17 +213,17 @@ static bool read_call(struct report_reader *reader, const json_t *json, struct b
                         (uint32_t)json_get_integer(json, "count")};
     if (!call.name)
         return false;
-    char key[128];
-    snprintf(key, sizeof key, "%p %p %p %" PRIu64, (const void *)call.name, (const void *)call.direction,
-             (const void *)call.error, call.stream);
-    const json_t *number = json_object_get(reader->call_numbers, key);
+    const uint64_t fields[] = {(uintptr_t)call.name, (uintptr_t)call.direction, (uintptr_t)call.error,
+                               call.stream};
+    struct bytes key = {(const char *)fields, sizeof fields};
+    const size_t *number = map_find(reader->call_numbers, key);
     if (number) {
-        seen->calls[json_integer_value(number)].count += call.count;
+        seen->calls[*number].count += call.count;
     } else if (seen->call_count == MOST_CALLS) {
         stop(reader, OUTCOME_OUTPUT_LIMIT,
              "The program made more than the limit of 100000 different CUDA calls.");
     } else {
-        json_object_set_new_nocheck(reader->call_numbers, key, json_integer((json_int_t)seen->call_count));
+        remember_index(reader, reader->call_numbers, key, seen->call_count);
         *ARENA_PUSH(reader->arena, seen->calls, seen->call_count) = call;
     }
     return true;
@@ -262,19 +263,18 @@ static bool read_finding(struct report_reader *reader, const json_t *json, struc
     if (!finding.message ||
         !finding_kind_parse(json_string_value(json_object_get(json, "kind")), &finding.kind))
         return false;
-    char key[32];
-    snprintf(key, sizeof key, "%" PRId64, json_get_integer(json, "id"));
-    const json_t *number = json_object_get(reader->finding_numbers, key);
+    int64_t id = json_get_integer(json, "id");
+    struct bytes key = {(const char *)&id, sizeof id};
+    const size_t *number = map_find(reader->finding_numbers, key);
     // However many there are, the first of each kind is kept, since a check may ask for just that kind.
-    unsigned kind = finding.advice ? 0 : 1U << finding.kind;
+    bool is_first = !finding.advice && !reader->kinds_found[finding.kind];
     if (number) {
-        seen->findings[json_integer_value(number)] = finding;
-    } else if (seen->finding_count < MOST_FINDINGS || (kind & ~reader->kinds_found)) {
-        json_object_set_new_nocheck(reader->finding_numbers, key,
-                                    json_integer((json_int_t)seen->finding_count));
+        seen->findings[*number] = finding;
+    } else if (seen->finding_count < MOST_FINDINGS || is_first) {
+        remember_index(reader, reader->finding_numbers, key, seen->finding_count);
         *ARENA_PUSH(reader->arena, seen->findings, seen->finding_count) = finding;
     }
-    reader->kinds_found |= kind;
+    reader->kinds_found[finding.kind] |= is_first;
     return true;
 }
 
@@ -300,14 +300,20 @@ static bool read_metrics(struct report_reader *reader, const json_t *json, struc
     return true;
 }
 
+static bool may_stop_with(const struct report_reader *reader, enum outcome outcome)
+{
+    // The recorder shares the student's process, which must not be able to ask to be left ungraded.
+    if (outcome == OUTCOME_UNSUPPORTED)
+        return !reader->request->gpu;
+    return outcome != OUTCOME_EXITED && outcome != OUTCOME_COMPILE_ERROR;
+}
+
 static bool read_stop(struct report_reader *reader, const json_t *json, struct bytes rest)
 {
     (void)rest;
     const char *name = take_name(reader, json, "outcome"), *reason = take_name(reader, json, "reason");
-    // The recorder shares the student's process, which must not be able to ask to be left ungraded.
-    enum outcome last = reader->request->gpu ? OUTCOME_MEMORY_LIMIT : OUTCOME_UNSUPPORTED;
-    for (enum outcome outcome = OUTCOME_CRASH; name && reason && outcome <= last; outcome++) {
-        if (strcmp(name, outcome_name(outcome)) != 0)
+    for (enum outcome outcome = 0; name && reason && outcome < OUTCOME_COUNT; outcome++) {
+        if (strcmp(name, outcome_name(outcome)) != 0 || !may_stop_with(reader, outcome))
             continue;
         if (!reader->state.stopped)
             reader->stop_place = take_place(reader, json, "place").line;

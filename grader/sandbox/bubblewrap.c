@@ -93,7 +93,7 @@ struct strings bubblewrap_command(const struct process_setup *setup)
     struct command command = {.arena = setup->arena};
     add(&command, setup->sandbox->bubblewrap, "--unshare-all", "--die-with-parent");
     add(&command, "--cap-drop", "ALL", NULL);
-    add(&command, "--json-status-fd", arena_printf(setup->arena, "%d", PLAN_STATUS), NULL);
+    add(&command, "--json-status-fd", arena_printf(setup->arena, "%d", SETUP_STATUS), NULL);
     add_mounts(&command, &setup->grants);
     add_links(&command, &setup->grants);
     for (size_t i = 0; i < COUNT_OF(descriptor_links); i++)
@@ -110,7 +110,7 @@ struct strings bubblewrap_command(const struct process_setup *setup)
     add(&command, "--remount-ro", "/", NULL);
     add(&command, "--chdir", path_real(setup->arena, setup->request->folder), NULL);
     if (setup->filter)
-        add(&command, "--seccomp", arena_printf(setup->arena, "%d", PLAN_FILTER), NULL);
+        add(&command, "--seccomp", arena_printf(setup->arena, "%d", SETUP_FILTER), NULL);
     add(&command, "--", setup->program, NULL);
     for (size_t i = 1; i < setup->arguments.count; i++)
         strings_add(setup->arena, &command.words, setup->arguments.items[i]);

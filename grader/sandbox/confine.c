@@ -61,8 +61,8 @@ static void offer_to_oom_killer(void)
 static bool pass_filter_to_bubblewrap(const struct sock_fprog *filter)
 {
     filter_set_self(filter, BUBBLEWRAP_PID);
-    return descriptor_write(PLAN_FILTER, filter->filter, filter->len * sizeof *filter->filter) &&
-           lseek(PLAN_FILTER, 0, SEEK_SET) == 0;
+    return descriptor_write(SETUP_FILTER, filter->filter, filter->len * sizeof *filter->filter) &&
+           lseek(SETUP_FILTER, 0, SEEK_SET) == 0;
 }
 
 bool confine_self(const struct process_setup *setup, struct error *error)

@@ -71,11 +71,11 @@ struct sandbox {
 };
 
 enum {
-    PLAN_REPORT = 3,
-    PLAN_CHANNEL = 4,
-    PLAN_FILTER = 5, // for bubblewrap to read
-    PLAN_STATUS = 6, // for bubblewrap to write
-    PLAN_DESCRIPTORS
+    SETUP_REPORT = 3,
+    SETUP_CHANNEL = 4,
+    SETUP_FILTER = 5, // for bubblewrap to read
+    SETUP_STATUS = 6, // for bubblewrap to write
+    SETUP_DESCRIPTORS
 };
 
 // All that the keeper needs to start one process.
@@ -89,7 +89,7 @@ struct process_setup {
     const struct sock_fprog *filter; // NULL where the kernel has no seccomp
     uid_t user;                      // under BOUNDARY_USER
     bool is_nested;                  // in a debugger, with which it must still share sockets
-    int descriptors[PLAN_DESCRIPTORS];
+    int descriptors[SETUP_DESCRIPTORS];
 };
 
 // The keeper sends one of each, in this order.
@@ -104,7 +104,7 @@ struct keeper_end {
     size_t memory_bytes; // the peak, or 0 if it cannot be told
 };
 
-// setup.c
+// process_setup.c
 struct process_limits setup_limits(struct process_limits asked, bool trusted);
 bool setup_make(struct process_setup *setup, struct error *error);
 
@@ -139,7 +139,7 @@ enum {
 };
 struct strings bubblewrap_command(const struct process_setup *setup);
 int bubblewrap_status(int status);
-// Whether what it wrote to PLAN_STATUS shows that the program was started.
+// Whether what it wrote to SETUP_STATUS shows that the program was started.
 bool bubblewrap_got_through(int status_file);
 
 // user.c

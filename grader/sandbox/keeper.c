@@ -47,21 +47,21 @@ void keeper_detach(const char *name)
 
 static bool place_descriptors(const struct process_setup *setup, int *failures)
 {
-    int moved[PLAN_DESCRIPTORS];
-    if ((*failures = fcntl(*failures, F_DUPFD_CLOEXEC, PLAN_DESCRIPTORS)) < 0)
+    int moved[SETUP_DESCRIPTORS];
+    if ((*failures = fcntl(*failures, F_DUPFD_CLOEXEC, SETUP_DESCRIPTORS)) < 0)
         return false;
-    for (int i = 0; i < PLAN_DESCRIPTORS; i++) {
-        moved[i] = setup->descriptors[i] < 0 ? -1 : fcntl(setup->descriptors[i], F_DUPFD, PLAN_DESCRIPTORS);
+    for (int i = 0; i < SETUP_DESCRIPTORS; i++) {
+        moved[i] = setup->descriptors[i] < 0 ? -1 : fcntl(setup->descriptors[i], F_DUPFD, SETUP_DESCRIPTORS);
         if (moved[i] < 0 && setup->descriptors[i] >= 0)
             return false;
     }
-    for (int i = 0; i < PLAN_DESCRIPTORS; i++) {
+    for (int i = 0; i < SETUP_DESCRIPTORS; i++) {
         if (moved[i] < 0)
             close(i);
         else if (dup2(moved[i], i) < 0)
             return false;
     }
-    keeper_close_from(PLAN_DESCRIPTORS, *failures, -1);
+    keeper_close_from(SETUP_DESCRIPTORS, *failures, -1);
     return true;
 }
 

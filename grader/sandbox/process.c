@@ -77,13 +77,13 @@ static bool open_descriptors(struct process *process, struct process_setup *setu
             return false;
     if (request->merge_output && (theirs[2] = fcntl(theirs[1], F_DUPFD_CLOEXEC, 0)) < 0)
         return false;
-    if (request->channel > 0 && (theirs[PLAN_CHANNEL] = fcntl(request->channel, F_DUPFD_CLOEXEC, 0)) < 0)
+    if (request->channel > 0 && (theirs[SETUP_CHANNEL] = fcntl(request->channel, F_DUPFD_CLOEXEC, 0)) < 0)
         return false;
     if (!setup->sandbox || setup->sandbox->boundary != BOUNDARY_BUBBLEWRAP)
         return true;
     return (process->wrapper_status = memfd_create("status", MFD_CLOEXEC)) >= 0 &&
-           (theirs[PLAN_STATUS] = fcntl(process->wrapper_status, F_DUPFD_CLOEXEC, 0)) >= 0 &&
-           (!setup->filter || (theirs[PLAN_FILTER] = memfd_create("filter", MFD_CLOEXEC)) >= 0);
+           (theirs[SETUP_STATUS] = fcntl(process->wrapper_status, F_DUPFD_CLOEXEC, 0)) >= 0 &&
+           (!setup->filter || (theirs[SETUP_FILTER] = memfd_create("filter", MFD_CLOEXEC)) >= 0);
 }
 
 static bool read_reply(const struct process *process, void *reply, size_t size)
@@ -163,11 +163,11 @@ struct process *process_start(struct arena *arena, const struct sandbox *sandbox
     memset(setup.descriptors, -1, sizeof setup.descriptors);
     if (sandbox)
         turns_enter(sandbox);
-    bool planned = setup_make(&setup, error);
-    if (planned && sandbox)
+    bool prepared = setup_make(&setup, error);
+    if (prepared && sandbox)
         process->first_file_bytes = folder_bytes(process, 64 * GIB);
-    bool started = planned && start_keeper(process, &setup, error);
-    for (int i = 0; i < PLAN_DESCRIPTORS; i++)
+    bool started = prepared && start_keeper(process, &setup, error);
+    for (int i = 0; i < SETUP_DESCRIPTORS; i++)
         descriptor_close(&setup.descriptors[i]);
     arena_free(setup.arena);
     if (!started) {
@@ -334,7 +334,7 @@ static void finish(struct process *process)
     result->stopped = result->stopped && result->signal == SIGKILL;
     result->cpu_seconds =
         end.cpu_seconds > process->usage.cpu_seconds ? end.cpu_seconds : process->usage.cpu_seconds;
-    // Judged once more, so that a verdict does not depend on when we last happened to look.
+    // Judged once more, so that the result does not depend on when we last happened to look.
     if (process->sandbox) {
         judge_usage(process, result->cpu_seconds, end.memory_bytes);
         if (result->signal == SIGXFSZ || has_too_many_files(process, false))

@@ -1,4 +1,4 @@
-// Starting, limiting and ending processes, and the verdict on a run. Shell scripts stand in for programs.
+// Starting, limiting and ending processes, and how a run ended. Shell scripts stand in for programs.
 
 #include "unit.h"
 

@@ -3,6 +3,7 @@
 #include "cxx/gather.h"
 #include "profile/profile.h"
 #include "report/run_report.h"
+#include "run/second_look.h"
 #include "sandbox/sandbox.h"
 
 #include <stdio.h>
@@ -97,15 +98,7 @@ static bool launch_went_wrong(const struct observation *observation)
     return false;
 }
 
-// With other input, a second run may take another path.
-static bool start_alike(const struct observation *a, const struct observation *b)
-{
-    if (!a->launch_count || !b->launch_count)
-        return a->launch_count == b->launch_count;
-    return memcmp(a->launches[0].block, b->launches[0].block, sizeof a->launches[0].block) == 0;
-}
-
-// Only the CPU device sees inside a kernel, so after a GPU it runs the program once more, in silence.
+// In silence, and with the same input only if that is a file.
 static void take_second_look(struct job *job, struct observation *observation)
 {
     struct stat input;
@@ -116,14 +109,15 @@ static void take_second_look(struct job *job, struct observation *observation)
     job->run.limits.instructions = job->run.metrics ? job->run.limits.instructions : SECOND_LOOK_INSTRUCTIONS;
     struct observation inside;
     struct error error = {0};
-    bool seen = observe(job, NULL, &inside, &error) && start_alike(&inside, observation);
-    if (seen) {
+    enum second_look look =
+        observe(job, NULL, &inside, &error) ? second_look_compare(observation, &inside) : SECOND_LOOK_ASTRAY;
+    if (look != SECOND_LOOK_ASTRAY) {
         observation->findings = inside.findings;
         observation->finding_count = inside.finding_count;
         observation->metrics = inside.metrics;
         observation->metric_count = inside.metric_count;
     }
-    if (!seen || (inside.outcome != OUTCOME_EXITED && inside.outcome != observation->outcome))
+    if (look != SECOND_LOOK_WHOLE)
         strings_add(job->arena, &job->notes,
                     "The CPU device could not follow this run to its end, so it may have missed mistakes.");
 }
@@ -189,7 +183,7 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
         return error->status;
     bool wants_findings = job.run.findings && (invocation->settings.device == DEVICE_AUTO ||
                                                went_wrong(&observation) || launch_went_wrong(&observation));
-    if (gpu && observation.outcome != OUTCOME_COMPILE_ERROR && (wants_findings || job.run.metrics))
+    if (gpu && second_look_is_possible(&observation) && (wants_findings || job.run.metrics))
         take_second_look(&job, &observation);
     return report(&job, &observation, gpu != NULL, as_json);
 }
