@@ -88,19 +88,14 @@ static struct judgement explain_on_cpu(struct grading *grading, struct arena *ar
                                        const struct check *check, struct evidence evidence, struct job *job,
                                        enum run_target target, struct judgement on_gpu)
 {
-    const struct machine *machine = grading->observer.machine;
-    if (machine->stop_at_failure || machine->settings.no_findings || !check_runs_program(check) ||
-        job->submission[target].observation->outcome == OUTCOME_COMPILE_ERROR)
-        return on_gpu;
-    struct observed_run *inside = observe_submission(&grading->observer, job, TARGET_CPU);
-    enum outcome outcome = inside->problem ? OUTCOME_UNSUPPORTED : inside->observation->outcome;
-    // A program that is only too big for the CPU device, or needs what it lacks, did not fail for that.
-    if (outcome != OUTCOME_EXITED && outcome != job->submission[target].observation->outcome)
+    const struct observation *inside =
+        check_runs_program(check) ? observe_inside(&grading->observer, job, target) : NULL;
+    if (!inside)
         return on_gpu;
     struct judgement on_cpu = judge_at(grading, arena, check, evidence, job, TARGET_CPU);
     if (on_cpu.verdict == VERDICT_FAILED)
         return on_cpu;
-    evidence.inside = inside->observation;
+    evidence.inside = inside;
     return judge_at(grading, arena, check, evidence, job, target);
 }
 

@@ -1,11 +1,9 @@
-#include "report/html.h"
-
+#include "base/hash.h"
 #include "base/text.h"
 #include "report/html_parts.h"
 #include "report/prose.h"
 
 #include <nettle/base64.h>
-#include <nettle/sha2.h>
 #include <stdlib.h>
 
 enum {
@@ -65,12 +63,9 @@ void html_add(const struct html *html, const char *format, ...)
 
 static const char *script_policy(struct arena *arena, const char *script)
 {
-    uint8_t digest[SHA256_DIGEST_SIZE];
-    char spelled[BASE64_ENCODE_RAW_LENGTH(SHA256_DIGEST_SIZE) + 1] = "";
-    struct sha256_ctx state;
-    sha256_init(&state);
-    sha256_update(&state, strlen(script), (const uint8_t *)script);
-    sha256_digest(&state, sizeof digest, digest);
+    uint8_t digest[HASH_BYTES];
+    char spelled[BASE64_ENCODE_RAW_LENGTH(HASH_BYTES) + 1] = "";
+    hash_digest(bytes_of(script), digest);
     base64_encode_raw(spelled, sizeof digest, digest);
     return arena_printf(arena, "; script-src 'sha256-%s'", spelled);
 }

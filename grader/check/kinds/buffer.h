@@ -1,19 +1,8 @@
 #ifndef WARPGRADE_CHECK_KINDS_BUFFER_H
 #define WARPGRADE_CHECK_KINDS_BUFFER_H
 
+#include "model/element_type.h"
 #include "rubric/reader.h"
-
-enum number_class {
-    NUMBER_SIGNED,
-    NUMBER_UNSIGNED,
-    NUMBER_FLOAT,
-    NUMBER_BFLOAT,
-};
-
-struct element_type {
-    enum number_class number_class;
-    unsigned size, lanes; // a float4 is 4 lanes of 4 bytes
-};
 
 struct buffer_spec {
     struct buffer_request request;
