@@ -8,6 +8,7 @@ import pytest
 from support import FIXTURES, ROOT, warpgrade, write
 
 COURSE = FIXTURES / "authoring" / "course"
+EXERCISES = len(list((ROOT / "rubrics").glob("*.yaml")))
 
 
 @pytest.fixture
@@ -26,14 +27,16 @@ def standing(home, name):
 
 
 def test_a_pass_shows_in_the_list_and_stays(home):
-    assert "0 of 40 passed. Next: warpgrade start warp_ids\n" in student(home, "list").stdout
+    assert f"0 of {EXERCISES} passed. Next: warpgrade start warp_ids\n" in student(home, "list").stdout
     assert "warpgrade check warp_ids.cu\n" in student(home, "start").stdout
     assert student(home, "check", "warp_ids.cu", "--device", "cpu").returncode == 1
     assert standing(home, "warp_ids") == ("failed", 0)
     assert student(home, "check", ROOT / "solutions" / "warp_ids.cu", "--device", "cpu").returncode == 0
     student(home, "check", "warp_ids.cu", "--device", "cpu")
     assert standing(home, "warp_ids") == ("passed", 10)
-    assert "1 of 40 passed. Next: warpgrade start warp_ids_2blocks\n" in student(home, "list").stdout
+    assert (
+        f"1 of {EXERCISES} passed. Next: warpgrade start warp_ids_2blocks\n" in student(home, "list").stdout
+    )
 
 
 def test_start_copies_the_starter_and_never_overwrites(home):

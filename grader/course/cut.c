@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "course/mutant.h"
-#include "cxx/syntax.h"
+#include "cxx/functions.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -145,12 +145,12 @@ bool cut_marked(struct arena *arena, const struct source_file *solution, struct 
 
 struct bytes cut_kernels(struct arena *arena, struct bytes solution, size_t *kernels)
 {
-    struct lexemes lexemes = lexer_scan(arena, solution, false);
-    struct functions functions = syntax_device_functions(arena, lexemes);
+    struct function_definitions functions = functions_find(arena, solution);
+    struct lexemes lexemes = functions.lexemes;
     struct buffer out = {0};
     const char *copied = solution.data;
     for (size_t i = 0; i < functions.count; i++) {
-        const struct function *function = &functions.items[i];
+        const struct function_definition *function = &functions.items[i];
         if (!function->is_kernel)
             continue;
         buffer_add(&out, copied, (size_t)(end_of(&lexemes.items[function->open]) - copied));

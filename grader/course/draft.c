@@ -133,7 +133,7 @@ static void draft_launch(struct drafter *drafter, const char *kernel, bool with_
                             sizes_text(arena, first->block, false),
                             text_plural((uint64_t)first->block[0] * first->block[1] * first->block[2]));
     struct drafted_check *check = add_check(drafter, name, 1, buffer_take(&body, arena).data);
-    check->strength = STRENGTH_LAUNCH;
+    check->confirms = CONFIRMS_LAUNCH;
     if (with_advice && same_grid && same_block)
         check->comment = "If students may choose the sizes, put `covers: N` in place of grid and block.";
 }
@@ -215,7 +215,7 @@ static void draft_buffer(struct drafter *drafter, const char *kernel, const stru
     const char *body = arena_printf(arena, "buffer: {kernel: %s, arg: %u, type: %s, same_as: solution%s}",
                                     yaml_text(arena, kernel), output->position, output->type, tolerance);
     add_check(drafter, arena_printf(arena, "%s leaves the right values in %s", kernel, output->name), 3, body)
-        ->strength = STRENGTH_KERNEL_RESULT;
+        ->confirms = CONFIRMS_KERNEL_RESULT;
 }
 
 static void draft_kernels(struct drafter *drafter)
@@ -281,18 +281,18 @@ static void draft_outputs(struct drafter *drafter)
     struct drafted_check *check = draft_output(drafter, "The threads print the right lines", "from: device",
                                                runs[0].device_text, runs[1].device_text, false);
     if (check)
-        check->strength = STRENGTH_KERNEL_RESULT;
+        check->confirms = CONFIRMS_KERNEL_RESULT;
     check = draft_output(drafter, "The program prints the right results", "from: host", runs[0].host_text,
                          runs[1].host_text, true);
     if (check)
-        check->strength = STRENGTH_HOST_RESULT;
+        check->confirms = CONFIRMS_HOST_RESULT;
     for (size_t i = 0; i < runs[0].file_count && i < runs[1].file_count && i < MOST_FILES; i++) {
         const struct written_file *file = &runs[0].files[i];
         check = draft_output(drafter, arena_printf(arena, "Writes %s", file->path),
                              arena_printf(arena, "path: %s", yaml_text(arena, file->path)), file->content,
                              runs[1].files[i].content, true);
         if (check)
-            check->strength = STRENGTH_HOST_RESULT;
+            check->confirms = CONFIRMS_HOST_RESULT;
     }
 }
 
@@ -378,12 +378,12 @@ struct bytes draft_text(struct arena *arena, const struct draft *draft)
         if (check->dropped)
             continue;
         buffer_printf(&out, "\n  - name: %s\n    points: %d\n", yaml_text(arena, check->name), check->points);
-        if (strongest && (check->strength == STRENGTH_NONE || check->strength == STRENGTH_HOST_RESULT))
+        if (strongest && (check->confirms == CONFIRMS_NO_WORK || check->confirms == CONFIRMS_HOST_RESULT))
             buffer_printf(&out, "    needs: [%s]\n", yaml_text(arena, strongest->name));
         if (check->comment)
             buffer_printf(&out, "    # %s\n", check->comment);
         buffer_printf(&out, "    %s\n", check->body);
-        if (!strongest || check->strength >= strongest->strength)
+        if (!strongest || check->confirms >= strongest->confirms)
             strongest = check;
     }
     return buffer_take(&out, arena);

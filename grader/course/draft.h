@@ -5,12 +5,13 @@
 
 #include "course/sample.h"
 
-// What passing a check shows. One that the host could fake needs the strongest check before it.
-enum proof_strength {
-    STRENGTH_NONE,
-    STRENGTH_LAUNCH,
-    STRENGTH_HOST_RESULT,
-    STRENGTH_KERNEL_RESULT,
+// What a pass shows of the answer, from least to most. A check that the host could pass alone needs the check
+// before it that shows most.
+enum confirms {
+    CONFIRMS_NO_WORK,
+    CONFIRMS_LAUNCH,
+    CONFIRMS_HOST_RESULT,
+    CONFIRMS_KERNEL_RESULT,
 };
 
 struct drafted_check {
@@ -18,7 +19,7 @@ struct drafted_check {
     int points;
     const char *comment; // for the author; may be NULL
     const char *body;    // YAML, from its kind's key on
-    enum proof_strength strength;
+    enum confirms confirms;
     bool dropped;
 };
 

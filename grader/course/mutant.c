@@ -1,12 +1,13 @@
 #include "course/mutant.h"
 
 #include "base/text.h"
+#include "cxx/functions.h"
 #include "cxx/syntax.h"
 
 #include <ctype.h>
 
 // One lexeme, as each kind of mistake sees it.
-struct site {
+struct cursor {
     struct arena *arena;
     struct lexemes lexemes;
     size_t at;
@@ -15,54 +16,55 @@ struct site {
     struct mutants *mutants;
 };
 
-static void plan(const struct site *site, size_t first, size_t last, const char *label,
-                 const char *replacement)
+static void add_mutant(const struct cursor *cursor, size_t first, size_t last, const char *label,
+                       const char *replacement)
 {
-    *ARENA_PUSH(site->arena, site->mutants->items, site->mutants->count) = (struct mutant){
+    *ARENA_PUSH(cursor->arena, cursor->mutants->items, cursor->mutants->count) = (struct mutant){
         .label = label,
-        .file = site->file,
-        .line = site->lexemes.items[first].line,
-        .replaced = syntax_span(site->lexemes, first, last),
+        .file = cursor->file,
+        .line = cursor->lexemes.items[first].line,
+        .replaced = syntax_span(cursor->lexemes, first, last),
         .replacement = replacement,
     };
 }
 
-static char *text_of(const struct site *site, size_t first, size_t last)
+static char *text_of(const struct cursor *cursor, size_t first, size_t last)
 {
-    return syntax_text(site->arena, site->lexemes, first, last);
+    return syntax_text(cursor->arena, cursor->lexemes, first, last);
 }
 
-static void plan_swap(const struct site *site, size_t last, const char *replacement)
+static void add_swap(const struct cursor *cursor, size_t last, const char *replacement)
 {
-    const char *label = arena_printf(site->arena, "%s for %s", replacement, text_of(site, site->at, last));
-    plan(site, site->at, last, label, replacement);
+    const char *label =
+        arena_printf(cursor->arena, "%s for %s", replacement, text_of(cursor, cursor->at, last));
+    add_mutant(cursor, cursor->at, last, label, replacement);
 }
 
-// The ')' of the call whose name is at the site, or 0.
-static size_t call_end(const struct site *site)
+// The ')' of the call whose name is at the cursor, or 0.
+static size_t call_end(const struct cursor *cursor)
 {
-    if (!lexer_is(site->lexemes, site->at + 1, "("))
+    if (!lexer_is(cursor->lexemes, cursor->at + 1, "("))
         return 0;
-    size_t end = syntax_closing(site->lexemes, site->at + 1);
-    return end < site->lexemes.count ? end : 0;
+    size_t end = syntax_closing(cursor->lexemes, cursor->at + 1);
+    return end < cursor->lexemes.count ? end : 0;
 }
 
-static void swap_division(const struct site *site)
+static void swap_division(const struct cursor *cursor)
 {
-    if (syntax_is_one_of(site->lexemes, site->at, "/ %") &&
-        !lexer_is(site->lexemes, site->at - 1, "operator"))
-        plan_swap(site, site->at, lexer_is(site->lexemes, site->at, "/") ? "%" : "/");
+    if (syntax_is_one_of(cursor->lexemes, cursor->at, "/ %") &&
+        !lexer_is(cursor->lexemes, cursor->at - 1, "operator"))
+        add_swap(cursor, cursor->at, lexer_is(cursor->lexemes, cursor->at, "/") ? "%" : "/");
 }
 
 // (n + size - 1) / size  and  (n + 255) / 256
-static void round_down(const struct site *site)
+static void round_down(const struct cursor *cursor)
 {
-    struct lexemes lexemes = site->lexemes;
-    size_t close = lexer_is(lexemes, site->at, "(") ? syntax_closing(lexemes, site->at) : lexemes.count;
+    struct lexemes lexemes = cursor->lexemes;
+    size_t close = lexer_is(lexemes, cursor->at, "(") ? syntax_closing(lexemes, cursor->at) : lexemes.count;
     if (close + 2 >= lexemes.count || !lexer_is(lexemes, close + 1, "/"))
         return;
     size_t plus = 0;
-    for (size_t i = site->at + 2; i < close; i++) {
+    for (size_t i = cursor->at + 2; i < close; i++) {
         if (syntax_is_one_of(lexemes, i, "( ["))
             i = syntax_closing(lexemes, i);
         else if (lexer_is(lexemes, i, "+"))
@@ -72,7 +74,7 @@ static void round_down(const struct site *site)
     bool literal = plus == close - 2 && lexemes.items[close - 1].kind == LEXEME_NUMBER &&
                    lexemes.items[close + 2].kind == LEXEME_NUMBER;
     if (plus && (less_one || literal))
-        plan(site, plus, close - 1, "rounded down", "");
+        add_mutant(cursor, plus, close - 1, "rounded down", "");
 }
 
 // Whether, in one direction, only what could be a template's arguments lies before the opposite bracket.
@@ -88,61 +90,62 @@ static bool brackets_template(struct lexemes lexemes, size_t at, int step, const
 }
 
 // On the host, most comparisons belong to the program's own testing, and an overrun cannot be seen.
-static void shift_bound(const struct site *site)
+static void shift_bound(const struct cursor *cursor)
 {
     static const char *const swaps[][2] = {{"<", "<="}, {"<=", "<"}, {">", ">="}, {">=", ">"}};
-    struct lexemes lexemes = site->lexemes;
-    if (!site->on_device ||
-        (lexer_is(lexemes, site->at, "<") && brackets_template(lexemes, site->at, 1, "> >>")) ||
-        (lexer_is(lexemes, site->at, ">") && brackets_template(lexemes, site->at, -1, "<")))
+    struct lexemes lexemes = cursor->lexemes;
+    if (!cursor->on_device ||
+        (lexer_is(lexemes, cursor->at, "<") && brackets_template(lexemes, cursor->at, 1, "> >>")) ||
+        (lexer_is(lexemes, cursor->at, ">") && brackets_template(lexemes, cursor->at, -1, "<")))
         return;
     for (size_t i = 0; i < COUNT_OF(swaps); i++)
-        if (lexer_is(lexemes, site->at, swaps[i][0]))
-            plan_swap(site, site->at, swaps[i][1]);
+        if (lexer_is(lexemes, cursor->at, swaps[i][0]))
+            add_swap(cursor, cursor->at, swaps[i][1]);
 }
 
-static void swap_axis(const struct site *site)
+static void swap_axis(const struct cursor *cursor)
 {
-    struct lexemes lexemes = site->lexemes;
-    if (!syntax_is_one_of(lexemes, site->at, "threadIdx blockIdx blockDim gridDim") ||
-        !lexer_is(lexemes, site->at + 1, ".") || !syntax_is_one_of(lexemes, site->at + 2, "x y z"))
+    struct lexemes lexemes = cursor->lexemes;
+    if (!syntax_is_one_of(lexemes, cursor->at, "threadIdx blockIdx blockDim gridDim") ||
+        !lexer_is(lexemes, cursor->at + 1, ".") || !syntax_is_one_of(lexemes, cursor->at + 2, "x y z"))
         return;
-    char axis = lexer_is(lexemes, site->at + 2, "x") ? 'y' : 'x';
-    plan_swap(site, site->at + 2,
-              arena_printf(site->arena, "%s.%c", text_of(site, site->at, site->at), axis));
+    char axis = lexer_is(lexemes, cursor->at + 2, "x") ? 'y' : 'x';
+    add_swap(cursor, cursor->at + 2,
+             arena_printf(cursor->arena, "%s.%c", text_of(cursor, cursor->at, cursor->at), axis));
 }
 
-static void drop_guard(const struct site *site)
+static void drop_guard(const struct cursor *cursor)
 {
-    size_t close = site->on_device && lexer_is(site->lexemes, site->at, "if") ? call_end(site) : 0;
+    size_t close = cursor->on_device && lexer_is(cursor->lexemes, cursor->at, "if") ? call_end(cursor) : 0;
     if (!close)
         return;
-    size_t statement = close + 1 + lexer_is(site->lexemes, close + 1, "{");
-    bool leaves = syntax_is_one_of(site->lexemes, statement, "return continue break");
-    plan(site, site->at, close, "no guard", leaves ? "if (false)" : "if (true)");
+    size_t statement = close + 1 + lexer_is(cursor->lexemes, close + 1, "{");
+    bool leaves = syntax_is_one_of(cursor->lexemes, statement, "return continue break");
+    add_mutant(cursor, cursor->at, close, "no guard", leaves ? "if (false)" : "if (true)");
 }
 
-static void drop_wait(const struct site *site)
+static void drop_wait(const struct cursor *cursor)
 {
     static const char barriers[] = "__syncthreads __syncwarp";
     static const char waits[] = "cudaDeviceSynchronize cudaStreamSynchronize cudaEventSynchronize "
                                 "cudaStreamWaitEvent";
-    struct lexemes lexemes = site->lexemes;
-    size_t first = site->at;
+    struct lexemes lexemes = cursor->lexemes;
+    size_t first = cursor->at;
     bool is_wait = syntax_is_one_of(lexemes, first, waits);
     // Cooperative groups: group.sync() and cg::sync(group).
-    if (site->on_device && lexer_is(lexemes, first, "sync") && syntax_is_one_of(lexemes, first - 1, ". ::") &&
-        lexemes.items[first - 2].kind == LEXEME_WORD)
+    if (cursor->on_device && lexer_is(lexemes, first, "sync") &&
+        syntax_is_one_of(lexemes, first - 1, ". ::") && lexemes.items[first - 2].kind == LEXEME_WORD)
         first -= 2;
     else if (!is_wait && !syntax_is_one_of(lexemes, first, barriers))
         return;
-    size_t close = call_end(site);
+    size_t close = call_end(cursor);
     if (close)
-        plan(site, first, close, arena_printf(site->arena, "no %s", text_of(site, first, site->at)),
-             is_wait ? "cudaError_t(cudaSuccess)" : "(void)0");
+        add_mutant(cursor, first, close,
+                   arena_printf(cursor->arena, "no %s", text_of(cursor, first, cursor->at)),
+                   is_wait ? "cudaError_t(cudaSuccess)" : "(void)0");
 }
 
-static void make_atomic_plain(const struct site *site)
+static void make_atomic_plain(const struct cursor *cursor)
 {
     static const char *const updates[][2] = {
         {"atomicAdd", "old + given"},
@@ -156,34 +159,34 @@ static void make_atomic_plain(const struct site *site)
         {"atomicInc", "old >= given ? 0 : old + 1"},
     };
     for (size_t i = 0; i < COUNT_OF(updates); i++)
-        if (lexer_is(site->lexemes, site->at, updates[i][0]) && call_end(site))
-            plan(site, site->at, site->at, arena_printf(site->arena, "plain %s", updates[i][0]),
-                 arena_printf(site->arena,
-                              "[](auto *at, auto given) { auto old = *at; *at = %s; return old; }",
-                              updates[i][1]));
+        if (lexer_is(cursor->lexemes, cursor->at, updates[i][0]) && call_end(cursor))
+            add_mutant(cursor, cursor->at, cursor->at, arena_printf(cursor->arena, "plain %s", updates[i][0]),
+                       arena_printf(cursor->arena,
+                                    "[](auto *at, auto given) { auto old = *at; *at = %s; return old; }",
+                                    updates[i][1]));
 }
 
-static void shift_launch(const struct site *site)
+static void shift_launch(const struct cursor *cursor)
 {
     static const char *const units[] = {"block", "thread"};
-    if (!lexer_is(site->lexemes, site->at, "<<<"))
+    if (!lexer_is(cursor->lexemes, cursor->at, "<<<"))
         return;
-    size_t first = site->at + 1;
+    size_t first = cursor->at + 1;
     for (size_t i = 0; i < COUNT_OF(units); i++) {
-        size_t end = syntax_item_end(site->lexemes, first);
-        if (end == first || end == site->lexemes.count)
+        size_t end = syntax_item_end(cursor->lexemes, first);
+        if (end == first || end == cursor->lexemes.count)
             return;
         // The lambda takes a number as well as a dim3.
         for (int more = 0; more < 2; more++)
-            plan(site, first, end - 1,
-                 arena_printf(site->arena, "one %s %s", units[i], more ? "more" : "fewer"),
-                 arena_printf(site->arena, "[](dim3 size) { size.x %s 1; return size; }(%s)",
-                              more ? "+=" : "-=", text_of(site, first, end - 1)));
+            add_mutant(cursor, first, end - 1,
+                       arena_printf(cursor->arena, "one %s %s", units[i], more ? "more" : "fewer"),
+                       arena_printf(cursor->arena, "[](dim3 size) { size.x %s 1; return size; }(%s)",
+                                    more ? "+=" : "-=", text_of(cursor, first, end - 1)));
         first = end + 1;
     }
 }
 
-static void (*const mistakes[])(const struct site *) = {
+static void (*const mistakes[])(const struct cursor *) = {
     swap_division, round_down, shift_bound, swap_axis, drop_guard, drop_wait, make_atomic_plain, shift_launch,
 };
 
@@ -234,27 +237,25 @@ static void read_marks(struct arena *arena, struct bytes source, size_t file, st
     }
 }
 
-static void plan_file(struct arena *arena, size_t file, bool in_main, struct mutants *mutants)
+static void find_in_file(struct arena *arena, size_t file, bool in_main, struct mutants *mutants)
 {
     struct bytes source = mutants->original.files[file].content;
-    struct site site = {arena, lexer_scan(arena, source, false), .file = file, .mutants = mutants};
-    struct functions functions = syntax_device_functions(arena, site.lexemes);
-    struct function main_function;
-    bool spares_main = !in_main && syntax_find_main(site.lexemes, &main_function);
-    size_t next_function = 0;
+    struct function_definitions functions = functions_find(arena, source);
+    struct cursor cursor = {arena, functions.lexemes, .file = file, .mutants = mutants};
     bool in_define = false;
-    for (site.at = 0; site.at < site.lexemes.count; site.at++) {
-        const struct lexeme *lexeme = &site.lexemes.items[site.at];
+    for (cursor.at = 0; cursor.at < cursor.lexemes.count; cursor.at++) {
+        const struct lexeme *lexeme = &cursor.lexemes.items[cursor.at];
         if (lexeme->starts_directive)
-            in_define = lexer_is(site.lexemes, site.at + 1, "define");
-        if ((lexeme->in_directive && !in_define) ||
-            (spares_main && site.at > main_function.open && site.at < main_function.close))
-            continue;
-        while (next_function < functions.count && functions.items[next_function].close < site.at)
-            next_function++;
-        site.on_device = next_function < functions.count && functions.items[next_function].open < site.at;
-        for (size_t i = 0; i < COUNT_OF(mistakes); i++)
-            mistakes[i](&site);
+            in_define = lexer_is(cursor.lexemes, cursor.at + 1, "define");
+        bool spared = lexeme->in_directive && !in_define;
+        cursor.on_device = false;
+        for (size_t i = 0; i < functions.count && functions.items[i].open < cursor.at; i++) {
+            bool inside = cursor.at < functions.items[i].close;
+            cursor.on_device |= inside && functions.items[i].on_device;
+            spared |= inside && !in_main && strcmp(functions.items[i].name, "main") == 0;
+        }
+        for (size_t i = 0; !spared && i < COUNT_OF(mistakes); i++)
+            mistakes[i](&cursor);
     }
     read_marks(arena, source, file, mutants);
 }
@@ -268,14 +269,14 @@ static struct submission copy_of(struct arena *arena, const struct submission *s
     return copy;
 }
 
-struct mutants mutants_plan(struct arena *arena, const struct submission *solution, struct strings spared,
+struct mutants mutants_find(struct arena *arena, const struct submission *solution, struct strings spared,
                             bool in_main)
 {
     struct mutants mutants = {.original = copy_of(arena, solution)};
     for (size_t i = 0; i < solution->file_count; i++) {
         mutants.original.files[i].content = text_decode(arena, solution->files[i].content);
         if (!strings_contain(spared, solution->files[i].name))
-            plan_file(arena, i, in_main, &mutants);
+            find_in_file(arena, i, in_main, &mutants);
     }
     return mutants;
 }

@@ -28,7 +28,7 @@ struct mutants {
 };
 
 // Files named in `spared` get none, and main gets none unless `in_main`.
-struct mutants mutants_plan(struct arena *arena, const struct submission *solution, struct strings spared,
+struct mutants mutants_find(struct arena *arena, const struct submission *solution, struct strings spared,
                             bool in_main);
 struct submission mutant_plant(struct arena *arena, const struct mutants *mutants,
                                const struct mutant *mutant);

@@ -25,7 +25,7 @@ struct job {
 };
 
 struct entry {
-    struct proof proof;
+    struct verification verification;
     struct rubric rubric; // with nothing hidden, since the author may see it all
     struct submission starter;
     bool starter_compiles;
@@ -34,7 +34,7 @@ struct entry {
 
 struct verifier {
     struct arena *arena;
-    const struct verification *verification;
+    const struct verify_request *request;
     struct machine machine;
     struct entry *entries;
     size_t reported;
@@ -42,12 +42,12 @@ struct verifier {
     size_t job_count;
 };
 
-const char *fate_name(enum fate fate)
+const char *mutant_status_name(enum mutant_status status)
 {
 #define X(constant, name) name,
-    static const char *const names[] = {MUTANT_FATES(X)};
+    static const char *const names[] = {MUTANT_STATUSES(X)};
 #undef X
-    return names[fate];
+    return names[status];
 }
 
 void verify_solution(struct arena *arena, const struct machine *machine, const struct rubric *rubric,
@@ -88,7 +88,7 @@ static bool compiles_alone(struct arena *arena, const struct machine *machine, c
 static void grade_mutant(struct arena *arena, struct machine machine, const struct job *job,
                          struct result *result)
 {
-    const struct mutants *mutants = &job->entry->proof.mutants;
+    const struct mutants *mutants = &job->entry->verification.mutants;
     struct submission planted = mutant_plant(arena, mutants, &mutants->items[job->mutant]);
     machine.stop_at_failure = true;
     if (machine.settings.device == DEVICE_AUTO && machine.gpu_count &&
@@ -121,39 +121,41 @@ static void work(void *context, struct arena *arena, size_t number, struct buffe
     buffer_add_string(output, json_format(arena, answer, false).data);
 }
 
-static void add_problem(struct arena *arena, struct proof *proof, enum exit_status status, const char *text)
+static void add_problem(struct arena *arena, struct verification *verification, enum exit_status status,
+                        const char *text)
 {
     // A proven fault says more than a grade that could not be made.
-    if (proof->status == EXIT_PASSED || proof->status == EXIT_UNGRADED)
-        proof->status = status;
-    strings_add(arena, &proof->problems, text_printable(arena, bytes_of(text)));
+    if (verification->status == EXIT_PASSED || verification->status == EXIT_UNGRADED)
+        verification->status = status;
+    strings_add(arena, &verification->problems, text_printable(arena, bytes_of(text)));
 }
 
-static void add_failed_grade(struct arena *arena, struct proof *proof, const char *what,
+static void add_failed_grade(struct arena *arena, struct verification *verification, const char *what,
                              const struct result *result)
 {
     struct buffer text = {0};
     buffer_printf(&text, "%s\n", what);
     report_text(arena, &(struct report){.results = result, .count = 1}, &text);
-    add_problem(arena, proof, EXIT_FAILED, buffer_take(&text, arena).data);
+    add_problem(arena, verification, EXIT_FAILED, buffer_take(&text, arena).data);
 }
 
-static void add_ungraded(struct arena *arena, struct proof *proof, const char *subject, const char *reason)
+static void add_ungraded(struct arena *arena, struct verification *verification, const char *subject,
+                         const char *reason)
 {
     add_problem(
-        arena, proof, EXIT_UNGRADED,
+        arena, verification, EXIT_UNGRADED,
         arena_printf(arena, "%s could not be graded: %s", subject, reason ? reason : "no reason was given"));
 }
 
-static void judge_solution(struct arena *arena, struct proof *proof)
+static void judge_solution(struct arena *arena, struct verification *verification)
 {
-    const struct result *result = &proof->solution;
+    const struct result *result = &verification->solution;
     if (result->verdict == VERDICT_UNGRADED) {
-        add_ungraded(arena, proof, "The solution", result->reason);
+        add_ungraded(arena, verification, "The solution", result->reason);
         return;
     }
     if (result->verdict != VERDICT_PASSED) {
-        add_failed_grade(arena, proof, "The solution does not get full marks:", result);
+        add_failed_grade(arena, verification, "The solution does not get full marks:", result);
         return;
     }
     const struct {
@@ -163,7 +165,7 @@ static void judge_solution(struct arena *arena, struct proof *proof)
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         if (limits[i].share > MOST_OF_A_LIMIT)
             add_problem(
-                arena, proof, EXIT_FAILED,
+                arena, verification, EXIT_FAILED,
                 arena_printf(arena,
                              "The solution uses %.0f%% of limits.%s, which leaves a slower right answer "
                              "no room. Raise the limit until it uses under %.0f%%.",
@@ -172,29 +174,29 @@ static void judge_solution(struct arena *arena, struct proof *proof)
 
 static void judge_starter(struct arena *arena, struct entry *entry)
 {
-    struct proof *proof = &entry->proof;
-    if (proof->starter.verdict == VERDICT_UNGRADED)
-        add_ungraded(arena, proof, "The starter", proof->starter.reason);
+    struct verification *verification = &entry->verification;
+    if (verification->starter.verdict == VERDICT_UNGRADED)
+        add_ungraded(arena, verification, "The starter", verification->starter.reason);
     else if (!entry->starter_compiles)
-        add_failed_grade(arena, proof, "The starter does not compile:", &proof->starter);
-    else if (proof->starter.verdict == VERDICT_PASSED)
-        add_problem(arena, proof, EXIT_FAILED, "The starter gets full marks, with no work done.");
+        add_failed_grade(arena, verification, "The starter does not compile:", &verification->starter);
+    else if (verification->starter.verdict == VERDICT_PASSED)
+        add_problem(arena, verification, EXIT_FAILED, "The starter gets full marks, with no work done.");
 }
 
-static void judge_mutants(struct arena *arena, struct proof *proof)
+static void judge_mutants(struct arena *arena, struct verification *verification)
 {
-    const struct mutants *mutants = &proof->mutants;
+    const struct mutants *mutants = &verification->mutants;
     for (size_t i = 0; i < mutants->count; i++) {
         const struct mutant *mutant = &mutants->items[i];
         const char *place =
             arena_printf(arena, "%s:%u", mutants->original.files[mutant->file].name, mutant->line);
-        proof->fate_counts[proof->fates[i]]++;
-        if (proof->fates[i] == FATE_UNGRADED && !mutant->harmless)
+        verification->mutant_counts[verification->mutant_statuses[i]]++;
+        if (verification->mutant_statuses[i] == MUTANT_UNGRADED && !mutant->harmless)
             add_problem(
-                arena, proof, EXIT_UNGRADED,
+                arena, verification, EXIT_UNGRADED,
                 arena_printf(arena, "%s: the mutant with \"%s\" could not be graded", place, mutant->label));
-        if (proof->fates[i] == FATE_SURVIVED)
-            add_problem(arena, proof, EXIT_FAILED,
+        if (verification->mutant_statuses[i] == MUTANT_SURVIVED)
+            add_problem(arena, verification, EXIT_FAILED,
                         arena_printf(arena,
                                      "%s: the mutant with \"%s\" survives, with full marks\n    %s\n"
                                      "Add a check that catches it, or write above that line of the solution\n"
@@ -202,8 +204,8 @@ static void judge_mutants(struct arena *arena, struct proof *proof)
                                      place, mutant->label,
                                      text_excerpt(arena, mutant_original_line(mutants, mutant), 200),
                                      mutant->label));
-        if (proof->fates[i] == FATE_CAUGHT && mutant->harmless)
-            strings_add(arena, &proof->notes,
+        if (verification->mutant_statuses[i] == MUTANT_CAUGHT && mutant->harmless)
+            strings_add(arena, &verification->notes,
                         text_printable(
                             arena, bytes_of(arena_printf(
                                        arena, "%s: a mutant with \"%s\" is marked harmless, but loses marks",
@@ -213,30 +215,31 @@ static void judge_mutants(struct arena *arena, struct proof *proof)
 
 static void report_finished(struct verifier *verifier)
 {
-    const struct verification *verification = verifier->verification;
-    for (; verifier->reported < verification->course->count; verifier->reported++) {
+    const struct verify_request *request = verifier->request;
+    for (; verifier->reported < request->course->count; verifier->reported++) {
         struct entry *entry = &verifier->entries[verifier->reported];
         if (entry->jobs_left)
             return;
-        struct proof *proof = &entry->proof;
+        struct verification *verification = &entry->verification;
         if (entry->rubric.solution.file_count)
-            judge_solution(verifier->arena, proof);
+            judge_solution(verifier->arena, verification);
         if (entry->starter.file_count)
             judge_starter(verifier->arena, entry);
-        if (proof->solution.verdict != VERDICT_PASSED)
-            proof->mutants.count = 0;
-        judge_mutants(verifier->arena, proof);
-        verification->report(verification->context, verifier->arena, proof);
+        if (verification->solution.verdict != VERDICT_PASSED)
+            verification->mutants.count = 0;
+        judge_mutants(verifier->arena, verification);
+        request->report(request->context, verifier->arena, verification);
     }
 }
 
-static enum fate fate_of(const struct mutant *mutant, const struct result *result, bool compiles)
+static enum mutant_status mutant_status_of(const struct mutant *mutant, const struct result *result,
+                                           bool compiles)
 {
     if (result->verdict == VERDICT_UNGRADED)
-        return FATE_UNGRADED;
+        return MUTANT_UNGRADED;
     if (result->verdict == VERDICT_PASSED)
-        return mutant->harmless ? FATE_HARMLESS : FATE_SURVIVED;
-    return compiles ? FATE_CAUGHT : FATE_NOT_COMPILED;
+        return mutant->harmless ? MUTANT_HARMLESS : MUTANT_SURVIVED;
+    return compiles ? MUTANT_CAUGHT : MUTANT_NOT_COMPILED;
 }
 
 static bool done(void *context, struct arena *scratch, const struct pool_outcome *outcome,
@@ -244,7 +247,7 @@ static bool done(void *context, struct arena *scratch, const struct pool_outcome
 {
     struct verifier *verifier = context;
     const struct job *job = &verifier->jobs[outcome->job];
-    struct proof *proof = &job->entry->proof;
+    struct verification *verification = &job->entry->verification;
     struct result result = {.verdict = VERDICT_UNGRADED,
                             .reason = arena_strdup(verifier->arena, outcome->death)};
     const json_t *answer = outcome->death ? NULL : json_parse(scratch, outcome->output);
@@ -255,12 +258,13 @@ static bool done(void *context, struct arena *scratch, const struct pool_outcome
     result.instruction_share = json_get_number(answer, "instruction_share");
     bool compiles = json_get_bool(answer, "compiles");
     if (job->subject == SUBJECT_SOLUTION) {
-        proof->solution = result;
+        verification->solution = result;
     } else if (job->subject == SUBJECT_STARTER) {
-        proof->starter = result;
+        verification->starter = result;
         job->entry->starter_compiles = compiles;
     } else {
-        proof->fates[job->mutant] = fate_of(&proof->mutants.items[job->mutant], &result, compiles);
+        verification->mutant_statuses[job->mutant] =
+            mutant_status_of(&verification->mutants.items[job->mutant], &result, compiles);
     }
     job->entry->jobs_left--;
     report_finished(verifier);
@@ -300,20 +304,22 @@ static void plan_mutants(struct verifier *verifier, struct entry *entry)
     struct strings provided = {0};
     for (size_t i = 0; i < entry->rubric.provided_count; i++)
         strings_add(arena, &provided, entry->rubric.provided[i].name);
-    entry->proof.mutants = mutants_plan(arena, &entry->rubric.solution, provided, runs_main(&entry->rubric));
-    entry->proof.fates = ARENA_ARRAY(arena, enum fate, entry->proof.mutants.count);
-    for (size_t i = 0; i < entry->proof.mutants.count; i++)
+    entry->verification.mutants =
+        mutants_find(arena, &entry->rubric.solution, provided, runs_main(&entry->rubric));
+    entry->verification.mutant_statuses =
+        ARENA_ARRAY(arena, enum mutant_status, entry->verification.mutants.count);
+    for (size_t i = 0; i < entry->verification.mutants.count; i++)
         add_job(verifier, entry, SUBJECT_MUTANT, i);
 }
 
 static void plan_starter(struct verifier *verifier, struct entry *entry)
 {
     struct arena *arena = verifier->arena;
-    const char *course = verifier->verification->course->folder;
+    const char *course = verifier->request->course->folder;
     struct starter starter;
     struct error error;
     if (!course_starter(arena, course, &entry->rubric, &starter, &error)) {
-        add_problem(arena, &entry->proof, EXIT_FAILED, error.message);
+        add_problem(arena, &entry->verification, EXIT_FAILED, error.message);
         return;
     }
     entry->starter = starter.files;
@@ -328,27 +334,27 @@ static void plan_starter(struct verifier *verifier, struct entry *entry)
 static void plan(struct verifier *verifier, const struct exercise *exercise, struct entry *entry)
 {
     struct arena *arena = verifier->arena;
-    entry->proof.exercise = exercise;
+    entry->verification.exercise = exercise;
     if (!exercise->rubric) {
-        add_problem(arena, &entry->proof, EXIT_USAGE, exercise->mistakes);
+        add_problem(arena, &entry->verification, EXIT_USAGE, exercise->mistakes);
         return;
     }
     entry->rubric = revealed(arena, exercise->rubric);
     if (entry->rubric.solution.file_count)
         add_job(verifier, entry, SUBJECT_SOLUTION, 0);
     else
-        add_problem(arena, &entry->proof, EXIT_FAILED,
+        add_problem(arena, &entry->verification, EXIT_FAILED,
                     arena_printf(arena, "%s has no solution: solutions/%s.cu is missing", exercise->name,
                                  exercise->name));
     plan_starter(verifier, entry);
-    if (verifier->verification->mutants)
+    if (verifier->request->mutants)
         plan_mutants(verifier, entry);
 }
 
-bool verify_course(struct arena *arena, const struct verification *verification, struct error *error)
+bool verify_course(struct arena *arena, const struct verify_request *request, struct error *error)
 {
-    const struct course *course = verification->course;
-    struct verifier verifier = {arena, verification, *verification->machine,
+    const struct course *course = request->course;
+    struct verifier verifier = {arena, request, *request->machine,
                                 .entries = ARENA_ARRAY(arena, struct entry, course->count)};
     verifier.machine.jobs = 1;
     for (size_t i = 0; i < course->count; i++)
@@ -356,7 +362,7 @@ bool verify_course(struct arena *arena, const struct verification *verification,
     report_finished(&verifier);
     struct pool pool = {
         .job_count = verifier.job_count,
-        .workers = verification->workers,
+        .workers = request->workers,
         .context = &verifier,
         .work = work,
         .done = done,

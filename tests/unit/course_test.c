@@ -20,7 +20,7 @@ static struct submission one_file(struct arena *arena, const char *text)
 static struct mutants mutants_of(struct arena *arena, const char *text, bool in_main)
 {
     struct submission solution = one_file(arena, text);
-    return mutants_plan(arena, &solution, (struct strings){0}, in_main);
+    return mutants_find(arena, &solution, (struct strings){0}, in_main);
 }
 
 static const char *labels_of(struct arena *arena, const char *text, bool in_main)

@@ -78,7 +78,7 @@ _Noreturn static void watch(const struct invocation *invocation, const struct ma
     }
 }
 
-static enum exit_status check(struct invocation *invocation, struct error *error)
+static enum exit_status run_check(struct invocation *invocation, struct error *error)
 {
     struct arena *arena = invocation->arena;
     struct answers answers;
@@ -129,5 +129,5 @@ const struct command command_check = {
                "warpgrade check lab1.cu --rubric lab1.yaml --report junit=report.xml",
     .common_flags = FLAGS_COURSE | FLAGS_MACHINE | FLAGS_SEED,
     .flags = flags,
-    .run = check,
+    .run = run_check,
 };

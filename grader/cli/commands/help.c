@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-static enum exit_status help(struct invocation *invocation, struct error *error)
+static enum exit_status run_help(struct invocation *invocation, struct error *error)
 {
     struct arena *arena = invocation->arena;
     struct buffer out = {0};
@@ -43,5 +43,5 @@ const struct command command_help = {
     .description = "Describes a command, or lists them all.",
     .example = "warpgrade help check",
     .flags = flags,
-    .run = help,
+    .run = run_help,
 };

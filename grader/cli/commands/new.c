@@ -1,8 +1,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "course/author.h"
-#include "course/proof_report.h"
+#include "course/new_exercise.h"
+#include "course/verify_report.h"
 
 #include <stdio.h>
 
@@ -29,20 +29,20 @@ static bool read_inputs(struct invocation *invocation, struct sample_inputs *inp
     return !input || read_input(arena, input, "stdin.txt", &inputs->input, error);
 }
 
-static void report_starter(void *context, struct arena *arena, const struct proof *proof)
+static void report_starter(void *context, struct arena *arena, const struct verification *verification)
 {
     (void)context;
-    printf("\n%s", proof_text(arena, proof, 0));
+    printf("\n%s", verification_text(arena, verification, 0));
 }
 
-static void print_authored(struct arena *arena, const char *course, const struct authored *authored)
+static void print_made(struct arena *arena, const char *course, const struct new_exercise *made)
 {
-    for (size_t i = 0; i < authored->files.count; i++)
+    for (size_t i = 0; i < made->files.count; i++)
         printf("Wrote %s\n",
-               text_printable(arena, bytes_of(path_join(arena, course, authored->files.files[i].name))));
-    printf("\n%s", text_printable(arena, authored->rubric));
-    for (size_t i = 0; i < authored->notes.count; i++)
-        printf("%sNote: %s\n", i ? "" : "\n", text_printable(arena, bytes_of(authored->notes.items[i])));
+               text_printable(arena, bytes_of(path_join(arena, course, made->files.files[i].name))));
+    printf("\n%s", text_printable(arena, made->rubric));
+    for (size_t i = 0; i < made->notes.count; i++)
+        printf("%sNote: %s\n", i ? "" : "\n", text_printable(arena, bytes_of(made->notes.items[i])));
     fflush(stdout);
 }
 
@@ -57,17 +57,17 @@ static enum exit_status run_new(struct invocation *invocation, struct error *err
     }
     struct sample_inputs inputs;
     struct machine machine;
-    struct authored authored;
-    if (!author_check_name(arena, folder, name, error) || !read_inputs(invocation, &inputs, error) ||
+    struct new_exercise made;
+    if (!new_exercise_check_name(arena, folder, name, error) || !read_inputs(invocation, &inputs, error) ||
         !settings_open_machine(arena, &invocation->settings, &machine, error) ||
-        !author_exercise(arena, &machine, name, solution, &inputs, &authored, error))
+        !new_exercise_make(arena, &machine, name, solution, &inputs, &made, error))
         return error->status;
-    print_authored(arena, as_given ? as_given : folder, &authored);
+    print_made(arena, as_given ? as_given : folder, &made);
 
     struct course course;
-    struct verification verification = {.machine = &machine, .course = &course, .report = report_starter};
+    struct verify_request request = {.machine = &machine, .course = &course, .report = report_starter};
     if (!course_open(arena, folder, invocation->operands, &course, error) ||
-        !verify_course(arena, &verification, error))
+        !verify_course(arena, &request, error))
         return error->status;
     printf("\nState the task at the top of the starter, add hints, and look for gaps with\n\n"
            "    warpgrade verify %s --mutants%s\n",

@@ -2,26 +2,26 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "course/proof_report.h"
+#include "course/verify_report.h"
 
 #include <stdio.h>
 
 #define MOST_WORKERS 1024
 
-struct tally {
+struct printer {
     bool as_json;
     int name_width;
     size_t by_status[EXIT_UNGRADED + 1];
 };
 
-static void report(void *context, struct arena *arena, const struct proof *proof)
+static void report(void *context, struct arena *arena, const struct verification *verification)
 {
-    struct tally *tally = context;
-    tally->by_status[proof->status]++;
-    if (tally->as_json)
-        puts(json_format(arena, proof_json(proof), false).data);
+    struct printer *printer = context;
+    printer->by_status[verification->status]++;
+    if (printer->as_json)
+        puts(json_format(arena, verification_json(verification), false).data);
     else
-        fputs(proof_text(arena, proof, tally->name_width), stdout);
+        fputs(verification_text(arena, verification, printer->name_width), stdout);
     fflush(stdout);
 }
 
@@ -46,11 +46,11 @@ static void warn_of_strays(struct arena *arena, const struct course *course, con
 static enum exit_status run_verify(struct invocation *invocation, struct error *error)
 {
     struct arena *arena = invocation->arena;
-    struct tally tally = {0};
+    struct printer printer = {0};
     struct course course;
     struct machine machine;
     long long workers = 0;
-    if (!flag_asks_for_json(invocation, &tally.as_json, error) ||
+    if (!flag_asks_for_json(invocation, &printer.as_json, error) ||
         !flag_number(invocation, "--jobs", 1, MOST_WORKERS, &workers, error) ||
         !course_open(arena, invocation->settings.course, invocation->operands, &course, error) ||
         !settings_open_machine(arena, &invocation->settings, &machine, error))
@@ -59,17 +59,17 @@ static enum exit_status run_verify(struct invocation *invocation, struct error *
         warn_of_strays(arena, &course, "exercises");
         warn_of_strays(arena, &course, "solutions");
     }
-    tally.name_width = course_name_width(arena, &course);
-    struct verification verification = {&machine,     &course, flag_given(invocation, "--mutants"),
-                                        (int)workers, &tally,  report};
-    if (!verify_course(arena, &verification, error))
+    printer.name_width = course_name_width(arena, &course);
+    struct verify_request request = {&machine,     &course,  flag_given(invocation, "--mutants"),
+                                     (int)workers, &printer, report};
+    if (!verify_course(arena, &request, error))
         return error->status;
-    if (!tally.as_json)
-        printf("\n%zu of %zu exercise%s verified, with --seed %u.\n", tally.by_status[EXIT_PASSED],
+    if (!printer.as_json)
+        printf("\n%zu of %zu exercise%s verified, with --seed %u.\n", printer.by_status[EXIT_PASSED],
                course.count, text_plural(course.count), machine.settings.seed);
     static const enum exit_status worst_first[] = {EXIT_USAGE, EXIT_FAILED, EXIT_UNGRADED};
     for (size_t i = 0; i < COUNT_OF(worst_first); i++)
-        if (tally.by_status[worst_first[i]])
+        if (printer.by_status[worst_first[i]])
             return worst_first[i];
     return EXIT_PASSED;
 }
@@ -77,7 +77,7 @@ static enum exit_status run_verify(struct invocation *invocation, struct error *
 const struct command command_verify = {
     .name = "verify",
     .order = 31,
-    .summary = "prove a course: solutions pass, starters fail",
+    .summary = "test a course: solutions pass, starters fail",
     .operands = "[NAME...]",
     .most_operands = SIZE_MAX,
     .description =

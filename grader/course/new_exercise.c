@@ -1,0 +1,218 @@
+#include "course/new_exercise.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "course/cut.h"
+#include "course/draft.h"
+#include "course/verify.h"
+#include "cxx/gather.h"
+#include "cxx/lexer.h"
+
+#include <ctype.h>
+
+#define MOST_NAME_BYTES 100
+
+struct maker {
+    struct arena *arena;
+    const struct machine *machine;
+    const char *name;
+    struct submission solution, starter;
+    struct draft draft;
+    struct new_exercise *made;
+    struct error *error;
+};
+
+bool new_exercise_check_name(struct arena *arena, const char *course, const char *name, struct error *error)
+{
+    bool valid = *name && *name != '-' && strlen(name) <= MOST_NAME_BYTES && text_is_utf8(bytes_of(name));
+    for (const char *at = name; *at; at++)
+        valid &= isalnum((unsigned char)*at) || *at == '_' || *at == '-' || (*at & 0x80);
+    if (!valid)
+        return error_usage(
+            error, "'%s' cannot name an exercise: use letters, digits, _ and -, as in vector_add", name);
+    struct strings taken = rubric_names(arena, course);
+    for (size_t i = 0; i < taken.count; i++)
+        if (strcmp(text_fold(arena, taken.items[i]), text_fold(arena, name)) == 0)
+            return error_usage(error, "%s already has the exercise %s, and nothing was changed", course,
+                               taken.items[i]);
+    return true;
+}
+
+static bool read_solution(struct maker *maker, const char *path)
+{
+    if (!submission_from_path(maker->arena, path, (struct strings){0}, &maker->solution, maker->error))
+        return false;
+    if (maker->solution.refusal)
+        return error_usage(maker->error, "%s", maker->solution.refusal);
+    return true;
+}
+
+static bool cut_starter(struct maker *maker)
+{
+    struct arena *arena = maker->arena;
+    const struct submission *solution = &maker->solution;
+    bool marked = false;
+    for (size_t i = 0; i < solution->file_count; i++)
+        marked |= cut_has_marks(arena, solution->files[i].content);
+    size_t kernels = 0;
+    for (size_t i = 0; i < solution->file_count; i++) {
+        struct source_file *file = ARENA_PUSH(arena, maker->starter.files, maker->starter.file_count);
+        file->name = solution->files[i].name;
+        if (!cut_marked(arena, &solution->files[i], &file->content, maker->error))
+            return false;
+        if (!marked)
+            file->content = cut_kernels(arena, file->content, &kernels);
+    }
+    if (!marked && kernels == 0)
+        return error_usage(
+            maker->error,
+            "%s has no kernel to leave to the student. Put // BEGIN SOLUTION and // END SOLUTION "
+            "around what they are to write",
+            solution->files[0].name);
+    if (!marked)
+        strings_add(
+            arena, &maker->made->notes,
+            "The solution has no // BEGIN SOLUTION and // END SOLUTION, so the starter leaves out each "
+            "kernel's body.");
+    return true;
+}
+
+// A starter with no comment at its top gets one that says what is graded.
+static void add_task(struct maker *maker)
+{
+    struct source_file *file = &maker->starter.files[0];
+    struct lexemes lexemes = lexer_scan(maker->arena, file->content, true);
+    if (lexemes.count && lexemes.items[0].kind == LEXEME_COMMENT)
+        return;
+    struct buffer text = {0};
+    buffer_add_string(&text, "// Fill in each TODO. The grader checks:\n");
+    for (size_t i = 0; i < maker->draft.check_count; i++)
+        if (!maker->draft.checks[i].dropped)
+            buffer_printf(&text, "//   - %s\n",
+                          text_excerpt(maker->arena, bytes_of(maker->draft.checks[i].name), 200));
+    buffer_add_char(&text, '\n');
+    buffer_add(&text, file->content.data, file->content.size);
+    file->content = buffer_take(&text, maker->arena);
+}
+
+// Files with headers get a folder of their own, so that two exercises' headers cannot clash.
+static bool add_sources(struct maker *maker, struct bundle *bundle, const char *part,
+                        const struct submission *files)
+{
+    struct arena *arena = maker->arena;
+    const char *folder = files->file_count > 1 ? path_join(arena, part, maker->name) : part;
+    struct source_file main_file = {arena_printf(arena, "%s.cu", maker->name), files->files[0].content};
+    return bundle_add(arena, bundle, folder, main_file, maker->error) &&
+           bundle_add_all(arena, bundle, folder, files->files + 1, files->file_count - 1, maker->error);
+}
+
+static bool add_inputs(struct maker *maker, struct bundle *bundle, const struct sample_inputs *inputs)
+{
+    const char *folder = path_join(maker->arena, "rubrics", maker->name);
+    return bundle_add_all(maker->arena, bundle, folder, inputs->files, inputs->file_count, maker->error) &&
+           (!inputs->input.name || bundle_add(maker->arena, bundle, folder, inputs->input, maker->error));
+}
+
+static bool drop_failed_checks(struct maker *maker, const struct result *result)
+{
+    bool dropped = false;
+    for (size_t i = 0, graded = 0; i < maker->draft.check_count && graded < result->check_count; i++) {
+        struct drafted_check *check = &maker->draft.checks[i];
+        if (check->dropped)
+            continue;
+        const struct check_result *outcome = &result->checks[graded++];
+        if (outcome->verdict != VERDICT_FAILED)
+            continue;
+        dropped = check->dropped = true;
+        strings_add(maker->arena, &maker->made->notes,
+                    arena_printf(maker->arena,
+                                 "Left out \"%s\", which another run of the solution failed: %s", check->name,
+                                 outcome->shown.message ? outcome->shown.message : ""));
+    }
+    return dropped;
+}
+
+static bool has_checks(const struct draft *draft)
+{
+    for (size_t i = 0; i < draft->check_count; i++)
+        if (!draft->checks[i].dropped)
+            return true;
+    return false;
+}
+
+// Tries the draft in a course of its own, and drops checks until the solution passes.
+static bool settle_rubric(struct maker *maker, const struct bundle *sources)
+{
+    struct arena *arena = maker->arena;
+    const char *course = folder_temporary(arena, "draft", maker->error);
+    if (!course || !bundle_write(arena, sources, course, maker->error))
+        return false;
+    const char *path = arena_printf(arena, "%s/rubrics/%s.yaml", course, maker->name), *mistakes;
+    while (has_checks(&maker->draft)) {
+        maker->made->rubric = draft_text(arena, &maker->draft);
+        if (!file_replace(path, maker->made->rubric, 0600, maker->error))
+            return false;
+        const struct rubric *rubric = rubric_load_named(arena, course, maker->name, &mistakes);
+        if (!rubric)
+            return error_machine(maker->error, "the drafted rubric cannot be read:\n%s", mistakes);
+        struct result result;
+        verify_solution(arena, maker->machine, rubric, &result);
+        if (result.verdict == VERDICT_PASSED)
+            return true;
+        if (!drop_failed_checks(maker, &result))
+            return error_machine(maker->error, "the solution cannot be graded: %s",
+                                 result.reason ? result.reason : "its checks were skipped");
+    }
+    return error_usage(maker->error,
+                       "the solution launches, prints and writes nothing that is the same in two runs. %s",
+                       strings_join(arena, maker->made->notes, " "));
+}
+
+// The solution may be in its place already.
+static void leave_out_present(struct maker *maker, struct bundle *bundle)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < bundle->count; i++) {
+        const char *path = path_join(maker->arena, maker->machine->settings.course, bundle->files[i].name);
+        struct bytes present;
+        if (!file_read(maker->arena, path, bundle->files[i].content.size, &present, NULL) ||
+            !bytes_equal(present, bundle->files[i].content))
+            bundle->files[kept++] = bundle->files[i];
+    }
+    bundle->count = kept;
+}
+
+static bool write_exercise(struct maker *maker)
+{
+    struct arena *arena = maker->arena;
+    struct bundle *files = &maker->made->files;
+    const char *course = maker->machine->settings.course;
+    struct source_file rubric = {arena_printf(arena, "%s.yaml", maker->name), maker->made->rubric};
+    add_task(maker);
+    if (!add_sources(maker, files, "exercises", &maker->starter) ||
+        !bundle_add(arena, files, "rubrics", rubric, maker->error))
+        return false;
+    leave_out_present(maker, files);
+    for (size_t i = 0; i < files->count; i++)
+        if (file_exists(path_join(arena, course, files->files[i].name)))
+            return error_usage(maker->error, "%s/%s already exists, and nothing was changed", course,
+                               files->files[i].name);
+    return bundle_write(arena, files, course, maker->error);
+}
+
+bool new_exercise_make(struct arena *arena, const struct machine *machine, const char *name,
+                       const char *solution_path, const struct sample_inputs *inputs,
+                       struct new_exercise *made, struct error *error)
+{
+    *made = (struct new_exercise){0};
+    struct maker maker = {arena, machine, name, .made = made, .error = error};
+    struct sample sample;
+    if (!read_solution(&maker, solution_path) || !cut_starter(&maker) ||
+        !sample_take(arena, machine, &maker.solution, inputs, &sample, error))
+        return false;
+    maker.draft = draft_from_sample(arena, name, &sample);
+    strings_extend(arena, &made->notes, maker.draft.notes);
+    return add_sources(&maker, &made->files, "solutions", &maker.solution) &&
+           add_inputs(&maker, &made->files, inputs) && settle_rubric(&maker, &made->files) &&
+           write_exercise(&maker);
+}
