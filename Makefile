@@ -13,7 +13,7 @@ HARDENING = -fstack-protector-strong -fstack-clash-protection \
 	$(if $(SANITIZE),,$(if $(filter-out -O0,$(filter -O%,$(CFLAGS))),-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2))
 LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -Wl,--as-needed -Wl,-z,relro,-z,now
 LIBRARIES ?= -lyaml -lpcre2-8 -ljansson -lseccomp -larchive -lnettle -lutf8proc -lcsv -luchardet
-SYSTEM_LIBRARIES := -lm -ldl -pthread
+SYSTEM_LIBRARIES := -liberty -lm -ldl -pthread
 
 sources_in = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
@@ -22,7 +22,7 @@ objects_of = $(patsubst %.c,$(BUILD)/objects/%.o,$(1))
 SHARED_SOURCES := $(call sources_in,$(addprefix grader/,base model protocol profile cxx sandbox))
 GRADER_MAIN := grader/cli/main.c
 GRADER_SOURCES := $(filter-out $(GRADER_MAIN), \
-	$(call sources_in,$(addprefix grader/,rubric intake compile run check grade report batch course cli)))
+	$(call sources_in,$(addprefix grader/,rubric intake compile run check grade report explain batch course cli)))
 DEVICE_MAIN := grader/device/server/main.c
 DEVICE_SOURCES := $(filter-out $(DEVICE_MAIN),$(call sources_in,grader/device))
 ALL_ARCHIVES := $(BUILD)/libgrader.a $(BUILD)/libdevice.a $(BUILD)/libshared.a
@@ -95,7 +95,7 @@ $(LIBRARY_FOLDER)/libwarpgrade-%.so: $$(call objects_of,$$(call sources_in,grade
 		$(BUILD)/libshared.a
 	@mkdir -p $(@D)
 	@echo "  LINK $@"
-	@$(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,defs $^ $(SYSTEM_LIBRARIES) -o $@
+	@$(LINK) -shared -Wl,-soname,$(@F) -Wl,-z,defs -Wl,--exclude-libs,ALL $^ $(SYSTEM_LIBRARIES) -o $@
 
 clean:
 	rm -rf $(BUILD)
