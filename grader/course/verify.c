@@ -248,8 +248,8 @@ static bool done(void *context, struct arena *scratch, const struct pool_outcome
     struct verifier *verifier = context;
     const struct job *job = &verifier->jobs[outcome->job];
     struct verification *verification = &job->entry->verification;
-    struct result result = {.verdict = VERDICT_UNGRADED,
-                            .reason = arena_strdup(verifier->arena, outcome->death)};
+    struct result result = grade_ungraded(verifier->arena, &job->entry->rubric, NULL,
+                                          arena_strdup(verifier->arena, outcome->death));
     const json_t *answer = outcome->death ? NULL : json_parse(scratch, outcome->output);
     struct arena *arena = job->subject == SUBJECT_MUTANT ? scratch : verifier->arena;
     if (!outcome->death && !result_from_json(arena, json_object_get(answer, "result"), &result, error))
@@ -292,7 +292,7 @@ static bool runs_main(const struct rubric *rubric)
 {
     for (size_t i = 0; i < rubric->check_count; i++)
         for (size_t row = 0; row < rubric->checks[i].trial_count; row++)
-            if (!rubric->checks[i].trials[row].run.harness && rubric->checks[i].kind != CHECK_SOURCE)
+            if (!rubric->checks[i].trials[row].run.harness && check_runs_program(&rubric->checks[i]))
                 return true;
     return false;
 }
