@@ -1,5 +1,6 @@
 """Downloads as they come: whose file is whose, and which one is graded."""
 
+import json
 import os
 
 import pytest
@@ -295,9 +296,48 @@ def test_damaged_metadata_stops_the_batch(tmp_path, out):
         ("utf-8", ["طالب", "학생"]),
     ],
 )
-def test_names_in_legacy_encodings(grade, encoding, names):
-    files = {f"{name}/{NAME}".encode(encoding): RIGHT for name in names}
-    assert grade(files, env={"LC_ALL": "C"}) == dict.fromkeys(names, PASSED)
+def test_names_in_any_encoding_stay_apart_and_can_be_mended(tmp_path, out, encoding, names):
+    files = {
+        f"{name}/{NAME}".encode(encoding): answer for name, answer in zip(names, (RIGHT, WRONG), strict=True)
+    }
+    download = write(tmp_path / "class.zip", zipped(files))
+    said = batch(download, out, env={"LC_ALL": "C"}).stdout
+    assert sorted(grades(out).values()) == [PARTLY, PASSED]
+    assert ("--encoding" in said) == (encoding != "utf-8")
+    for flags in (["--encoding", encoding], []):
+        batch(download, out, *flags)
+        assert grades(out) == dict(zip(names, (PASSED, PARTLY), strict=True))
+
+
+def test_a_folder_of_the_first_release_keeps_its_names_and_marks(tmp_path, out):
+    names = ["élève", "Schüler"]
+    download = write(
+        tmp_path / "class.zip", zipped({f"{name}/{NAME}".encode("cp850"): WRONG for name in names})
+    )
+    marks = write(tmp_path / "marks.csv", "élève,warp_starts,7,Nearly\n".encode("cp850"))
+    batch(download, out, "--encoding", "CP850", "--adjust", marks)
+    plan = out / "state" / "plan.jsonl"
+    head, rest = plan.read_text().split("\n", 1)
+    write(
+        plan,
+        json.dumps({key: value for key, value in json.loads(head).items() if key != "encodings"})
+        + f"\n{rest}",
+    )
+    batch(download, out)
+    assert grades(out) == {"élève": ("failed", "7"), "Schüler": PARTLY}
+
+
+def test_utf16_without_a_mark_is_graded(tmp_path, out):
+    source = RIGHT.decode() + "// 上一行\n"
+    download = lay_out(
+        tmp_path / "download",
+        {f"one/{NAME}": RIGHT.decode().encode("utf-16-le"), f"two/{NAME}": source.encode("utf-16-le")},
+    )
+    roster = write(tmp_path / "roster.csv", "name\none\ntwo\nélève\n".encode("utf-16-le"))
+    assert "--encoding UTF-16LE" in batch(download, out, "--roster", roster).stdout
+    assert grades(out)["one"] == PASSED
+    assert "--encoding" not in batch(download, out, "--roster", roster, "--encoding", "UTF-16LE").stdout
+    assert grades(out) == {"one": PASSED, "two": PASSED, "élève": MISSING}
 
 
 def test_the_encoding_can_be_given(tmp_path, out):

@@ -18,11 +18,21 @@ size_t text_width(const char *text);
 // For comparing names: without case, and with each character composed in one way.
 char *text_fold(struct arena *arena, const char *text);
 
-// A file as editors save it, made plain: UTF-16 becomes UTF-8, a BOM goes, and CRLF or a lone CR becomes LF.
-// Bytes of other encodings are left as they are.
+struct utf8_text {
+    struct bytes text;    // the bytes as saved, if `encoding` is NULL
+    const char *encoding; // by iconv's name; NULL if it cannot be told, or the bytes are not valid in it
+    bool is_guess;        // uchardet's
+};
+
+// The one way from bytes to text. UTF-8, and UTF-16 with a byte order mark, speak for themselves. Anything
+// else is read as `given`, or if that is NULL as uchardet finds.
+struct utf8_text text_to_utf8(struct arena *arena, struct bytes saved, const char *given);
+// Source as editors save it, made plain: UTF-16 becomes UTF-8, a BOM and NULs go, and CRLF or a lone CR
+// becomes LF. Bytes of a code page are left as they are, since a program may print them.
 struct bytes text_decode(struct arena *arena, struct bytes saved);
-// Converts from an encoding that iconv knows. False if `text` is not valid in it.
-bool text_convert(struct arena *arena, struct bytes text, const char *encoding, struct bytes *utf8);
+// iconv. False if it does not know an encoding, or could not convert all of the text.
+bool text_convert(struct arena *arena, struct bytes text, const char *from, const char *to,
+                  struct bytes *converted);
 
 // The candidate that `word` is most likely a slip for, or NULL if none is close.
 const char *text_nearest(const char *word, const char *const *candidates, size_t count);

@@ -165,7 +165,8 @@ bool plan_adjust(struct arena *arena, struct class_plan *plan, const char *path,
     struct adjuster adjuster = {
         arena, arena_new(), plan, course, .exercise_column = 1, .points_column = 2, .reason_column = 3};
     adjuster.index = person_index_new(adjuster.scratch, plan->people, plan->student_count);
-    bool read = table_read(adjuster.scratch, path, &adjuster.table, error) && read_rows(&adjuster, error);
+    bool read = table_read(adjuster.scratch, path, plan->encodings, &adjuster.table, error) &&
+                read_rows(&adjuster, error);
     arena_free(adjuster.scratch);
     return read;
 }

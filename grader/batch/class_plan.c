@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/install.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "batch/roster.h"
 #include "batch/table.h"
@@ -113,6 +114,17 @@ static bool open_download(struct planner *planner, struct error *error)
     return true;
 }
 
+// Without --encoding such a source only loses its NULs, which spoils what is not ASCII.
+static void read_unmarked_utf16(struct arena *arena, struct encodings *encodings, struct choice *choice)
+{
+    for (size_t i = 0; !choice->submission.refusal && i < choice->submission.file_count; i++) {
+        struct source_file *file = &choice->submission.files[i];
+        struct bytes text = text_to_utf8(arena, file->content, "UTF-8").text;
+        if (naming_is_code(file->name) && memchr(text.data, '\0', text.size))
+            file->content = encodings_read(arena, encodings, text, choice->path).text;
+    }
+}
+
 static bool plan_entry(const struct planner *planner, const struct student *student, size_t exercise,
                        bool covered, struct plan_entry *entry, struct error *error)
 {
@@ -130,6 +142,7 @@ static bool plan_entry(const struct planner *planner, const struct student *stud
         strings_add(arena, &entry->notes, arena_strdup(arena, choice.notes.items[i]));
     bool stored = true;
     if (choice.kind == CHOICE_MADE) {
+        read_unmarked_utf16(brief, planner->plan->encodings, &choice);
         struct bytes packed = store_pack_submission(brief, &choice.submission);
         entry->submission = hash_of(arena, packed);
         stored = !covered ||
@@ -178,34 +191,24 @@ static char *safe_folder_name(struct arena *arena, const char *name)
     return safe;
 }
 
-struct folded_name {
-    const char *folded;
-    size_t student;
-};
-
-static int compare_folded(const void *a, const void *b)
-{
-    return strcmp(((const struct folded_name *)a)->folded, ((const struct folded_name *)b)->folded);
-}
-
 // Some disks ignore case, so names that differ only in that get a mark each.
 static void name_folders(const struct planner *planner)
 {
     const struct class_plan *plan = planner->plan;
-    struct folded_name *names = ARENA_ARRAY(planner->scratch, struct folded_name, plan->student_count);
+    struct map *firsts = map_new(planner->scratch);
+    bool *clashes = ARENA_ARRAY(planner->scratch, bool, plan->student_count);
     for (size_t i = 0; i < plan->student_count; i++) {
         plan->students[i].folder = safe_folder_name(planner->arena, plan->people[i].name);
-        names[i] = (struct folded_name){text_fold(planner->scratch, plan->students[i].folder), i};
+        void **first = map_slot(firsts, bytes_of(text_fold(planner->scratch, plan->students[i].folder)));
+        if (*first)
+            *(bool *)*first = clashes[i] = true;
+        *first = &clashes[i];
     }
-    qsort(names, plan->student_count, sizeof *names, compare_folded);
-    for (size_t i = 0; i < plan->student_count; i++) {
-        struct plan_student *student = &plan->students[names[i].student];
-        if ((i > 0 && compare_folded(names + i - 1, names + i) == 0) ||
-            (i + 1 < plan->student_count && compare_folded(names + i, names + i + 1) == 0))
-            student->folder =
-                arena_printf(planner->arena, "%s~%.10s", student->folder,
-                             hash_of(planner->scratch, bytes_of(plan->people[names[i].student].name)));
-    }
+    for (size_t i = 0; i < plan->student_count; i++)
+        if (clashes[i])
+            plan->students[i].folder =
+                arena_printf(planner->arena, "%s~%.10s", plan->students[i].folder,
+                             hash_of(planner->scratch, bytes_of(plan->people[i].name)));
 }
 
 // Shards that never meet agree on a seed that is made from the class's work, which no one student knows.
@@ -299,8 +302,8 @@ static void check_deadline(const struct planner *planner)
 {
     bool timed = false;
     for (size_t i = 0; i < planner->download.files.count; i++) {
-        const struct hand_in *attempt = planner->download.files.items[i]->attempt;
-        timed |= attempt && *attempt->at.text;
+        const struct hand_in *hand_in = planner->download.files.items[i]->hand_in;
+        timed |= hand_in && *hand_in->at.text;
     }
     if (planner->request->due && !timed)
         warn(planner, planner->download.pools_uploads
@@ -310,10 +313,22 @@ static void check_deadline(const struct planner *planner)
 
 const char *plan_options(struct arena *arena, const struct settings *settings)
 {
-    return arena_printf(arena, "warpgrade " WARPGRADE_VERSION ", device %s, profile %s%s",
-                        device_kind_name(settings->device), settings->profile,
+    return arena_printf(arena, "warpgrade " WARPGRADE_VERSION " (%s), device %s, profile %s%s",
+                        install_build_id(), device_kind_name(settings->device), settings->profile,
                         settings->timeout > 0 ? arena_printf(arena, ", timeout %g s", settings->timeout)
                                               : "");
+}
+
+struct encodings *plan_encodings(struct arena *arena, const struct class_plan *earlier, const char *given)
+{
+    struct encodings *encodings = ARENA_NEW(arena, struct encodings);
+    *encodings =
+        (struct encodings){arena, given, .earlier = earlier ? earlier->encodings->used : (struct strings){0}};
+    for (size_t i = 0; earlier && i < earlier->student_count; i++) {
+        strings_add(arena, &encodings->earlier_names, earlier->people[i].name);
+        strings_extend(arena, &encodings->earlier_names, earlier->people[i].aliases);
+    }
+    return encodings;
 }
 
 bool plan_from_download(struct arena *arena, const struct plan_request *request, struct store *store,
@@ -323,6 +338,7 @@ bool plan_from_download(struct arena *arena, const struct plan_request *request,
     *plan = (struct class_plan){
         .download = real_path ? real_path : request->download.path,
         .due = request->due ? arena_strdup(arena, request->due->text) : NULL,
+        .encodings = request->download.encodings,
         .options = plan_options(arena, request->settings),
     };
     struct planner planner = {arena, arena_new(), request, store, plan, .wanted = NULL};

@@ -48,6 +48,7 @@ struct class_plan {
     uint32_t seed;
     const char *options; // from plan_options
     struct strings warnings;
+    struct encodings *encodings; // of its file names and tables
     struct plan_exercise *exercises;
     size_t exercise_count;
     struct person *people; // sorted by name
@@ -78,8 +79,11 @@ bool plan_adjust(struct arena *arena, struct class_plan *plan, const char *path,
                  struct error *error);
 // Gives the same people the adjustments that they had in an earlier plan. Returns how many.
 size_t plan_keep_adjustments(struct arena *arena, struct class_plan *plan, const struct class_plan *earlier);
-// The version and the settings that can change a grade, as text.
+// The build and the settings that can change a grade, as text.
 const char *plan_options(struct arena *arena, const struct settings *settings);
+
+// What a run on this plan's folder knows of encodings. `earlier` and `given` may be NULL.
+struct encodings *plan_encodings(struct arena *arena, const struct class_plan *earlier, const char *given);
 
 bool plan_save(const struct store *store, const struct class_plan *plan, struct error *error);
 bool plan_load(struct arena *arena, const struct store *store, struct class_plan *plan, struct error *error);

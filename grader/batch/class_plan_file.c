@@ -43,11 +43,11 @@ static json_t *head_to_json(const struct class_plan *plan)
                               json_pack("{s:o, s:o, s:o, s:o}", "name", json_text(at->name), "title",
                                         json_text(at->title), "rubric_hash", json_text(at->rubric_hash),
                                         "max_score", json_quantity(at->max_score)));
-    return json_pack("{s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:I}", "download", json_text(plan->download),
-                     "layout", json_text(plan->layout), "due", json_text(plan->due), "seed",
-                     (json_int_t)plan->seed, "options", json_text(plan->options), "warnings",
-                     json_strings(plan->warnings), "exercises", exercises, "students",
-                     (json_int_t)plan->student_count);
+    return json_pack("{s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:I}", "encodings",
+                     json_strings(plan->encodings->used), "download", json_text(plan->download), "layout",
+                     json_text(plan->layout), "due", json_text(plan->due), "seed", (json_int_t)plan->seed,
+                     "options", json_text(plan->options), "warnings", json_strings(plan->warnings),
+                     "exercises", exercises, "students", (json_int_t)plan->student_count);
 }
 
 bool plan_save(const struct store *store, const struct class_plan *plan, struct error *error)
@@ -123,7 +123,11 @@ static bool head_from_json(struct arena *arena, const json_t *json, struct class
         .seed = (uint32_t)json_get_integer(json, "seed"),
         .options = json_get_text(arena, json, "options"),
         .warnings = json_get_strings(arena, json, "warnings"),
+        .encodings = plan_encodings(arena, NULL, NULL),
     };
+    plan->encodings->used = json_get_strings(arena, json, "encodings");
+    if (!json_object_get(json, "encodings"))
+        strings_extend(arena, &plan->encodings->used, encodings_of_first_release());
     const json_t *exercises = json_object_get(json, "exercises");
     bool whole = plan->download && plan->options && json_array_size(exercises);
     for (size_t i = 0; whole && i < json_array_size(exercises); i++) {

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "batch/publish.h"
 #include "batch/table.h"
-#include "report/html.h"
+#include "report/report.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 #include "batch/gradebook.h"
 
 #include "base/text.h"
+#include "batch/headings.h"
 #include "batch/table_people.h"
 #include "intake/naming.h"
 
@@ -176,7 +177,7 @@ static char find_decimal_mark(const struct table *table)
     for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++) {
         for (size_t i = 0; i < row->count && i < table->header.count; i++) {
             double number;
-            if ((table->roles[i] == COLUMN_UNKNOWN || table->roles[i] > COLUMN_GROUP) &&
+            if (!heading_names_people(table->roles[i]) && table->roles[i] != COLUMN_GROUP &&
                 table_number(row->cells[i].text, &number)) {
                 commas += strchr(row->cells[i].text, ',') != NULL;
                 points += strchr(row->cells[i].text, '.') != NULL;
@@ -219,7 +220,7 @@ struct gradebook *gradebook_open(struct arena *arena, const struct class_plan *p
     struct gradebook *gradebook = ARENA_NEW(arena, struct gradebook);
     gradebook->plan = plan;
     gradebook->scales = scales;
-    if (!table_read(arena, path, &gradebook->table, error))
+    if (!table_read(arena, path, plan->encodings, &gradebook->table, error))
         return NULL;
     if (gradebook->table.header.count < 2) {
         error_usage(error,
@@ -252,7 +253,7 @@ struct filling {
     const struct gradebook *gradebook;
     const struct mark *marks;
     struct buffer out;
-    size_t copied;  // of the saved file
+    size_t copied;  // of the table's text
     size_t *filled; // for each target
     struct strings ungraded, excused;
 };
@@ -286,19 +287,9 @@ static const char *score_for(struct filling *filling, const struct target *targe
 
 static void copy_up_to(struct filling *filling, size_t offset)
 {
-    buffer_add(&filling->out, filling->gradebook->table.saved.data + filling->copied,
+    buffer_add(&filling->out, filling->gradebook->table.text.data + filling->copied,
                offset - filling->copied);
     filling->copied = offset;
-}
-
-static void add_ascii(struct filling *filling, const char *text, size_t size)
-{
-    const struct table *table = &filling->gradebook->table;
-    for (size_t i = 0; i < size; i++) {
-        char unit[2] = {0};
-        unit[table->low_byte] = text[i];
-        buffer_add(&filling->out, unit, table->unit_size);
-    }
 }
 
 static void fill_row(struct filling *filling, size_t index)
@@ -313,8 +304,8 @@ static void fill_row(struct filling *filling, size_t index)
             continue;
         copy_up_to(filling, column < row->count ? row->cells[column].start : row->cells[row->count - 1].end);
         for (; count <= column; count++)
-            add_ascii(filling, &gradebook->table.delimiter, 1);
-        add_ascii(filling, score, strlen(score));
+            buffer_add_char(&filling->out, gradebook->table.delimiter);
+        buffer_add_string(&filling->out, score);
         if (column < row->count)
             filling->copied = row->cells[column].end;
         filling->filled[i]++;
@@ -369,11 +360,14 @@ bool gradebook_write(const struct gradebook *gradebook, const struct store *stor
             strings_add(arena, pairing->match == PERSON_UNKNOWN ? &strangers : &namesakes,
                         gradebook->rows.people[i].name);
     }
-    copy_up_to(&filling, gradebook->table.saved.size);
+    copy_up_to(&filling, gradebook->table.text.size);
     for (size_t i = 0; i < plan->student_count; i++)
         if (!placed[i] && plan->students[i].covered)
             strings_add(arena, &absent, plan->people[i].name);
-    bool written = store_write(store, GRADEBOOK_NAME, buffer_take(&filling.out, arena), error);
+    struct bytes filled = buffer_take(&filling.out, arena);
+    if (gradebook->table.encoding)
+        text_convert(arena, filled, "UTF-8", gradebook->table.encoding, &filled);
+    bool written = store_write(store, GRADEBOOK_NAME, filled, error);
     if (written) {
         print_targets(&filling);
         print_list(arena, "Graded, but did not match any row", absent);

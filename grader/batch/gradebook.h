@@ -9,7 +9,7 @@
 
 struct gradebook;
 
-// Reads it before any local, so that a mistake shows at once. Each of `columns` is "HEADING" or
+// Reads it before any grading, so that a mistake shows at once. Each of `columns` is "HEADING" or
 // "HEADING=EXERCISE+EXERCISE". NULL on failure.
 struct gradebook *gradebook_open(struct arena *arena, const struct class_plan *plan, const char *path,
                                  struct strings columns, bool scales, struct error *error);

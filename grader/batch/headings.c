@@ -43,8 +43,8 @@ enum column_role heading_role(const char *heading)
     enum column_role role = COLUMN_UNKNOWN;
     struct arena *arena = arena_new();
     const char *word = arena_printf(arena, " %s ", person_squash(arena, heading));
-    for (size_t i = COLUMN_NAME; i < COUNT_OF(headings); i++)
-        if (strstr(headings[i], word))
+    for (size_t i = 0; i < COUNT_OF(headings); i++)
+        if (headings[i] && strstr(headings[i], word))
             role = (enum column_role)i;
     arena_free(arena);
     return role;

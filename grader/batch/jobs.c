@@ -3,7 +3,6 @@
 
 #include "batch/jobs.h"
 
-#include "base/install.h"
 #include "base/pool.h"
 #include "base/progress_bar.h"
 #include "batch/publish.h"
@@ -13,7 +12,7 @@
 #include <unistd.h>
 
 struct round {
-    const struct local_jobs *local;
+    const struct local_grading *grading;
     struct arena *arena;
     struct plan_jobs jobs, lost; // a job whose worker died gets a second round
     bool is_last;
@@ -56,33 +55,26 @@ size_t jobs_row_count(struct plan_jobs jobs)
 static struct result ungraded(struct arena *arena, const struct class_plan *plan, const struct plan_job *job,
                               const char *why)
 {
-    const struct plan_exercise *exercise = &plan->exercises[job->exercise];
-    return (struct result){
-        .exercise = exercise->name,
-        .title = exercise->title,
-        .file = arena_printf(arena, "%s.cu", exercise->name),
-        .verdict = VERDICT_UNGRADED,
-        .max_score = exercise->max_score,
-        .reason = arena_printf(arena, "warpgrade failed on this submission: %s.", why),
-        .seed = plan->seed,
-        .rubric_hash = exercise->rubric_hash,
-        .version = WARPGRADE_VERSION,
-    };
+    struct result result =
+        grade_ungraded(arena, plan->exercises[job->exercise].rubric, NULL,
+                       arena_printf(arena, "warpgrade failed on this submission: %s.", why));
+    result.seed = plan->seed;
+    return result;
 }
 
 static void grade_job(void *context, struct arena *arena, size_t number, struct buffer *output)
 {
     const struct round *round = context;
-    const struct local_jobs *local = round->local;
+    const struct local_grading *grading = round->grading;
     const struct plan_job *job = &round->jobs.items[number];
     struct submission submission;
     struct result result;
     struct error error;
-    if (store_load_submission(arena, local->store, job->submission, &submission, &error))
-        grade_submission(arena, local->machine, local->plan->exercises[job->exercise].rubric, &submission,
+    if (store_load_submission(arena, grading->store, job->submission, &submission, &error))
+        grade_submission(arena, grading->machine, grading->plan->exercises[job->exercise].rubric, &submission,
                          &result);
     else
-        result = ungraded(arena, local->plan, job, error.message);
+        result = ungraded(arena, grading->plan, job, error.message);
     struct bytes record = store_pack_record(arena, &result);
     buffer_add(output, record.data, record.size);
 }
@@ -91,8 +83,8 @@ static bool job_graded(void *context, struct arena *arena, const struct pool_out
                        struct error *error)
 {
     struct round *round = context;
-    const struct local_jobs *local = round->local;
-    const struct class_plan *plan = local->plan;
+    const struct local_grading *grading = round->grading;
+    const struct class_plan *plan = grading->plan;
     const struct plan_job *job = &round->jobs.items[outcome->job];
     struct bytes record = outcome->output;
     struct result result;
@@ -104,15 +96,15 @@ static bool job_graded(void *context, struct arena *arena, const struct pool_out
         result = ungraded(arena, plan, job, outcome->death ? outcome->death : "its result could not be read");
         record = store_pack_record(arena, &result);
     }
-    if (!store_write(local->store, store_record_name(arena, job->record), record, error))
+    if (!store_write(grading->store, store_record_name(arena, job->record), record, error))
         return false;
     const char *news = result.verdict == VERDICT_UNGRADED
                            ? "ungraded"
                            : arena_printf(arena, "%s/%s", table_format_number(arena, result.score),
                                           table_format_number(arena, result.max_score));
     for (size_t i = 0; i < job->student_count; i++) {
-        if (local->writes_feedback &&
-            !publish_feedback(local->store, plan, job->students[i], job->exercise, &result, error))
+        if (grading->writes_feedback &&
+            !publish_feedback(grading->store, plan, job->students[i], job->exercise, &result, error))
             return false;
         progress_bar_advance(round->bar, 1,
                              arena_printf(arena, "%s, %s: %s", plan->people[job->students[i]].name,
@@ -131,12 +123,12 @@ static bool run_round(struct round *round, int workers, struct error *error)
     return pool_run(&(struct pool){round->jobs.count, workers, round, grade_job, job_graded, redraw}, error);
 }
 
-bool jobs_run(const struct local_jobs *local, struct plan_jobs pending, struct error *error)
+bool jobs_run(const struct local_grading *grading, struct plan_jobs pending, struct error *error)
 {
     struct progress_bar bar;
-    progress_bar_start(&bar, local->rows_done_before, local->rows_done_before + jobs_row_count(pending));
-    struct round round = {local, arena_new(), pending, {0}, false, &bar};
-    bool finished = run_round(&round, local->workers, error);
+    progress_bar_start(&bar, grading->rows_done_before, grading->rows_done_before + jobs_row_count(pending));
+    struct round round = {grading, arena_new(), pending, {0}, false, &bar};
+    bool finished = run_round(&round, grading->workers, error);
     // The likeliest cause of a death is that memory ran out, so the second try has the machine to itself.
     round.jobs = round.lost;
     round.is_last = true;

@@ -12,7 +12,7 @@ struct plan_jobs jobs_pending(struct arena *arena, const struct store *store, st
 // The rows of grades.csv that these jobs fill.
 size_t jobs_row_count(struct plan_jobs jobs);
 
-struct local_jobs {
+struct local_grading {
     const struct store *store;
     const struct class_plan *plan;
     const struct machine *machine;
@@ -21,6 +21,6 @@ struct local_jobs {
     size_t rows_done_before;
 };
 
-bool jobs_run(const struct local_jobs *local, struct plan_jobs pending, struct error *error);
+bool jobs_run(const struct local_grading *grading, struct plan_jobs pending, struct error *error);
 
 #endif

@@ -76,22 +76,21 @@ static void write_grade(const struct publisher *publisher, size_t student, size_
     const struct class_plan *plan = publisher->plan;
     const struct plan_entry *entry = &plan->students[student].entries[exercise];
     const struct mark *mark = mark_of(plan, publisher->marks, student, exercise);
-    const char *cells[10] = {
+    const char *first[] = {
         plan->people[student].name,
         plan->exercises[exercise].name,
         mark_status_name(mark->status),
         mark->status == MARK_UNGRADED ? NULL : table_format_number(arena, mark->score),
         table_format_number(arena, plan->exercises[exercise].max_score),
     };
-    size_t count = 5;
-    if (with_times) {
-        cells[count++] = entry->submitted_at;
-        cells[count++] = entry->lateness < COUNT_OF(lateness) ? lateness[entry->lateness] : NULL;
-    }
-    cells[count++] = plan->people[student].id;
-    cells[count++] = entry->path;
-    cells[count++] = strings_join(arena, mark->notes, " ");
-    table_write_row(out, cells, count);
+    const char *times[] = {entry->submitted_at,
+                           entry->lateness < COUNT_OF(lateness) ? lateness[entry->lateness] : NULL};
+    const char *last[] = {plan->people[student].id, entry->path, strings_join(arena, mark->notes, " ")};
+    struct strings cells = {0};
+    strings_extend(arena, &cells, (struct strings){first, COUNT_OF(first)});
+    strings_extend(arena, &cells, (struct strings){times, with_times ? COUNT_OF(times) : 0});
+    strings_extend(arena, &cells, (struct strings){last, COUNT_OF(last)});
+    table_write_row(out, cells.items, cells.count);
     arena_free(arena);
 }
 
@@ -164,7 +163,7 @@ static size_t print_totals(const struct publisher *publisher)
         for (size_t i = 0; i < plan->student_count; i++) {
             const struct mark *mark = mark_of(plan, publisher->marks, i, e);
             counts[mark->status] += plan->students[i].covered;
-            sum += mark->status <= MARK_FAILED ? mark->score : 0;
+            sum += mark->status == MARK_PASSED || mark->status == MARK_FAILED ? mark->score : 0;
         }
         printf("%s: %zu passed", plan->exercises[e].name, counts[MARK_PASSED]);
         for (enum mark_status status = MARK_FAILED; status < MARK_STATUS_COUNT; status++)

@@ -93,11 +93,12 @@ static void sort_members(struct arena *arena, struct roster *roster)
     qsort(roster->members, roster->count, sizeof *roster->members, compare_members);
 }
 
-static bool add_listed(struct arena *arena, struct arena *scratch, const char *path, struct roster *roster,
-                       struct strings *warnings, struct error *error)
+static bool add_listed(struct arena *arena, struct arena *scratch, const char *path,
+                       struct encodings *encodings, struct roster *roster, struct strings *warnings,
+                       struct error *error)
 {
     struct table table;
-    if (!table_read(scratch, path, &table, error))
+    if (!table_read(scratch, path, encodings, &table, error))
         return false;
     size_t count = 0, known = roster->count;
     struct person *people = ARENA_ARRAY(scratch, struct person, known);
@@ -139,7 +140,8 @@ bool roster_make(struct arena *arena, const struct download *download, const cha
     if (!download->layout && roster->count > 1)
         add_short_names(arena, roster);
     struct arena *scratch = arena_new();
-    bool made = !path || add_listed(arena, scratch, path, roster, warnings, error);
+    bool made =
+        !path || add_listed(arena, scratch, path, download->options.encodings, roster, warnings, error);
     arena_free(scratch);
     return made;
 }

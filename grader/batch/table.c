@@ -1,4 +1,4 @@
-// libcsv is fed a character at a time, so that each cell's place in the saved bytes is known and a gradebook
+// libcsv is fed a character at a time, so that each cell's place in the text is known and a gradebook
 // can be filled in without touching anything else.
 
 #include "batch/table.h"
@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "batch/headings.h"
-#include "intake/charset.h"
 
 #include <csv.h>
 #include <stdint.h>
@@ -16,21 +15,15 @@
 
 #define TABLE_LIMIT (16 * MIB)
 #define ROWS_BEFORE_HEADER 20
+#define BOM "\xef\xbb\xbf"
 
 struct reader {
     struct arena *arena;
     struct table *table;
-    const char *charset;
     size_t at, cell_start, line;
     struct table_row row;
     bool cell_open; // the file ended inside quotes
 };
-
-unsigned table_unit_at(const struct table *table, size_t at)
-{
-    const unsigned char *bytes = (const unsigned char *)table->saved.data + at;
-    return table->unit_size == 1 ? bytes[0] : bytes[table->low_byte] | bytes[!table->low_byte] << 8;
-}
 
 static const char *trim(struct arena *arena, const char *text)
 {
@@ -53,10 +46,12 @@ static const char *trim(struct arena *arena, const char *text)
 static void end_cell(void *data, size_t size, void *context)
 {
     struct reader *reader = context;
-    const char *text = size ? charset_decode(reader->arena, (struct bytes){data, size}, reader->charset) : "";
+    struct bytes cell = {size ? data : "", size};
+    const char *text = text_is_utf8(cell) ? arena_strndup(reader->arena, cell.data, size)
+                                          : text_printable(reader->arena, cell);
     *ARENA_PUSH(reader->arena, reader->row.cells, reader->row.count) =
         (struct table_cell){trim(reader->arena, text), reader->cell_start, reader->at};
-    reader->cell_start = reader->at + reader->table->unit_size;
+    reader->cell_start = reader->at + 1;
 }
 
 static void end_row(int terminator, void *context)
@@ -70,22 +65,7 @@ static void end_row(int terminator, void *context)
         !starts_with(reader->row.cells[0].text, "```"))
         *ARENA_PUSH(reader->arena, reader->table->rows, reader->table->row_count) = reader->row;
     reader->row = (struct table_row){.line = reader->line};
-    reader->cell_start = reader->at + reader->table->unit_size;
-}
-
-// The next character, in UTF-8 if the file is in UTF-16. Returns its size as saved.
-static size_t next_character(const struct reader *reader, struct bytes *spelling)
-{
-    const struct table *table = reader->table;
-    *spelling = (struct bytes){table->saved.data + reader->at + table->low_byte, 1};
-    if (table->unit_size == 1 || table_unit_at(table, reader->at) < 0x80)
-        return table->unit_size;
-    size_t size =
-        table_unit_at(table, reader->at) >> 10 == 0x36 && reader->at + 4 <= table->saved.size ? 4 : 2;
-    char marked[6] = {table->low_byte ? '\xfe' : '\xff', table->low_byte ? '\xff' : '\xfe'};
-    memcpy(marked + 2, table->saved.data + reader->at, size);
-    *spelling = text_decode(reader->arena, (struct bytes){marked, 2 + size});
-    return size;
+    reader->cell_start = reader->at + 1;
 }
 
 static void parse(struct reader *reader, size_t most_rows)
@@ -97,16 +77,11 @@ static void parse(struct reader *reader, size_t most_rows)
     csv_set_delim(&parser, (unsigned char)table->delimiter);
     reader->cell_start = reader->at;
     reader->row.line = reader->line = 1;
-    for (unsigned before = 0;
-         reader->at + table->unit_size <= table->saved.size && table->row_count < most_rows;) {
-        unsigned unit = table_unit_at(table, reader->at);
-        struct bytes spelling;
-        size_t size = next_character(reader, &spelling);
-        reader->line += unit == '\r' || (unit == '\n' && before != '\r');
-        if (csv_parse(&parser, spelling.data, spelling.size, end_cell, end_row, reader) != spelling.size)
+    for (; reader->at < table->text.size && table->row_count < most_rows; reader->at++) {
+        const char *next = table->text.data + reader->at;
+        reader->line += *next == '\r' || (*next == '\n' && (reader->at == 0 || next[-1] != '\r'));
+        if (csv_parse(&parser, next, 1, end_cell, end_row, reader) != 1)
             error_out_of_memory();
-        reader->at += size;
-        before = unit;
     }
     csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI); // only now: a stray quote inside a cell is harmless
     reader->cell_open = csv_fini(&parser, end_cell, end_row, reader) != 0;
@@ -123,7 +98,7 @@ static size_t find_header(const struct table *table, size_t *index)
         for (size_t column = 0; column < table->rows[i].count; column++) {
             enum column_role role = heading_role(table->rows[i].cells[column].text);
             known += role != COLUMN_UNKNOWN;
-            names_people |= role >= COLUMN_NAME && role <= COLUMN_ACCOUNT;
+            names_people |= heading_names_people(role);
         }
         if (names_people && known > most) {
             most = known;
@@ -140,7 +115,7 @@ static char find_delimiter(const struct reader *start)
     size_t best_merit = 0;
     for (const char *delimiter = "\t;,|"; *delimiter; delimiter++) {
         struct table trial = *start->table;
-        struct reader reader = {arena_new(), &trial, start->charset, .at = start->at};
+        struct reader reader = {arena_new(), &trial, .at = start->at};
         trial.delimiter = *delimiter;
         parse(&reader, ROWS_BEFORE_HEADER);
         size_t index = 0, headings = find_header(&trial, &index), parted = 0;
@@ -156,41 +131,31 @@ static char find_delimiter(const struct reader *start)
     return best;
 }
 
-// Returns the size of the byte order mark.
-static size_t find_encoding(struct table *table)
+static bool read_text(struct arena *arena, struct table *table, struct encodings *encodings,
+                      struct error *error)
 {
-    struct bytes saved = table->saved;
-    table->unit_size = 1;
-    if (saved.size >= 3 && memcmp(saved.data, "\xef\xbb\xbf", 3) == 0)
-        return 3;
-    const char *zero = memchr(saved.data, '\0', saved.size);
-    bool marked =
-        saved.size >= 2 && (!memcmp(saved.data, "\xff\xfe", 2) || !memcmp(saved.data, "\xfe\xff", 2));
-    if (marked || zero) {
-        table->unit_size = 2;
-        table->low_byte = marked ? saved.data[0] == '\xfe' : (zero - saved.data) % 2 == 0;
-    }
-    return marked ? 2 : 0;
-}
-
-static bool is_text(struct arena *arena, const struct table *table, struct error *error)
-{
-    struct bytes text = text_decode(arena, table->saved);
-    if (starts_with(text.data, "PK\3\4") || starts_with(text.data, "\xd0\xcf\x11\xe0"))
+    struct bytes saved;
+    if (!file_read(arena, table->path, TABLE_LIMIT, &saved, error))
+        return false;
+    if (starts_with(saved.data, "PK\3\4") || starts_with(saved.data, "\xd0\xcf\x11\xe0"))
         return error_usage(error, "%s is a spreadsheet's own file; save it as CSV", table->path);
-    if (memchr(text.data, '\0', text.size) || starts_with(text.data, "%PDF"))
+    struct utf8_text read = encodings_read(arena, encodings, saved, table->path);
+    if (memchr(read.text.data, '\0', read.text.size))
+        read = text_to_utf8(arena, text_decode(arena, read.text), encodings->given);
+    table->text = read.text;
+    table->encoding = read.encoding;
+    if (starts_with(saved.data, "%PDF") || (strchr(read.text.data, '\1') && strchr(read.text.data, '\2')))
         return error_usage(error, "%s is not a text file; save it as CSV", table->path);
     return true;
 }
 
-bool table_read(struct arena *arena, const char *path, struct table *table, struct error *error)
+bool table_read(struct arena *arena, const char *path, struct encodings *encodings, struct table *table,
+                struct error *error)
 {
     *table = (struct table){.path = path};
-    if (!file_read(arena, path, TABLE_LIMIT, &table->saved, error) || !is_text(arena, table, error))
+    if (!read_text(arena, table, encodings, error))
         return false;
-    struct reader reader = {arena, table, .at = find_encoding(table)};
-    if (table->unit_size == 1)
-        reader.charset = charset_guess(table->saved, CHARSET_OF_TEXT);
+    struct reader reader = {arena, table, .at = starts_with(table->text.data, BOM) ? strlen(BOM) : 0};
     table->delimiter = find_delimiter(&reader);
     parse(&reader, SIZE_MAX);
     if (reader.cell_open)
@@ -258,18 +223,18 @@ static bool starts_formula(const char *text)
 // Where the list separator is a semicolon, a spreadsheet begins a new cell after each one, quoted or not.
 static void write_cell(struct buffer *out, const char *text)
 {
-    bool quoted = strpbrk(text, ",;\"") || *text == ' ';
-    if (quoted)
-        buffer_add_char(out, '"');
+    struct buffer cell = {0};
     for (const char *at = text; *at; at++) {
         if ((at == text || at[-1] == ';') && starts_formula(at))
-            buffer_add_char(out, '\'');
-        if (*at == '"')
-            buffer_add_char(out, '"');
-        buffer_add_char(out, *at);
+            buffer_add_char(&cell, '\'');
+        buffer_add_char(&cell, *at);
     }
-    if (quoted)
-        buffer_add_char(out, '"');
+    size_t room = 2 * cell.size + 2;
+    if (strpbrk(text, ",;\"") || *text == ' ')
+        buffer_resize(out, out->size + csv_write(buffer_reserve(out, room), room, cell.data, cell.size));
+    else
+        buffer_add(out, cell.data, cell.size);
+    buffer_free(&cell);
 }
 
 void table_write_row(struct buffer *out, const char *const *cells, size_t count)

@@ -3,7 +3,7 @@
 
 // CSV as spreadsheets and people save it, and as we write it.
 
-#include "base/buffer.h"
+#include "intake/encodings.h"
 
 // What a column holds, by its heading in any of several languages.
 enum column_role {
@@ -23,7 +23,7 @@ enum column_role {
 
 struct table_cell {
     const char *text;  // UTF-8, trimmed
-    size_t start, end; // in the file as saved, with its quotes
+    size_t start, end; // in the table's text, with its quotes
 };
 
 struct table_row {
@@ -33,8 +33,8 @@ struct table_row {
 
 struct table {
     const char *path;
-    struct bytes saved;
-    size_t unit_size, low_byte; // UTF-16 has units of two bytes, and the low one comes first or second
+    struct bytes text;    // UTF-8, unless `encoding` is NULL
+    const char *encoding; // that it was saved in
     char delimiter;
     struct table_row header; // has no cells if no heading is known
     enum column_role *roles;
@@ -44,11 +44,10 @@ struct table {
 
 #define TABLE_NO_COLUMN ((size_t)-1)
 
-bool table_read(struct arena *arena, const char *path, struct table *table, struct error *error);
+bool table_read(struct arena *arena, const char *path, struct encodings *encodings, struct table *table,
+                struct error *error);
 size_t table_column(const struct table *table, enum column_role role);
 const char *table_text(const struct table_row *row, size_t column); // "" if the row has no such cell
-// The byte or UTF-16 unit at this offset of the saved file.
-unsigned table_unit_at(const struct table *table, size_t at);
 // With a decimal point or comma, and perhaps a sign.
 bool table_number(const char *text, double *number);
 

@@ -44,9 +44,7 @@ static void read_unlabelled(struct arena *arena, const struct table *table, cons
             strings_add(arena, strpbrk(text, "@0123456789") && row->count > 1 ? &person->accounts : &words,
                         text);
     }
-    size_t second = row->count > 1 ? row->cells[1].start : table->saved.size;
-    bool spaced =
-        table->delimiter == ',' && second < table->saved.size && table_unit_at(table, second) == ' ';
+    bool spaced = table->delimiter == ',' && row->count > 1 && table->text.data[row->cells[1].start] == ' ';
     person->name =
         spaced && words.count == 2 ? strings_join(arena, words, ", ") : literal(arena, row->cells[0].text);
     if (words.count)

@@ -1,6 +1,7 @@
 #include "base/install.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "intake/unpack.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -60,6 +61,7 @@ static enum exit_status dispatch(struct arena *arena, struct strings words, stru
 
 int main(int count, char **arguments)
 {
+    unpack_if_asked(count, arguments);
     // Only for telling whether the terminal takes UTF-8: numbers are always read and written in one way.
     setlocale(LC_CTYPE, "");
     struct arena *arena = arena_new();

@@ -12,6 +12,9 @@ bool marking_check_flags(const struct invocation *invocation, struct error *erro
     if (!flag_given(invocation, "--gradebook") &&
         (flag_given(invocation, "--column") || flag_given(invocation, "--scale")))
         return error_usage(error, "--column and --scale need --gradebook FILE");
+    const char *encoding = flag_value(invocation, "--encoding");
+    if (encoding && !text_convert(invocation->arena, bytes_of(""), encoding, "UTF-8", &(struct bytes){0}))
+        return error_usage(error, "--encoding: '%s' is not one that `iconv -l` lists", encoding);
     for (size_t i = 0; i < COUNT_OF(files); i++)
         if (flag_given(invocation, files[i]) && !file_exists(flag_value(invocation, files[i])))
             return error_usage(error, "%s: there is no file %s", files[i], flag_value(invocation, files[i]));
@@ -27,7 +30,10 @@ bool marking_apply(const struct invocation *invocation, struct class_plan *plan,
     if (adjustments && !plan_adjust(invocation->arena, plan, adjustments,
                                     rubric_names(invocation->arena, invocation->settings.course), error))
         return false;
-    return !path ||
-           (*gradebook = gradebook_open(invocation->arena, plan, path, flag_values(invocation, "--column"),
-                                        flag_given(invocation, "--scale"), error));
+    if (path &&
+        !(*gradebook = gradebook_open(invocation->arena, plan, path, flag_values(invocation, "--column"),
+                                      flag_given(invocation, "--scale"), error)))
+        return false;
+    strings_extend(invocation->arena, &plan->warnings, plan->encodings->warnings);
+    return true;
 }

@@ -11,7 +11,8 @@
     {"--adjust", "FILE", "your own marks: a CSV file of student, exercise, points and reason", 0}, \
     {"--gradebook", "FILE", "fill in a copy of your Canvas or Moodle export", 0}, \
     {"--column", "HEADING[=NAME+NAME]", "the gradebook's column for these exercises' sum; may be repeated", 0}, \
-    {"--scale", NULL, "convert the scores to what the gradebook's column is out of", 0}
+    {"--scale", NULL, "convert the scores to what the gradebook's column is out of", 0}, \
+    {"--encoding", "NAME", "of file names and tables that are not UTF-8, such as GBK (default: detect)", 0}
 // clang-format on
 
 // Checks what can be checked before any work: that --out is given, and that the files are there.

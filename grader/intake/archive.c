@@ -282,6 +282,21 @@ bool spool_open(struct arena *arena, struct spool *spool, struct error *error)
     return true;
 }
 
+bool spool_append(const struct spool *spool, int descriptor, struct extent from, struct extent *to,
+                  struct error *error)
+{
+    char block[64 * KIB];
+    *to = (struct extent){atomic_fetch_add(spool->end, from.size), 0};
+    for (ssize_t got; to->size < from.size; to->size += got) {
+        int64_t left = from.size - to->size;
+        got = pread(descriptor, block, left < (int64_t)sizeof block ? (size_t)left : sizeof block,
+                    from.offset + to->size);
+        if (got <= 0 || !write_at(spool->descriptor, block, (size_t)got, to->offset + to->size))
+            return error_errno(error, "cannot unpack the download into the temporary folder (TMPDIR)");
+    }
+    return true;
+}
+
 static int compare_entries(const void *a, const void *b)
 {
     uint32_t first = (*(struct download_file *const *)a)->entry,

@@ -101,11 +101,11 @@ static enum claim claim_of(const struct chooser *chooser, const struct download_
     return wanted->is_the_only_one && naming_source_suffix(usual_name(file)) ? CLAIM_ANY_SOURCE : CLAIM_NONE;
 }
 
-static enum lateness lateness_of(const struct hand_in *attempt, const struct moment *due)
+static enum lateness lateness_of(const struct hand_in *hand_in, const struct moment *due)
 {
-    if (due && *attempt->at.text)
-        return attempt->at.seconds > due->seconds ? LATENESS_LATE : LATENESS_ON_TIME;
-    return attempt->lateness;
+    if (due && *hand_in->at.text)
+        return hand_in->at.seconds > due->seconds ? LATENESS_LATE : LATENESS_ON_TIME;
+    return hand_in->lateness;
 }
 
 static enum criterion deciding_criterion(const struct candidate *a, const struct candidate *b)
@@ -138,8 +138,8 @@ static void find_candidates(struct chooser *chooser)
         *ARENA_PUSH(chooser->arena, chooser->candidates, chooser->candidate_count) = (struct candidate){
             file,
             {
-                [ON_TIME] = !wanted->due || lateness_of(file->attempt, wanted->due) != LATENESS_LATE,
-                [LATER_ATTEMPT] = pooled ? 0 : file->attempt->order,
+                [ON_TIME] = !wanted->due || lateness_of(file->hand_in, wanted->due) != LATENESS_LATE,
+                [LATER_ATTEMPT] = pooled ? 0 : file->hand_in->order,
                 [NOT_REFUSED] = file->state != FILE_REFUSED,
                 [EDITED] = !file->is_starter,
                 [CLAIM] = claim,
@@ -148,7 +148,7 @@ static void find_candidates(struct chooser *chooser)
                                strcmp(path_name(file->name), path_name(wanted->main_file)) == 0,
                 // Uploads of different names may be one attempt, in which their order means nothing.
                 [LATER_UPLOAD] =
-                    pooled && (claim == CLAIM_BY_NAME || strchr(file->name, '/')) ? file->attempt->order : 0,
+                    pooled && (claim == CLAIM_BY_NAME || strchr(file->name, '/')) ? file->hand_in->order : 0,
             },
         };
     }
@@ -164,7 +164,7 @@ static void drop_replaced_uploads(struct chooser *chooser)
         for (size_t other = 0; other < chooser->candidate_count && other < MOST_COMPARED; other++) {
             const struct download_file *file = chooser->candidates[other].file;
             if (candidate->rank[LATER_UPLOAD] == 0 &&
-                file->attempt->order > candidate->file->attempt->order &&
+                file->hand_in->order > candidate->file->hand_in->order &&
                 strcmp(usual_name(file), usual_name(candidate->file)) == 0)
                 candidate->rank[LATER_UPLOAD] = -1;
         }
@@ -179,7 +179,7 @@ static bool is_in_view(const struct view *view, const struct download_file *file
         return true;
     if ((file->state != FILE_READY && file->state != FILE_UNREADABLE) ||
 
-        (!chooser->download->pools_uploads && file->attempt->order != view->main->attempt->order))
+        (!chooser->download->pools_uploads && file->hand_in->order != view->main->hand_in->order))
         return false;
     // Other copies of the answer stay out, or a pattern such as *.cu would take them in.
     for (size_t i = 0; i < chooser->candidate_count && i < MOST_COMPARED; i++)
@@ -217,7 +217,7 @@ static bool read_view(void *context, struct arena *arena, const char *name, size
         struct download_file *file = view->chooser->student->files.items[i];
         if ((strcmp(file->name, name) == 0 || strcmp(usual_name(file), name) == 0) &&
             is_in_view(view, file) &&
-            (!found || file == view->main || file->attempt->order >= found->attempt->order))
+            (!found || file == view->main || file->hand_in->order >= found->hand_in->order))
             found = file;
     }
     if (!found)
@@ -298,7 +298,7 @@ static bool find_rivals(const struct chooser *chooser, struct choice *choice)
 static void explain_losers(const struct chooser *chooser, struct choice *choice)
 {
     const struct candidate *best = chooser->candidates;
-    const char *winner = quote(chooser->arena, best->file), *when = best->file->attempt->at.text;
+    const char *winner = quote(chooser->arena, best->file), *when = best->file->hand_in->at.text;
     bool lost_by[CRITERION_COUNT + 1] = {false};
     for (size_t i = 1; i < chooser->candidate_count; i++) {
         enum criterion criterion = deciding_criterion(best, best + i);
@@ -348,8 +348,8 @@ static void settle_by_fault(const struct chooser *chooser, const struct download
 static void date(struct choice *choice, const struct download_file *file, const struct moment *due)
 {
     choice->path = file->path;
-    choice->submitted_at = *file->attempt->at.text ? file->attempt->at.text : NULL;
-    choice->lateness = lateness_of(file->attempt, due);
+    choice->submitted_at = *file->hand_in->at.text ? file->hand_in->at.text : NULL;
+    choice->lateness = lateness_of(file->hand_in, due);
 }
 
 static const struct download_file *first_in_state(const struct student *student, enum file_state state,

@@ -5,6 +5,7 @@
 #include "intake/layout.h"
 #include "intake/listing.h"
 #include "intake/naming.h"
+#include "intake/unpack.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -177,7 +178,7 @@ bool download_open(struct arena *arena, const struct download_options *options, 
     download->pools_uploads = platform && platform->pools_uploads;
     join_students(arena, download);
     if ((source.path && !spool_fill(download, &source, download->files, error)) ||
-        !unpack_students_archives(arena, download, error) ||
+        (options->sandbox && !unpack_students_archives(arena, download, error)) ||
         (platform && platform->name_students && !platform->name_students(arena, download, error)))
         return false;
     join_students(arena, download);

@@ -4,9 +4,11 @@
 // A class's work as an instructor has it: a folder or an archive, laid out by hand or by a platform. Nothing
 // is ever unpacked under a name that a student chose: archives' contents go to one nameless file, the spool.
 
+#include "intake/encodings.h"
 #include "intake/moment.h"
 #include "intake/person.h"
 #include "model/submission.h"
+#include "sandbox/sandbox.h"
 
 #include <stdatomic.h>
 
@@ -16,7 +18,7 @@ enum lateness {
     LATENESS_LATE,
 };
 
-// One act of handing in.
+// One act of handing in: an attempt or an upload, as the platform counts them.
 struct hand_in {
     int64_t order; // greater is later
     struct moment at;
@@ -42,7 +44,7 @@ struct download_file {
     const char *reason;     // why it is not graded; follows the file's name: "is a link"
     const char *graded_as;  // an exercise
     struct student *owner;  // NULL if nobody's
-    struct hand_in *attempt;
+    struct hand_in *hand_in;
     const char *disk_path; // under the download's folder; NULL if it came from an archive
     struct extent spooled;
     uint32_t entry; // its number in its archive
@@ -75,7 +77,8 @@ struct download_options {
     struct strings exercises; // all of the course's
     struct strings ignored;   // shell patterns over paths in the download
     struct strings skipped;   // real paths that are not part of it, even if they lie in its folder
-    const char *charset;      // of names that are not UTF-8; NULL to guess
+    struct encodings *encodings;
+    const struct sandbox *sandbox; // in which the students' archives are unpacked; NULL leaves them closed
     int workers;
 };
 

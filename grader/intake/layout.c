@@ -189,10 +189,10 @@ static void give(struct assignment *assignment, const struct child *child, const
 {
     struct arena *arena = assignment->arena;
     struct student *student = ARENA_NEW(arena, struct student);
-    struct hand_in *attempt = ARENA_NEW(arena, struct hand_in);
+    struct hand_in *hand_in = ARENA_NEW(arena, struct hand_in);
     student->person = label->person;
     student->section = label->section;
-    *attempt = label->attempt;
+    *hand_in = label->hand_in;
     *ARENA_PUSH(arena, assignment->download->students, assignment->download->student_count) = student;
     for (size_t i = 0; i < child->files.count; i++) {
         struct download_file *file = child->files.items[i];
@@ -202,7 +202,7 @@ static void give(struct assignment *assignment, const struct child *child, const
                                    : label->name;
         file->plain_name = child->is_folder ? NULL : label->plain_name;
         file->owner = student;
-        file->attempt = attempt;
+        file->hand_in = hand_in;
         if (label->ignored && file->state == FILE_READY)
             file->reason = label->ignored;
         if (file->state != FILE_FOLDER)

@@ -8,7 +8,7 @@
 // What the name of a file or folder at the top of a download says.
 struct label {
     struct person person;
-    struct hand_in attempt;
+    struct hand_in hand_in;
     const char *section;    // may be NULL
     const char *name;       // what it is called among the student's files; "" for the student's own folder
     const char *plain_name; // may be NULL

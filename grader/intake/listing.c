@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "intake/charset.h"
 #include "intake/naming.h"
 
 #include <fnmatch.h>
@@ -32,17 +31,28 @@ struct download_file *listing_add(struct arena *arena, struct file_list *files, 
     return file;
 }
 
+// Bytes that cannot be read are spelled %XX, so that different names stay different.
+static void add_unread(struct buffer *path, struct bytes part, bool has_slashes)
+{
+    for (size_t i = 0; i < part.size; i++) {
+        bool is_second_half = has_slashes && part.data[i] == '\\' && i > 0 && (part.data[i - 1] & 0x80);
+        buffer_printf(path, (part.data[i] & 0x80) || is_second_half ? "%%%02X" : "%c",
+                      (unsigned char)part.data[i]);
+    }
+}
+
 // Part by part, since a folder on disk may have one encoding and the files in it another. Backslashes are
 // read only afterwards, since one can be half of a Japanese or Chinese character.
-static char *decode_path(struct arena *arena, const char *raw_path, const char *charset)
+static char *decode_path(struct arena *arena, const char *raw_path, const char *encoding)
 {
     struct buffer path = {0};
     for (const char *part = raw_path; *part;) {
         size_t length = strcspn(part, "/");
-        struct bytes decoded = {part, length};
-        if (!text_is_utf8(decoded) && !(charset && text_convert(arena, decoded, charset, &decoded)))
-            decoded = text_valid_utf8(arena, decoded);
-        buffer_add(&path, decoded.data, decoded.size);
+        struct utf8_text read = text_to_utf8(arena, (struct bytes){part, length}, encoding);
+        if (read.encoding)
+            buffer_add(&path, read.text.data, read.text.size);
+        else
+            add_unread(&path, read.text, strchr(raw_path, '/'));
         if (part[length])
             buffer_add_char(&path, '/');
         part += length + (part[length] != '\0');
@@ -75,20 +85,22 @@ static bool tidy_path(char *path, bool from_archive, const char **fault)
     return !*fault;
 }
 
-static const char *charset_of_paths(struct file_list files, size_t first)
+// All the names that are not UTF-8 are read together, since one alone is too short to tell by.
+static const char *encoding_of_paths(struct arena *arena, struct encodings *encodings, struct file_list files,
+                                     size_t first)
 {
-    struct buffer sample = {0};
+    struct buffer names = {0};
     for (size_t i = first; i < files.count; i++) {
-        if (text_is_utf8(bytes_of(files.items[i]->path)))
-            continue;
-        size_t start = sample.size;
-        buffer_printf(&sample, "%s\n", files.items[i]->path);
-        for (char *slash = sample.data + start; (slash = strchr(slash, '/'));)
-            *slash = '\n';
+        for (const char *part = files.items[i]->path; *part; part += *part == '/') {
+            struct bytes name = {part, strcspn(part, "/")};
+            if (!text_is_utf8(name))
+                buffer_printf(&names, "%.*s\n", (int)name.size, name.data);
+            part += name.size;
+        }
     }
-    const char *charset = charset_guess(buffer_bytes(&sample), CHARSET_OF_ZIP_NAMES);
-    buffer_free(&sample);
-    return charset;
+    const char *found =
+        encodings_read(arena, encodings, buffer_take(&names, arena), "the download's file names").encoding;
+    return found ? found : encodings->given ? encodings->given : "UTF-8";
 }
 
 // A pattern may leave out any folders before it.
@@ -105,11 +117,11 @@ static bool is_ignored(struct strings patterns, const char *path)
 void listing_finish(struct arena *arena, const struct download_options *options, struct file_list files,
                     size_t first, const char *prefix)
 {
-    const char *charset = options->charset ? options->charset : charset_of_paths(files, first);
+    const char *encoding = encoding_of_paths(arena, options->encodings, files, first);
     for (size_t i = first; i < files.count; i++) {
         struct download_file *file = files.items[i];
         struct arena *scratch = arena_new();
-        char *path = decode_path(scratch, file->path, charset);
+        char *path = decode_path(scratch, file->path, encoding);
         const char *fault;
         if (!tidy_path(path, !file->disk_path, &fault) && file->state != FILE_FOLDER)
             download_file_mark(file, FILE_REFUSED, fault);

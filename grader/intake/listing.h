@@ -25,6 +25,9 @@ void listing_finish(struct arena *arena, const struct download_options *options,
                     size_t first, const char *prefix);
 
 bool spool_open(struct arena *arena, struct spool *spool, struct error *error);
+// Copies part of a file to the spool's end.
+bool spool_append(const struct spool *spool, int descriptor, struct extent from, struct extent *to,
+                  struct error *error);
 // Copies those of `files`, from listing_of_archive, that are ready into the spool.
 bool spool_fill(const struct download *download, const struct archive_source *source, struct file_list files,
                 struct error *error);
@@ -32,7 +35,5 @@ bool spool_fill(const struct download *download, const struct archive_source *so
 // that it opens closes with the arena. False sets errno.
 bool archive_source_of(struct arena *arena, const struct download *download, const struct download_file *file,
                        struct archive_source *source);
-// Adds the contents of the students' own archives to their files. One that cannot be trusted is refused.
-bool unpack_students_archives(struct arena *arena, struct download *download, struct error *error);
 
 #endif

@@ -1,84 +1,49 @@
 #include "intake/moment.h"
 
-#include <ctype.h>
+#include "base/bytes.h"
+
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 #include <time.h>
 
-static bool take_digits(const char **text, int count, int most, int *number)
+static bool read_zone(const char *text, long *seconds)
 {
-    int value = 0;
-    for (int i = 0; i < count; i++) {
-        if (!isdigit((unsigned char)(*text)[i]))
-            return false;
-        value = 10 * value + ((*text)[i] - '0');
-    }
-    *text += count;
-    *number = value;
-    return value <= most;
+    struct tm zone = {0};
+    bool is_utc = strcasecmp(text, "Z") == 0 || strcasecmp(text, "UTC") == 0 || strcasecmp(text, "GMT") == 0;
+    const char *end = is_utc ? "" : strptime(text, "%z", &zone);
+    *seconds = zone.tm_gmtoff;
+    return end && !*end && labs(*seconds) < 15L * 3600;
 }
 
-// One of `separators` and then two digits.
-static bool take_field(const char **text, const char *separators, int most, int *number)
+static bool read_as(const char *text, const char *format, struct moment *moment)
 {
-    if (!**text || !strchr(separators, **text))
+    struct tm fields = {.tm_hour = 23, .tm_min = 59, .tm_sec = 59, .tm_isdst = -1};
+    const char *rest = strptime(text, format, &fields);
+    if (!rest || fields.tm_year < 0)
         return false;
-    const char *rest = *text + 1;
-    int value;
-    if (!take_digits(&rest, 2, most, &value))
+    if (*rest == '.' && ends_with(format, "%S"))
+        rest += 1 + strspn(rest + 1, "0123456789");
+    rest += strspn(rest, " ");
+    long zone = 0;
+    struct tm as_utc = fields;
+    time_t seconds = timegm(&as_utc);
+    if (as_utc.tm_mon != fields.tm_mon || (*rest && !read_zone(rest, &zone)))
         return false;
-    *text = rest;
-    *number = value;
-    return true;
-}
-
-static bool take_clock(const char **text, struct tm *fields)
-{
-    const char *separator = **text == '-' ? "-" : ":";
-    if (!take_field(text, " T-", 23, &fields->tm_hour))
-        return true;
-    if (!take_field(text, separator, 59, &fields->tm_min))
-        return false;
-    if (take_field(text, separator, 59, &fields->tm_sec) && **text == '.')
-        *text += 1 + strspn(*text + 1, "0123456789");
-    return true;
-}
-
-static bool parse_zone(const char *text, int *minutes)
-{
-    int hours = 0, sign = *text == '-' ? -1 : 1;
-    *minutes = 0;
-    if (strcasecmp(text, "Z") == 0 || strcasecmp(text, "UTC") == 0 || strcasecmp(text, "GMT") == 0)
-        return true;
-    if (!take_field(&text, "+-", 14, &hours))
-        return false;
-    text += *text == ':';
-    if (*text && (!take_digits(&text, 2, 59, minutes) || *text))
-        return false;
-    *minutes = sign * (60 * hours + *minutes);
+    size_t size = strftime(moment->text, sizeof moment->text, "%Y-%m-%dT%H:%M:%S", &as_utc);
+    if (*rest)
+        snprintf(moment->text + size, sizeof moment->text - size, "%c%02ld:%02ld", zone < 0 ? '-' : '+',
+                 labs(zone) / 3600, labs(zone) / 60 % 60);
+    moment->seconds = *rest ? seconds - zone : mktime(&fields);
     return true;
 }
 
 bool moment_parse(const char *text, struct moment *moment)
 {
-    struct tm fields = {.tm_hour = 23, .tm_min = 59, .tm_sec = 59, .tm_isdst = -1};
-    if (!take_digits(&text, 4, 9999, &fields.tm_year) || !take_field(&text, "-", 12, &fields.tm_mon) ||
-        !take_field(&text, "-", 31, &fields.tm_mday) || !take_clock(&text, &fields))
-        return false;
-    fields.tm_year -= 1900;
-    fields.tm_mon -= 1;
-    text += strspn(text, " ");
-    int zone = 0;
-    struct tm as_utc = fields;
-    time_t seconds = timegm(&as_utc);
-    if (as_utc.tm_mon != fields.tm_mon || (*text && !parse_zone(text, &zone)))
-        return false;
-    size_t size = strftime(moment->text, sizeof moment->text, "%Y-%m-%dT%H:%M:%S", &as_utc);
-    if (*text)
-        snprintf(moment->text + size, sizeof moment->text - size, "%c%02d:%02d", zone < 0 ? '-' : '+',
-                 abs(zone) / 60, abs(zone) % 60);
-    moment->seconds = *text ? seconds - 60 * zone : mktime(&fields);
-    return true;
+    static const char *const formats[] = {"%F-%H-%M-%S", "%F-%H-%M", "%FT%H:%M:%S", "%F %H:%M:%S",
+                                          "%FT%H:%M",    "%F %H:%M", "%F"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (read_as(text, formats[i], moment))
+            return true;
+    return false;
 }

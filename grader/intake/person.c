@@ -2,9 +2,9 @@
 
 #include "intake/person.h"
 
+#include "base/map.h"
 #include "base/text.h"
 
-#include <stdlib.h>
 #include <utf8proc.h>
 
 enum strength {
@@ -20,15 +20,15 @@ enum strength {
 static const enum person_match matches[STRENGTH_COUNT] = {
     PERSON_BY_ID, PERSON_BY_ACCOUNT, PERSON_BY_NAME, PERSON_BY_NAME, PERSON_BY_LIKENESS, PERSON_BY_LIKENESS};
 
-struct key {
-    const char *text;
+// One of the people who have a key.
+struct holder {
     size_t person;
+    const struct holder *next;
 };
 
 struct person_index {
     const struct person *people;
-    struct key *keys[STRENGTH_COUNT];
-    size_t key_counts[STRENGTH_COUNT];
+    struct map *holders[STRENGTH_COUNT];
 };
 
 // The runs of letters and digits, without case.
@@ -129,42 +129,28 @@ static struct strings keys_of(struct arena *arena, const struct person *person, 
     return keys;
 }
 
-static int compare_keys(const void *a, const void *b)
-{
-    return strcmp(((const struct key *)a)->text, ((const struct key *)b)->text);
-}
-
 struct person_index *person_index_new(struct arena *arena, const struct person *people, size_t count)
 {
     struct person_index *index = ARENA_NEW(arena, struct person_index);
     index->people = people;
     for (enum strength strength = 0; strength < STRENGTH_COUNT; strength++) {
+        index->holders[strength] = map_new(arena);
         for (size_t person = 0; person < count; person++) {
             struct arena *scratch = arena_new();
             struct strings keys = keys_of(scratch, &people[person], strength, false);
-            for (size_t i = 0; i < keys.count; i++)
-                if (*keys.items[i])
-                    *ARENA_PUSH(arena, index->keys[strength], index->key_counts[strength]) =
-                        (struct key){arena_strdup(arena, keys.items[i]), person};
+            for (size_t i = 0; i < keys.count; i++) {
+                if (!*keys.items[i])
+                    continue;
+                void **first =
+                    map_slot(index->holders[strength], bytes_of(arena_strdup(arena, keys.items[i])));
+                struct holder *holder = ARENA_NEW(arena, struct holder);
+                *holder = (struct holder){person, *first};
+                *first = holder;
+            }
             arena_free(scratch);
         }
-        if (index->keys[strength])
-            qsort(index->keys[strength], index->key_counts[strength], sizeof(struct key), compare_keys);
     }
     return index;
-}
-
-static size_t first_key(const struct key *keys, size_t count, const char *text)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (strcmp(keys[middle].text, text) < 0)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
 }
 
 // Namesakes whom the platform numbers differently. Moodle numbers people anew for each assignment, so this
@@ -180,17 +166,15 @@ static enum person_match find_at(const struct person_index *index, const struct 
 {
     struct arena *arena = arena_new();
     struct strings texts = keys_of(arena, wanted, strength, true);
-    const struct key *keys = index->keys[strength];
-    size_t count = index->key_counts[strength];
     enum person_match match = PERSON_UNKNOWN;
     for (size_t i = 0; i < texts.count; i++) {
-        for (size_t at = first_key(keys, count, texts.items[i]);
-             at < count && match != PERSON_AMBIGUOUS && strcmp(keys[at].text, texts.items[i]) == 0; at++) {
-            if (are_distinct(wanted, &index->people[keys[at].person]))
+        for (const struct holder *holder = map_find(index->holders[strength], bytes_of(texts.items[i]));
+             holder && match != PERSON_AMBIGUOUS; holder = holder->next) {
+            if (are_distinct(wanted, &index->people[holder->person]))
                 continue;
             match =
-                match == PERSON_UNKNOWN || *found == keys[at].person ? matches[strength] : PERSON_AMBIGUOUS;
-            *found = keys[at].person;
+                match == PERSON_UNKNOWN || *found == holder->person ? matches[strength] : PERSON_AMBIGUOUS;
+            *found = holder->person;
         }
     }
     arena_free(arena);

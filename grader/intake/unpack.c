@@ -1,13 +1,18 @@
-// Students' own archives are read in forked workers, under a limit of CPU time, so that one that crashes or
-// stalls libarchive costs no one else anything. A worker fills the shared spool and sends back a list.
+// Each student's archives are read by a confined copy of this program, so that one that crashes, stalls or
+// takes over libarchive costs no one else anything. It gets a private spool that holds those archives,
+// appends their files to it, and prints a list. A worker then moves the spool's new part into the download's.
+
+#include "intake/unpack.h"
 
 #include "base/file.h"
+#include "base/install.h"
 #include "base/json.h"
 #include "base/pool.h"
 #include "intake/archive.h"
 #include "intake/naming.h"
 
-#include <sys/time.h>
+#include <stdio.h>
+#include <unistd.h>
 
 enum {
     MOST_FILES = 10000, // for one student
@@ -16,6 +21,9 @@ enum {
     BOMB_BYTES = 64 << 20, // a bomb unpacks to more than this, and to this many times its own size:
     BOMB_RATIO = 100,
     CPU_SECONDS = 60,
+    MOST_SPOOLED = 600 << 20, // the budget for one student, and one more file of unknown size
+    LONGEST_LIST = 64 << 20,
+    PRIVATE_SPOOL = 4, // the descriptor of a process's channel
 };
 
 struct unpacking {
@@ -25,7 +33,7 @@ struct unpacking {
     size_t student_count;
 };
 
-// One student's, in a worker.
+// One student's, in the confined process.
 struct unpacker {
     struct arena *arena;
     const struct download *download;
@@ -55,6 +63,8 @@ static void take_entry(struct unpacker *unpacker, struct archive_reader *reader)
         unpacker->bomb = "unpacks to over 64 MiB and 100 times its own size, like an archive bomb";
     else if (file->state == FILE_READY)
         archive_reader_keep(reader, &unpacker->download->spool, file, &unpacker->spooled, &unpacker->error);
+    if (file->spooled.offset) // nothing else writes here, so room that was not needed can be used again
+        *unpacker->download->spool.end = file->spooled.offset + file->spooled.size;
     unpacker->room -= unpacker->bomb ? 0 : size;
 }
 
@@ -94,20 +104,33 @@ static json_t *file_to_json(const struct download_file *file)
                      (json_int_t)file->spooled.size);
 }
 
-// The answer has an array for each of the student's archives: the archive itself, and then what is in it.
-static void unpack_student(void *context, struct arena *arena, size_t job, struct buffer *output)
+static void mark_from_json(struct arena *arena, const json_t *json, struct download_file *file)
 {
-    const struct unpacking *unpacking = context;
-    const struct student *student = unpacking->students[job];
-    struct unpacker unpacker = {arena, unpacking->download, .spooled = student->spooled_bytes};
-    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = CPU_SECONDS}, NULL);
+    int64_t state = json_get_integer(json, "state");
+    const char *reason = json_get_text(arena, json, "reason");
+    bool is_left_out = reason && (state == FILE_IGNORED || state == FILE_REFUSED || state == FILE_UNREADABLE);
+    download_file_mark(file, is_left_out ? (enum file_state)state : FILE_READY, reason);
+    file->spooled = (struct extent){json_get_integer(json, "offset"), json_get_integer(json, "size")};
+}
+
+// The answer has an array for each of the request's archives: the archive itself, and then what is in it.
+struct bytes unpack_answer(struct arena *arena, struct bytes request_text, int spool)
+{
+    const json_t *request = json_parse(arena, request_text), *asked = json_object_get(request, "archives");
+    _Atomic int64_t end = lseek(spool, 0, SEEK_END);
+    struct encodings encodings = {arena, json_get_text(arena, request, "encoding"), .used = {0}};
+    struct download download = {
+        .options = {.ignored = json_get_strings(arena, request, "ignored"), .encodings = &encodings},
+        .spool = {spool, &end},
+    };
+    struct unpacker unpacker = {arena, &download, .spooled = json_get_integer(request, "spooled")};
     json_t *archives = json_array();
-    for (size_t i = 0; i < student->files.count; i++) {
-        struct download_file archive = *student->files.items[i];
-        if (!is_packed(&archive))
-            continue;
+    for (size_t i = 0; i < json_array_size(asked); i++) {
+        struct download_file archive = {.path = json_get_text(arena, json_array_get(asked, i), "path")};
+        mark_from_json(arena, json_array_get(asked, i), &archive);
         struct unpacker before = unpacker;
-        unpack(&unpacker, &archive, 1);
+        if (archive.state == FILE_READY)
+            unpack(&unpacker, &archive, 1);
         if (unpacker.bomb) {
             download_file_mark(&archive, FILE_REFUSED, unpacker.bomb);
             unpacker.found.count = before.found.count;
@@ -120,30 +143,129 @@ static void unpack_student(void *context, struct arena *arena, size_t job, struc
                 json_array_append_new(files, file_to_json(unpacker.found.items[at]));
         json_array_append_new(archives, files);
     }
-    json_t *answer =
-        json_pack("{s:o, s:o}", "archives", archives, "error", json_text(unpacker.error.message));
-    struct bytes text = json_format(arena, answer, false);
-    buffer_add(output, text.data, text.size);
+    return json_format(
+        arena, json_pack("{s:o, s:o}", "archives", archives, "error", json_text(unpacker.error.message)),
+        false);
 }
 
-static void mark_from_json(struct arena *arena, const json_t *json, struct download_file *file)
+void unpack_if_asked(int count, char **arguments)
 {
-    download_file_mark(file, (enum file_state)json_get_integer(json, "state"),
-                       json_get_text(arena, json, "reason"));
-    file->spooled = (struct extent){json_get_integer(json, "offset"), json_get_integer(json, "size")};
+    if (count != 2 || strcmp(arguments[1], UNPACK_ARGUMENT) != 0)
+        return;
+    struct arena *arena = arena_new();
+    struct bytes request;
+    if (!descriptor_read(arena, STDIN_FILENO, "the request", LONGEST_LIST, &request, NULL))
+        _exit(EXIT_USAGE);
+    struct bytes answer = unpack_answer(arena, request, PRIVATE_SPOOL);
+    _exit(descriptor_write(STDOUT_FILENO, answer.data, answer.size) ? EXIT_PASSED : EXIT_UNGRADED);
 }
 
-static void adopt_files(const struct unpacking *unpacking, struct download_file *archive, const json_t *files)
+// Puts the student's archives into the private spool.
+static bool make_request(struct arena *arena, const struct download *download, const struct student *student,
+                         const struct spool *private, struct bytes *request, struct error *error)
+{
+    json_t *archives = json_array();
+    bool copied = true;
+    for (size_t i = 0; copied && i < student->files.count; i++) {
+        struct download_file archive = *student->files.items[i];
+        struct archive_source source;
+        if (!is_packed(&archive))
+            continue;
+        struct arena *scratch = arena_new();
+        if (archive_source_of(scratch, download, &archive, &source))
+            copied = spool_append(private, source.descriptor, source.extent, &archive.spooled, error);
+        else
+            download_file_mark(&archive, FILE_UNREADABLE, "cannot be read");
+        arena_free(scratch);
+        json_array_append_new(archives, file_to_json(&archive));
+    }
+    *request = json_format(arena,
+                           json_pack("{s:o, s:o, s:o, s:I}", "archives", archives, "encoding",
+                                     json_text(download->options.encodings->given), "ignored",
+                                     json_strings(download->options.ignored), "spooled",
+                                     (json_int_t)student->spooled_bytes),
+                           false);
+    return copied;
+}
+
+// Leaves `answer` empty, and says why, if the process did not finish.
+static bool ask_confined(struct arena *arena, const struct sandbox *sandbox, const struct spool *private,
+                         struct bytes input, struct bytes *answer, const char **death, struct error *error)
+{
+    const char *program = install_program(arena);
+    struct process_request request = {
+        .arguments = {(const char *[]){program, UNPACK_ARGUMENT, NULL}, 2},
+        .folder = sandbox_folder(arena, sandbox, "unpack", error),
+        .readable = {(const char *[]){program, NULL}, 1},
+        .limits = {.cpu_seconds = CPU_SECONDS,
+                   .wall_seconds = 10 * CPU_SECONDS,
+                   .output_bytes = LONGEST_LIST,
+                   .file_bytes = (size_t) * private->end + MOST_SPOOLED},
+        .input = input,
+        .channel = private->descriptor,
+    };
+    struct process_result result;
+    if (!request.folder || !process_run(arena, sandbox, &request, &result, error))
+        return false;
+    if (result.succeeded)
+        *answer = result.output;
+    else
+        *death = arena_printf(arena, "the unpacker %s", process_describe_end(arena, &request, &result));
+    return true;
+}
+
+// Sends a line that says where the private spool's new part has gone, and then the answer.
+static void unpack_student(void *context, struct arena *arena, size_t job, struct buffer *output)
+{
+    const struct unpacking *unpacking = context;
+    const struct download *download = unpacking->download;
+    struct spool private;
+    struct bytes request, answer = {0};
+    struct extent added = {0}, moved = {0};
+    struct error error = {0};
+    const char *death = NULL;
+    if (spool_open(arena, &private, &error) &&
+        make_request(arena, download, unpacking->students[job], &private, &request, &error) &&
+        ask_confined(arena, download->options.sandbox, &private, request, &answer, &death, &error) &&
+        !death) {
+        added = (struct extent){*private.end, lseek(private.descriptor, 0, SEEK_END) - *private.end};
+        if (added.size > 0)
+            spool_append(&download->spool, private.descriptor, added, &moved, &error);
+    }
+    json_t *head = json_pack("{s:o, s:o, s:I, s:I, s:I}", "error", json_text(error.message), "death",
+                             json_text(death), "from", (json_int_t)added.offset, "to",
+                             (json_int_t)moved.offset, "size", (json_int_t)moved.size);
+    buffer_printf(output, "%s\n", json_format(arena, head, false).data);
+    buffer_add(output, answer.data, answer.size);
+}
+
+// The list is not trusted: a file must lie under its archive's path, and in what that process wrote.
+static void adopt_files(const struct unpacking *unpacking, struct download_file *archive, const json_t *files,
+                        const json_t *head)
 {
     struct arena *arena = unpacking->arena;
+    int64_t from = json_get_integer(head, "from"), size = json_get_integer(head, "size");
     mark_from_json(arena, json_array_get(files, 0), archive);
-    for (size_t i = 1; i < json_array_size(files); i++) {
+    if (archive->state == FILE_READY)
+        download_file_mark(archive, FILE_UNREADABLE, "could not be unpacked");
+    for (size_t i = 1; i < json_array_size(files) && i <= MOST_FILES; i++) {
         struct download_file *file = ARENA_NEW(arena, struct download_file);
         mark_from_json(arena, json_array_get(files, i), file);
         file->path = json_get_text(arena, json_array_get(files, i), "path");
-        file->name = arena_printf(arena, "%s%s", archive->name, file->path + strlen(archive->path));
+        if (!file->path || !starts_with(file->path, archive->path) ||
+            file->path[strlen(archive->path)] != '/')
+            continue;
+        struct extent *kept = &file->spooled;
+        if (kept->offset < from || kept->size < 0 || kept->size > size ||
+            kept->offset - from > size - kept->size)
+            *kept = (struct extent){from, 0};
+        kept->offset += json_get_integer(head, "to") - from;
+        const char *inside = file->path + strlen(archive->path);
+        if (file->state == FILE_READY && (strstr(inside, "/../") || strstr(inside, "//")))
+            download_file_mark(file, FILE_REFUSED, "has .. in its path");
+        file->name = arena_printf(arena, "%s%s", archive->name, inside);
         file->owner = archive->owner;
-        file->attempt = archive->attempt;
+        file->hand_in = archive->hand_in;
         file_list_add(arena, &file->owner->files, file);
         file_list_add(arena, &unpacking->download->files, file);
     }
@@ -154,20 +276,24 @@ static bool student_unpacked(void *context, struct arena *arena, const struct po
 {
     const struct unpacking *unpacking = context;
     const struct student *student = unpacking->students[outcome->job];
-    const json_t *answer = json_parse(arena, outcome->output);
-    struct bytes failure = json_get_bytes(arena, answer, "error");
-    if (failure.size)
-        return error_machine(error, "%s", failure.data);
+    struct bytes rest = outcome->output, line = {0};
+    const json_t *head = bytes_next_line(&rest, &line) ? json_parse(arena, line) : NULL;
+    const json_t *answer = json_parse(arena, rest);
+    const char *death = outcome->death ? outcome->death : json_get_text(arena, head, "death");
+    const json_t *failed = json_get_bytes(arena, head, "error").size ? head : answer;
+    if (json_get_bytes(arena, failed, "error").size)
+        return error_machine(error, "%s", json_get_text(arena, failed, "error"));
     for (size_t i = 0, count = student->files.count, taken = 0; i < count; i++) {
         struct download_file *archive = student->files.items[i];
         if (!is_packed(archive))
             continue;
         if (answer)
-            adopt_files(unpacking, archive, json_array_get(json_object_get(answer, "archives"), taken++));
+            adopt_files(unpacking, archive, json_array_get(json_object_get(answer, "archives"), taken++),
+                        head);
         else
             download_file_mark(archive, FILE_UNREADABLE,
                                arena_printf(unpacking->arena, "could not be unpacked: %s",
-                                            outcome->death ? outcome->death : "its worker sent no list"));
+                                            death ? death : "the unpacker sent no list"));
     }
     return true;
 }

@@ -15,7 +15,7 @@ static void check_places(const struct table *table)
     for (size_t i = 0; i < table->row_count; i++) {
         for (size_t column = 0; column < table->rows[i].count; column++) {
             const struct table_cell *cell = &table->rows[i].cells[column];
-            if (cell->start < before || cell->end < cell->start || cell->end > table->saved.size)
+            if (cell->start < before || cell->end < cell->start || cell->end > table->text.size)
                 abort();
             before = cell->end;
             table_number(cell->text, &(double){0});
@@ -32,7 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         abort();
     struct arena *arena = arena_new();
     struct table table;
-    if (table_read(arena, arena_printf(arena, "/proc/self/fd/%d", file), &table, NULL)) {
+    if (table_read(arena, arena_printf(arena, "/proc/self/fd/%d", file), &(struct encodings){.arena = arena},
+                   &table, NULL)) {
         check_places(&table);
         table_pair_people(arena, &table, students, COUNT_OF(students));
     }

@@ -1,9 +1,8 @@
-#include "intake/charset.h"
+#include "base/text.h"
 #include "intake/moment.h"
 #include "intake/naming.h"
 #include "intake/person.h"
 
-#include <iconv.h>
 #include <setjmp.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -11,52 +10,15 @@
 
 #include <cmocka.h>
 
-static struct bytes encode(struct arena *arena, const char *text, const char *charset)
-{
-    iconv_t converter = iconv_open(charset, "UTF-8");
-    size_t in_left = strlen(text), out_left = 2 * in_left;
-    char *in = (char *)text, *start = arena_alloc(arena, out_left + 1), *out = start;
-    assert_int_equal(iconv(converter, &in, &in_left, &out, &out_left), 0);
-    iconv_close(converter);
-    return bytes_of(start);
-}
-
-static void legacy_names_come_back(void **state)
+static void only_what_is_not_unicode_follows_the_given_encoding(void **state)
 {
     (void)state;
-    static const struct {
-        const char *charset, *text;
-        enum charset_use use;
-    } cases[] = {
-        {"GBK", "张三\n李四", CHARSET_OF_ZIP_NAMES},
-        {"GBK", "王五", CHARSET_OF_ZIP_NAMES},
-        {"GBK", "2026001_赵六", CHARSET_OF_ZIP_NAMES},
-        {"GBK", "学号,姓名", CHARSET_OF_TEXT},
-        {"BIG5", "陳小明", CHARSET_OF_ZIP_NAMES},
-        {"CP932", "山田太郎", CHARSET_OF_ZIP_NAMES},
-        {"CP932", "新しいフォルダー", CHARSET_OF_ZIP_NAMES},
-        {"CP949", "홍길동", CHARSET_OF_ZIP_NAMES},
-        {"CP437", "Schüler", CHARSET_OF_ZIP_NAMES},
-        {"CP437", "café", CHARSET_OF_ZIP_NAMES},
-        {"CP437", "niño", CHARSET_OF_ZIP_NAMES},
-        {"CP850", "Ninguém não", CHARSET_OF_ZIP_NAMES},
-        {"CP1252", "Schüler", CHARSET_OF_ZIP_NAMES},
-        {"CP1252", "café", CHARSET_OF_ZIP_NAMES},
-        {"CP1252", "Élève, Schüler, niño", CHARSET_OF_TEXT},
-        {"MACINTOSH", "Élève, Schüler, niño", CHARSET_OF_TEXT},
-        {"CP857", "Öğrenci Işık", CHARSET_OF_ZIP_NAMES},
-        {"CP1254", "Öğrenci Işık", CHARSET_OF_TEXT},
-        {"CP1250", "Uczeń Żółty Łoś", CHARSET_OF_TEXT},
-        {"CP866", "Студент", CHARSET_OF_ZIP_NAMES},
-        {"CP1251", "Студент", CHARSET_OF_TEXT},
-        {"CP1253", "Μαθητής Πρώτος", CHARSET_OF_TEXT},
-    };
     struct arena *arena = arena_new();
-    for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct bytes saved = encode(arena, cases[i].text, cases[i].charset);
-        assert_string_equal(charset_decode(arena, saved, charset_guess(saved, cases[i].use)), cases[i].text);
-    }
-    assert_null(charset_guess(bytes_of("学生"), CHARSET_OF_TEXT));
+    const struct bytes ways[] = {{"\xc3\xbc", 2}, {"\x81", 1}, {"\xff\xfe\xfc\0", 4}, {"\xfe\xff\0\xfc", 4}};
+    for (size_t i = 0; i < COUNT_OF(ways); i++)
+        assert_string_equal(text_to_utf8(arena, ways[i], "CP850").text.data, "ü");
+    assert_string_equal(text_to_utf8(arena, (struct bytes){"a\0", 2}, "UTF-16LE").text.data, "a");
+    assert_null(text_to_utf8(arena, bytes_of("a\x81"), "CP1252").encoding);
     arena_free(arena);
 }
 
@@ -145,7 +107,7 @@ static void people_are_found_however_they_are_spelled(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(legacy_names_come_back),
+        cmocka_unit_test(only_what_is_not_unicode_follows_the_given_encoding),
         cmocka_unit_test(times_are_read_with_their_zones),
         cmocka_unit_test(copy_numbers_come_off),
         cmocka_unit_test(people_are_found_however_they_are_spelled),

@@ -6,7 +6,6 @@
 #include "batch/publish.h"
 #include "batch/slurm.h"
 #include "cli/marking.h"
-#include "intake/charset.h"
 #include "rubric/rubric.h"
 
 #include <signal.h>
@@ -29,6 +28,7 @@ struct batch {
     struct machine machine;
     struct store store;
     struct class_plan plan;
+    struct class_plan *earlier; // of the last run on this folder; may be NULL
 };
 
 static bool read_shard(const struct invocation *invocation, const char *flag, struct shard *shard,
@@ -71,7 +71,7 @@ static int default_workers(void)
 static bool read_flags(struct batch *batch, struct error *error)
 {
     struct invocation *invocation = batch->invocation;
-    const char *due = flag_value(invocation, "--due"), *charset = flag_value(invocation, "--encoding");
+    const char *due = flag_value(invocation, "--due");
     batch->through_slurm = flag_given(invocation, "--slurm");
     batch->workers = default_workers();
     if (!marking_check_flags(invocation, error) || !check_slurm_flags(batch, error) ||
@@ -81,12 +81,10 @@ static bool read_flags(struct batch *batch, struct error *error)
     if (due && !moment_parse(due, &batch->due))
         return error_usage(
             error, "--due takes a time such as '2026-03-01 23:59' or 2026-03-01T23:59+01:00, not '%s'", due);
-    if (charset && !charset_is_known(charset))
-        return error_usage(error, "--encoding: '%s' is not one that `iconv -l` lists", charset);
     batch->request = (struct plan_request){
         .settings = &invocation->settings,
         .download = {invocation->operands.items[0], rubric_names(batch->arena, invocation->settings.course),
-                     flag_values(invocation, "--ignore"), .charset = charset, .workers = (int)batch->workers},
+                     flag_values(invocation, "--ignore"), .workers = (int)batch->workers},
         .exercises = flag_values(invocation, "--exercise"),
         .roster = flag_value(invocation, "--roster"),
         .due = due ? &batch->due : NULL,
@@ -148,9 +146,9 @@ static bool grade_here(struct batch *batch, struct plan_jobs jobs, bool writes_f
         fprintf(stderr, "%zu of %zu submissions are graded already.\n", done, rows);
     batch->machine.settings.seed = batch->plan.seed;
     batch->machine.settings.seed_given = true;
-    struct local_jobs local = {&batch->store,       &batch->plan,    &batch->machine,
-                               (int)batch->workers, writes_feedback, done};
-    return jobs_run(&local, pending, error);
+    struct local_grading grading = {&batch->store,       &batch->plan,    &batch->machine,
+                                    (int)batch->workers, writes_feedback, done};
+    return jobs_run(&grading, pending, error);
 }
 
 static struct strings task_command(const struct batch *batch)
@@ -216,24 +214,33 @@ static bool run_task(struct batch *batch, struct error *error)
 // Shards that are run one after another into one folder add up. A forgotten --adjust loses no marks.
 static void follow_earlier_run(struct batch *batch)
 {
-    struct arena *scratch = arena_new();
-    struct class_plan earlier, *plan = &batch->plan;
-    if (plan_load(scratch, &batch->store, &earlier, NULL)) {
-        bool same = !plan_difference(plan, &earlier);
-        for (size_t i = 0; same && i < plan->student_count; i++)
-            plan->students[i].covered |= earlier.students[i].covered;
-        size_t kept = flag_given(batch->invocation, "--adjust")
-                          ? 0
-                          : plan_keep_adjustments(batch->arena, plan, &earlier);
-        if (kept)
-            fprintf(
-                stderr,
+    struct class_plan *earlier = batch->earlier, *plan = &batch->plan;
+    bool same = !plan_difference(plan, earlier);
+    for (size_t i = 0; same && i < plan->student_count; i++)
+        plan->students[i].covered |= earlier->students[i].covered;
+    size_t kept =
+        flag_given(batch->invocation, "--adjust") ? 0 : plan_keep_adjustments(batch->arena, plan, earlier);
+    if (kept)
+        fprintf(stderr,
                 "Keeping %zu adjustment%s from the last --adjust; a file with only the header drops them.\n",
                 kept, text_plural(kept));
-        if (earlier.seed != plan->seed)
-            fprintf(stderr, "The seed was %u, so everything is graded again.\n", earlier.seed);
-    }
-    arena_free(scratch);
+    if (earlier->seed != plan->seed)
+        fprintf(stderr, "The seed was %u, so everything is graded again.\n", earlier->seed);
+}
+
+static bool make_plan(struct batch *batch, struct error *error)
+{
+    struct download_options *download = &batch->request.download;
+    batch->earlier = ARENA_NEW(batch->arena, struct class_plan);
+    if (!plan_load(batch->arena, &batch->store, batch->earlier, NULL))
+        batch->earlier = NULL;
+    download->encodings =
+        plan_encodings(batch->arena, batch->earlier, flag_value(batch->invocation, "--encoding"));
+    download->sandbox = batch->through_slurm
+                            ? sandbox_open(batch->arena, batch->invocation->settings.secrets, error)
+                            : batch->machine.sandbox;
+    return download->sandbox &&
+           plan_from_download(batch->arena, &batch->request, &batch->store, &batch->plan, error);
 }
 
 static void announce(const struct batch *batch)
@@ -257,10 +264,11 @@ static bool prepare(struct batch *batch, struct gradebook **gradebook, struct er
     if ((!batch->through_slurm && !open_machine(batch, error)) ||
         !store_open(batch->arena, flag_value(batch->invocation, "--out"),
                     batch->through_slurm ? STORE_DISPATCH : STORE_WRITE, &batch->store, error) ||
-        !plan_from_download(batch->arena, &batch->request, &batch->store, &batch->plan, error))
+        !make_plan(batch, error))
         return false;
     announce(batch);
-    follow_earlier_run(batch);
+    if (batch->earlier)
+        follow_earlier_run(batch);
     return marking_apply(batch->invocation, &batch->plan, gradebook, error) &&
            store_set_seed(&batch->store, batch->plan.seed, error) &&
            plan_save(&batch->store, &batch->plan, error);
@@ -292,7 +300,6 @@ static const struct flag flags[] = {
     {"--roster", "FILE", "the class list; whoever handed in nothing is missing", 0},
     {"--due", "TIME", "grade each student's latest attempt up to this time, such as '2026-03-01 23:59'", 0},
     {"--ignore", "PATTERN", "leave out these files of the download; may be repeated", 0},
-    {"--encoding", "NAME", "of file names that are not UTF-8, such as GBK (default: guess)", 0},
     MARKING_FLAGS,
     {"--jobs", "N", "submissions to grade at once (default: one for each core)", 'j'},
     {"--shard", "I/N", "grade only part I of N, for `merge` to join", 0},

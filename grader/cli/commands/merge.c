@@ -11,8 +11,11 @@ static enum exit_status merge(struct invocation *invocation, struct error *error
     struct gradebook *gradebook;
     if (!marking_check_flags(invocation, error) ||
         !merge_shards(invocation->arena, invocation->operands, flag_value(invocation, "--out"), &store, &plan,
-                      error) ||
-        !marking_apply(invocation, &plan, &gradebook, error) || !plan_save(&store, &plan, error))
+                      error))
+        return error->status;
+    plan.encodings = plan_encodings(invocation->arena, &plan, flag_value(invocation, "--encoding"));
+    strings_extend(invocation->arena, &plan.encodings->used, plan.encodings->earlier);
+    if (!marking_apply(invocation, &plan, &gradebook, error) || !plan_save(&store, &plan, error))
         return error->status;
     return publish_batch(&store, &plan, gradebook, error);
 }

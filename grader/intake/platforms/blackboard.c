@@ -15,11 +15,11 @@ static bool read_label(struct arena *arena, const char *name, bool is_folder, st
     for (const char *mark = strstr(name, MARK); mark; mark = strstr(mark + 1, MARK)) {
         const char *stamp = mark + strlen(MARK);
         if (mark == name || strlen(stamp) < STAMP_SIZE ||
-            !moment_parse(arena_strndup(arena, stamp, STAMP_SIZE), &label->attempt.at))
+            !moment_parse(arena_strndup(arena, stamp, STAMP_SIZE), &label->hand_in.at))
             continue;
         const char *rest = stamp + STAMP_SIZE;
         label->person.name = arena_strndup(arena, name, (size_t)(mark - name));
-        label->attempt.order = label->attempt.at.seconds;
+        label->hand_in.order = label->hand_in.at.seconds;
         label->name = *rest == '_' ? arena_strdup(arena, rest + 1) : is_folder ? "" : "receipt.txt";
         label->ignored = strcmp(rest, ".txt") == 0 ? receipt : NULL;
         return true;

@@ -31,7 +31,7 @@ static bool read_upload(struct arena *arena, const char *text, struct label *lab
     }
     if (digits == 0)
         return false;
-    label->attempt.order = strtoll(text, NULL, 10);
+    label->hand_in.order = strtoll(text, NULL, 10);
     label->name = arena_strdup(arena, text + digits + 1);
     label->plain_name = naming_without_copy_number(arena, label->name);
     return true;
@@ -46,7 +46,7 @@ static bool read_anonymous(struct arena *arena, const char *name, struct label *
         return false;
     label->person.name = arena_strndup(arena, name, (size_t)(end - name));
     strings_add(arena, &label->person.aliases, label->person.name + strlen("anon_"));
-    label->attempt.lateness = late ? LATENESS_LATE : LATENESS_ON_TIME;
+    label->hand_in.lateness = late ? LATENESS_LATE : LATENESS_ON_TIME;
     return true;
 }
 
@@ -60,7 +60,7 @@ static bool read_user(struct arena *arena, const char *name, size_t size, const 
     label->person.id = arena_strndup(arena, mark + 1, digits);
     label->person.platform = "Canvas";
     label->person.name = size ? arena_strndup(arena, name, size) : label->person.id;
-    label->attempt.lateness = name + size < mark ? LATENESS_LATE : LATENESS_ON_TIME;
+    label->hand_in.lateness = name + size < mark ? LATENESS_LATE : LATENESS_ON_TIME;
     return true;
 }
 

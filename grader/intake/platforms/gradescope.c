@@ -145,7 +145,7 @@ static void read_submission(struct metadata *metadata, const struct student *fol
             const char *text = take_text(metadata);
             bool is_time = strcmp(key, "created_at") == 0 && moment_parse(text, &at);
             for (size_t i = 0; is_time && i < folder->files.count; i++)
-                *folder->files.items[i]->attempt = (struct hand_in){at.seconds, at, LATENESS_UNKNOWN};
+                *folder->files.items[i]->hand_in = (struct hand_in){at.seconds, at, LATENESS_UNKNOWN};
         } else if (enter(metadata, YAML_SEQUENCE_START_EVENT)) {
             while (advance(metadata)) {
                 if (enter(metadata, YAML_MAPPING_START_EVENT)) {
