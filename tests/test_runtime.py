@@ -143,7 +143,7 @@ def test_occupancy_agrees_with_the_toolkits_calculator(tmp_path):
 def test_error_names_and_texts_are_the_real_runtimes():
     real = ctypes.CDLL(toolkit_file("**/libcudart.so.*"))
     real.cudaGetErrorName.restype = real.cudaGetErrorString.restype = ctypes.c_char_p
-    table = (ROOT / "grader/device/server/cuda_errors.h").read_text().replace("\\\n", "")
+    table = (ROOT / "grader/protocol/cuda_errors.h").read_text().replace("\\\n", "")
     rows = re.findall(r'X\((cuda\w+), (\d+),\s+((?:"[^"]*"\s*)+)\)', table)
     assert len(rows) > 60
     for name, code, text in rows:

@@ -5,8 +5,8 @@
 //
 // The stand-in sends one request and its tail. The device then leads: it sends any number of messages, which
 // move host memory, deliver text or protect pages, and ends with MESSAGE_DONE. One such conversation goes on
-// at a time, and none lasts long: a call that must wait gets a op_id, and asks again with CALL_wait, so that
-// the program's other threads get their turn in between.
+// at a time, and none lasts long: a call that must wait gets the id of the op to wait for, and asks again
+// with CALL_wait, so that the program's other threads get their turn in between.
 //
 // The device believes nothing that it reads here. The stand-in believes the device.
 
@@ -82,7 +82,7 @@ struct message {
     uint32_t error;
     uint32_t flags;
     uint32_t wait_mode;
-    uint64_t op_id;    // if not 0, the call is over only once CALL_wait has seen this through
+    uint64_t op_id;    // if not 0, the call is over only once CALL_wait has seen this op through
     uint64_t progress; // changes when work is queued or done
     uint64_t values[6];
     uint64_t tail_size;

@@ -77,6 +77,16 @@ enum frame_kind {
     FRAME_GPU_ERROR,
     // Empty. Kernels' text may have been lost, so the run needs a larger printf buffer.
     FRAME_PRINTF_FULL,
+    // More of the latest FRAME_BUFFER's content.
+    FRAME_BUFFER_PART,
+    // What warpgrade_printf printed.
+    FRAME_HARNESS_TEXT,
+    // JSON: problem. Why a secret input was not filled.
+    FRAME_INPUT_PROBLEM,
+    // JSON: kernel, blocks_done, blocks, instructions. A long launch is still finishing blocks.
+    FRAME_PROGRESS,
+    // JSON, once, before FRAME_END: see model/trace.h.
+    FRAME_TRACE,
 };
 
 struct frame_header {

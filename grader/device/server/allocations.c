@@ -1,5 +1,9 @@
 // Allocating and freeing, and questions about pointers.
-#include "device/server/queue.h"
+#include "device/server/allocations.h"
+
+#include "device/server/host_view.h"
+#include "device/server/reporter.h"
+#include "device/server/streams.h"
 #include "device/watch/watch.h"
 
 #include <inttypes.h>

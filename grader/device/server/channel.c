@@ -1,6 +1,8 @@
 // The device's end of the socket. Short messages are gathered; bulk data goes straight between the socket and
 // device memory, so a copy needs no room of its own.
-#include "device/server/state.h"
+#include "device/server/channel.h"
+
+#include "device/server/reporter.h"
 
 #include <errno.h>
 #include <sys/socket.h>

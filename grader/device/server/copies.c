@@ -1,6 +1,15 @@
 // Copies and memsets: every form becomes slices of rows, is checked when it is asked for, and is carried out
 // when its turn comes.
+#include "device/server/copies.h"
+
+#include "device/server/allocations.h"
+#include "device/server/channel.h"
+#include "device/server/host_view.h"
+#include "device/server/objects.h"
 #include "device/server/queue.h"
+#include "device/server/reporter.h"
+#include "device/server/streams.h"
+#include "device/server/textures.h"
 #include "device/watch/watch.h"
 
 #include <inttypes.h>

@@ -1,5 +1,11 @@
 // Calls about the device as a whole, and the program's own end.
+#include "device/server/device.h"
+
+#include "device/server/allocations.h"
+#include "device/server/objects.h"
 #include "device/server/queue.h"
+#include "device/server/reporter.h"
+#include "device/server/streams.h"
 
 void device_reset_limits(struct server *server)
 {

@@ -1,6 +1,11 @@
 // Graphs, built by capture or node by node. A launch queues the nodes on its stream, one after another, in an
 // order that respects the edges.
-#include "device/server/queue.h"
+#include "device/server/graphs.h"
+
+#include "device/server/kernels.h"
+#include "device/server/objects.h"
+#include "device/server/reporter.h"
+#include "device/server/streams.h"
 
 #include <stdlib.h>
 
@@ -305,7 +310,7 @@ static const struct work *work_of_node(const struct server *server, uint64_t han
 // Arguments: a node. Result: its cudaGraphNodeType.
 enum cuda_error graph_node_type(struct server *server, struct exchange *call)
 {
-    static const uint64_t types[WORK_RESET + 1] = {
+    static const uint64_t types[] = {
         [WORK_LAUNCH] = 0, [WORK_COPY] = 1, [WORK_FILL] = 2, [WORK_CALLBACK] = 3, [WORK_NOTHING] = 5};
     const struct work *work = work_of_node(server, call->arguments[0]);
     if (!work)

@@ -3,7 +3,13 @@
 // While the host has not heard that some op is done, the shared mapping is guarded in the program. A touch is
 // noted and let through, so the host sees the memory as it is, stale as on a GPU. When the op is retired, a
 // touch of bytes that it used is a finding, unless the host was polling them.
+#include "device/server/host_view.h"
+
+#include "device/server/allocations.h"
+#include "device/server/channel.h"
+#include "device/server/kernels.h"
 #include "device/server/queue.h"
+#include "device/server/reporter.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -26,7 +32,7 @@
 
 struct touch {
     uint64_t address, base;
-    uint64_t before; // the op_id of the first op queued after it
+    uint64_t before; // the id of the first op queued after it
     uint64_t guard;  // which raising of the guard it met
     uint32_t place;
     bool write;
@@ -41,7 +47,7 @@ struct host_view {
     uint64_t page;
     bool shared;
     uint64_t exposed_ops;
-    uint64_t excused; // the host has synchronised, through memory, with ops below this op_id
+    uint64_t excused; // the host has synchronised, through memory, with ops below this id
     bool guarded, guard_is_due;
     bool touched, polling;
     unsigned looks; // at an idle host that had touched something, since the latest op was queued

@@ -1,5 +1,7 @@
 // Kernels and variables by name, and what the runtime tells of a kernel.
-#include "device/server/queue.h"
+#include "device/server/kernels.h"
+
+#include "device/server/reporter.h"
 #include "protocol/kernel_name.h"
 
 // As cudaFuncAttribute.

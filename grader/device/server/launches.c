@@ -1,5 +1,12 @@
 // A launch from request to end: checking it, recording it and running it.
+#include "device/server/launches.h"
+
+#include "device/server/allocations.h"
+#include "device/server/host_view.h"
+#include "device/server/kernels.h"
 #include "device/server/queue.h"
+#include "device/server/reporter.h"
+#include "device/server/streams.h"
 #include "device/watch/setup.h"
 #include "protocol/kernel_name.h"
 
@@ -59,7 +66,9 @@ static enum cuda_error error_for(const struct server *server, enum launch_proble
     if (problem == LAUNCH_TOO_MANY_REGISTERS)
         return cudaErrorLaunchOutOfResources;
     // CUDA 13 no longer checks the geometry itself, and passes on what the driver says.
-    if (problem <= LAUNCH_GRID_TOO_LARGE && server->setup.cudart_version < 13000)
+    bool geometry = problem == LAUNCH_EMPTY_GRID || problem == LAUNCH_EMPTY_BLOCK ||
+                    problem == LAUNCH_BLOCK_TOO_LARGE || problem == LAUNCH_GRID_TOO_LARGE;
+    if (geometry && server->setup.cudart_version < 13000)
         return cudaErrorInvalidConfiguration;
     return cudaErrorInvalidValue;
 }

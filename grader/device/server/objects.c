@@ -1,5 +1,7 @@
 // Handles rise by one, so the table stays sorted and a stale handle never names a newer object.
-#include "device/server/state.h"
+#include "device/server/objects.h"
+
+#include "device/server/reporter.h"
 
 #include <stdlib.h>
 

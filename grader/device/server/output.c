@@ -1,7 +1,11 @@
 // What kernels print. warpgrade hears of it at once; the program gets it only when a flushing call has waited
 // for the launch, and otherwise it is lost, as it is on a GPU unless the program is lucky.
+#include "device/server/output.h"
+
 #include "base/text.h"
-#include "device/server/queue.h"
+#include "device/server/channel.h"
+#include "device/server/reporter.h"
+#include "device/server/textures.h"
 
 #include <inttypes.h>
 

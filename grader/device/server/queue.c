@@ -1,5 +1,15 @@
 #include "device/server/queue.h"
 
+#include "device/server/allocations.h"
+#include "device/server/channel.h"
+#include "device/server/copies.h"
+#include "device/server/device.h"
+#include "device/server/host_view.h"
+#include "device/server/launches.h"
+#include "device/server/objects.h"
+#include "device/server/output.h"
+#include "device/server/reporter.h"
+#include "device/server/streams.h"
 #include "device/watch/watch.h"
 
 #include <stdlib.h>
@@ -18,7 +28,7 @@
 
 struct queue {
     struct queued_op **ring;
-    uint64_t first, first_unfinished, next; // op_ids
+    uint64_t first, first_unfinished, next; // ids of ops
     uint64_t unfinished, unfinished_callbacks;
     uint64_t running_callback;
     uint64_t clock;
@@ -314,7 +324,7 @@ static void abandon_stalled_launches(struct server *server)
     }
 }
 
-// Arguments: the op_id, the wait mode, the milliseconds for which it has been blocked, and whether the
+// Arguments: the op's id, the wait mode, the milliseconds for which it has been blocked, and whether the
 // program has no other thread.
 enum cuda_error queue_wait(struct server *server, struct exchange *call)
 {

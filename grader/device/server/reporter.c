@@ -1,31 +1,27 @@
 // The records that go to warpgrade.
+#include "device/server/reporter.h"
+
 #include "base/file.h"
-#include "device/server/queue.h"
+#include "device/server/streams.h"
+#include "protocol/call_counts.h"
 #include "protocol/frame.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #define GATHERED (64 * KIB)
-#define TALLY_SLOTS 512
-
-struct tally {
-    const char *name, *direction;
-    uint64_t stream, count;
-    enum cuda_error error;
-};
 
 struct reporter {
     int descriptor;
     struct buffer frames;
-    // Equal calls are counted here, and sent when another call needs their slot.
-    struct tally tallies[TALLY_SLOTS];
+    struct call_counts calls;
     json_t *stop, *crash;
 };
 
 static void release(void *object)
 {
     struct reporter *reporter = object;
+    arena_free(reporter->calls.arena);
     buffer_free(&reporter->frames);
     json_decref(reporter->stop);
     json_decref(reporter->crash);
@@ -86,29 +82,13 @@ void reporter_json(struct server *server, enum frame_kind kind, json_t *payload)
     send_json(server, kind, payload, NULL);
 }
 
-static void send_tally(struct server *server, struct tally *tally)
-{
-    if (tally->count)
-        reporter_json(server, FRAME_CALL,
-                      json_pack("{ss ss? sI ss? sI}", "name", tally->name, "direction", tally->direction,
-                                "stream", (json_int_t)tally->stream, "error",
-                                tally->error ? cuda_error_name(tally->error) : NULL, "count",
-                                (json_int_t)tally->count));
-    tally->count = 0;
-}
-
 void reporter_count_call(struct server *server, const struct exchange *call, enum cuda_error error)
 {
-    struct tally next = {call->name, call->direction, call->stream ? call->stream->number : 0, 0, error};
-    size_t hash =
-        call->id + 191 * next.stream + 67 * (size_t)error + (next.direction ? 37 * next.direction[0] : 0);
-    struct tally *tally = &server->reporter->tallies[hash % TALLY_SLOTS];
-    if (tally->name != next.name || tally->direction != next.direction || tally->stream != next.stream ||
-        tally->error != error) {
-        send_tally(server, tally);
-        *tally = next;
-    }
-    tally->count++;
+    struct counted_call counted = {call->name, call->direction, error ? cuda_error_name(error) : NULL,
+                                   call->stream ? call->stream->number : 0};
+    call_counts_add(&server->reporter->calls, counted, &server->reporter->frames);
+    if (server->reporter->frames.size > GATHERED)
+        reporter_flush(server);
 }
 
 enum cuda_error reporter_stop(struct server *server, const char *outcome, struct code_location place,
@@ -169,8 +149,7 @@ void reporter_finding(struct server *server, struct log_entry entry, const char 
 void reporter_end(struct server *server)
 {
     struct reporter *reporter = server->reporter;
-    for (size_t i = 0; i < TALLY_SLOTS; i++)
-        send_tally(server, &reporter->tallies[i]);
+    call_counts_flush(&reporter->calls, &reporter->frames);
     for (size_t i = 0; i < server->setup.capture_count; i++) {
         const struct capture *capture = &server->setup.captures[i];
         if (capture->taken)

@@ -1,8 +1,18 @@
 // The CPU device's loop: read a request, check it, hand it to its handler, reply. protocol/channel.h
-// describes the channel, queue.h the model of work, and protocol/report.h what goes to warpgrade.
+// describes the channel, work.h the model of work, and protocol/report.h what goes to warpgrade.
 #include "device/server/server.h"
 
+#include "device/server/allocations.h"
+#include "device/server/channel.h"
+#include "device/server/device.h"
+#include "device/server/host_view.h"
+#include "device/server/kernels.h"
+#include "device/server/launches.h"
+#include "device/server/objects.h"
+#include "device/server/output.h"
 #include "device/server/queue.h"
+#include "device/server/reporter.h"
+#include "device/server/streams.h"
 #include "device/watch/setup.h"
 
 #include <signal.h>
@@ -13,9 +23,9 @@ static const struct call_row {
     handler *handle;
     unsigned traits;
 } calls[] = {
-#define X(name, function, traits) {#name, function, traits},
-    CALLS(X)
-#undef X
+#define REQUEST(name, function, traits) [CALL_##name] = {#name, function, INTERNAL | (traits)},
+#define RUNTIME_CALL(name, function, traits, ...) [CALL_##name] = {#name, function, traits},
+#include "protocol/calls.def"
 };
 
 static volatile sig_atomic_t interrupted;
@@ -78,14 +88,9 @@ static bool read_request(struct server *server, struct request *request, struct 
     return true;
 }
 
-static bool adds_node(enum call_id id)
-{
-    return id >= CALL_cudaGraphAddKernelNode && id <= CALL_cudaGraphExecKernelNodeSetParams;
-}
-
 static enum cuda_error dispatch(struct server *server, struct exchange *call, uint64_t stream)
 {
-    if (call->traits & STREAMED && adds_node(call->id))
+    if (call->traits & ADDS_NODE)
         call->graph = object_find(server, OBJECT_GRAPH, stream);
     else if (call->traits & STREAMED)
         call->stream = stream_find(server, stream, call->thread);
@@ -94,8 +99,10 @@ static enum cuda_error dispatch(struct server *server, struct exchange *call, ui
         return launch_plain(server, call);
     if (server->sticky_error && !(call->traits & FAULTPROOF))
         return server->sticky_error;
-    if (call->traits & STREAMED && !call->stream && !call->graph)
-        return adds_node(call->id) ? cudaErrorInvalidValue : cudaErrorInvalidResourceHandle;
+    if (call->traits & ADDS_NODE && !call->graph)
+        return cudaErrorInvalidValue;
+    if (call->traits & STREAMED && !call->stream)
+        return cudaErrorInvalidResourceHandle;
     return calls[call->id].handle(server, call);
 }
 

@@ -1,4 +1,7 @@
 // Reads what warpgrade sent before the program started.
+#include "device/server/setup.h"
+
+#include "device/server/reporter.h"
 #include "device/server/state.h"
 #include "protocol/frame.h"
 

@@ -1,5 +1,11 @@
 // Streams and events: what each new op must follow.
+#include "device/server/streams.h"
+
+#include "device/server/graphs.h"
+#include "device/server/launches.h"
+#include "device/server/objects.h"
 #include "device/server/queue.h"
+#include "device/server/reporter.h"
 #include "device/watch/watch.h"
 
 #include <stdlib.h>

@@ -1,6 +1,11 @@
 // CUDA arrays, and the texture and surface objects that read them or plain memory.
+#include "device/server/textures.h"
+
 #include "device/exec/isa/texture.h"
-#include "device/server/queue.h"
+#include "device/server/allocations.h"
+#include "device/server/objects.h"
+#include "device/server/reporter.h"
+#include "device/server/streams.h"
 
 #define TEXTURE_ALIGNMENT 512
 #define PITCH_ALIGNMENT 32

@@ -2,15 +2,13 @@
 
 #include "runtime/recorder/recorder.h"
 
-static struct address_table sizes; // by address
 static size_t total;
 
 void allocations_add(word address, size_t size)
 {
     recorder_lock();
-    void **slot = table_slot(&sizes, (void *)address);
-    total += size - (word)*slot;
-    *slot = (void *)size;
+    total += size - (word)map_find_object(recorder.allocation_sizes, (void *)address);
+    map_set_object(recorder.allocation_sizes, (void *)address, (void *)size);
     if (total > recorder.orders.memory_limit)
         report_limit("memory-limit", "The program asked for more than the limit of %zu MiB of device memory.",
                      recorder.orders.memory_limit / MIB);
@@ -25,7 +23,7 @@ void allocations_remove(word address)
 void allocations_forget_context(void)
 {
     recorder_lock();
-    sizes = (struct address_table){0};
+    recorder.allocation_sizes = map_new(recorder.arena);
     total = 0;
     recorder_unlock();
 }

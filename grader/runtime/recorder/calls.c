@@ -1,4 +1,4 @@
-// Every recorded call but launches, from the table in calls.def.
+// Every recorded call but launches, from the table in protocol/calls.def.
 //
 // None of these takes a floating-point value, so on x86-64 and aarch64 its arguments all lie in the integer
 // registers and on the stack. A wrapper that takes WORDS of them and passes them on unchanged therefore fits
@@ -399,9 +399,14 @@ static word record(struct row row, struct forwarded_call call)
         return record((struct row){#name, role, stream, kind, per_thread},                                 \
                       (struct forwarded_call){.real = REAL(any_function, #symbol), .words = {ARGUMENTS}}); \
     }
-#define ALIAS(symbol, name, role, stream, kind) WRAPPER(symbol, name, role, stream, kind, false)
-#define CALL(name, role, stream, kind) WRAPPER(name, name, role, stream, kind, false)
-#define CALL_2(name, suffix, role, stream, kind) \
-    CALL(name, role, stream, kind) WRAPPER(name##suffix, name, role, stream, kind, true)
+#define TWIN_NONE(symbol, ...)
+#define TWIN_PTSZ(symbol, ...) WRAPPER(symbol##_ptsz, __VA_ARGS__, true)
+#define TWIN_PTDS(symbol, ...) WRAPPER(symbol##_ptds, __VA_ARGS__, true)
+#define WRAPPERS(twin, ...) WRAPPER(__VA_ARGS__, false) TWIN_##twin(__VA_ARGS__)
 
-#include "runtime/recorder/calls.def"
+#define RUNTIME_CALL(name, handler, traits, twin, role, stream, kind) \
+    WRAPPERS(twin, name, name, role, stream, kind)
+#define CALL_ALIAS(alias, name, twin, role, stream) WRAPPERS(twin, alias, name, role, stream, 0)
+#define GPU_ONLY_CALL(name, twin, role, stream) WRAPPERS(twin, name, name, role, stream, 0)
+#define LAUNCH_CALL(name)
+#include "protocol/calls.def"

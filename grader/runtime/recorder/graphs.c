@@ -29,8 +29,6 @@ struct graph {
     size_t count;
 };
 
-static struct address_table graphs; // by cudaGraphExec_t
-
 static const struct registered_kernel *kernel_of(const struct kernel_node *node)
 {
     const char *symbol = NULL;
@@ -92,14 +90,14 @@ struct graph *graphs_read(void *graph)
 void graphs_bind(const void *executable, struct graph *graph)
 {
     recorder_lock();
-    *table_slot(&graphs, executable) = graph;
+    map_set_object(recorder.graphs, executable, graph);
     recorder_unlock();
 }
 
 void graphs_launch(const void *executable, void *stream)
 {
     recorder_lock();
-    const struct graph *graph = table_get(&graphs, executable);
+    const struct graph *graph = map_find_object(recorder.graphs, executable);
     recorder_unlock();
     for (size_t i = 0; graph && i < graph->count; i++) {
         struct graph_launch launch = graph->launches[i];

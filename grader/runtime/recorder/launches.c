@@ -28,7 +28,6 @@ static const int fault_errors[] = {700, 702, 710, 714, 715, 716, 717, 718, 719};
 // No driver or device, one that is busy, full or broken, or code that it cannot load.
 static const int machine_errors[] = {2, 3, 34, 35, 46, 100, 209, 214, 218, 220, 221, 222, 802, 803, 804, 999};
 
-static struct address_table kernels; // by stub and by handle
 static struct registered_kernel *latest_kernel;
 static uint32_t launch_count;
 static int64_t last_accepted = -1;
@@ -71,7 +70,7 @@ void launches_hear(int error)
 struct registered_kernel *launches_find_kernel(const void *function)
 {
     recorder_lock();
-    struct registered_kernel *kernel = table_get(&kernels, function);
+    struct registered_kernel *kernel = map_find_object(recorder.kernels, function);
     if (kernel && !kernel->name)
         kernel->name = kernel_name_of(recorder.arena, kernel->symbol);
     recorder_unlock();
@@ -225,7 +224,7 @@ EXPORT void __cudaRegisterFunction(void *module, const void *function, char *dev
     struct registered_kernel *kernel = ARENA_NEW(recorder.arena, struct registered_kernel);
     *kernel = (struct registered_kernel){.function = function, .symbol = symbol, .earlier = latest_kernel};
     latest_kernel = kernel;
-    *table_slot(&kernels, function) = kernel;
+    map_set_object(recorder.kernels, function, kernel);
     recorder_unlock();
     REAL(__cudaRegisterFunction, "__cudaRegisterFunction")
     (module, function, device_function, symbol, thread_limit, thread, block, block_size, grid_size,
@@ -236,9 +235,9 @@ EXPORT void __cudaRegisterFunction(void *module, const void *function, char *dev
 static int learn_handle(int error, void **handle, const void *function)
 {
     recorder_lock();
-    struct registered_kernel *kernel = table_get(&kernels, function);
+    struct registered_kernel *kernel = map_find_object(recorder.kernels, function);
     if (handle)
-        *table_slot(&kernels, *handle) = kernel;
+        map_set_object(recorder.kernels, *handle, kernel);
     recorder_unlock();
     launches_hear(error);
     return error;

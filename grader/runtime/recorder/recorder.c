@@ -83,6 +83,11 @@ void recorder_forget_context(void)
 __attribute__((constructor)) static void start(void)
 {
     recorder.arena = arena_new();
+    recorder.kernels = map_new(recorder.arena);
+    recorder.streams = map_new(recorder.arena);
+    recorder.events = map_new(recorder.arena);
+    recorder.graphs = map_new(recorder.arena);
+    recorder.allocation_sizes = map_new(recorder.arena);
     orders_read(recorder.arena, &recorder.orders);
     if (recorder.orders.probe)
         probe_gpus();

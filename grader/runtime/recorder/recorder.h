@@ -9,6 +9,7 @@
 // One lock guards all its state, and is never held across a call that may wait for the GPU.
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "protocol/report.h"
 #include "runtime/common/dim3.h"
 
@@ -69,7 +70,11 @@ void orders_read(struct arena *arena, struct orders *orders);
 struct recorder {
     struct arena *arena;
     struct orders orders;
-    size_t printf_buffer; // the size in force; 0 if the kernels never print
+    size_t printf_buffer;         // the size in force; 0 if the kernels never print
+    struct map *kernels;          // by stub and by handle
+    struct map *streams, *events; // by handle
+    struct map *graphs;           // by cudaGraphExec_t
+    struct map *allocation_sizes; // by address
 };
 
 extern struct recorder recorder;
@@ -81,15 +86,6 @@ void *driver_find(const char *name);
 // Called before each launch or capture: makes the context ready, and arranges for the last records at exit.
 void recorder_prepare(double threads);
 void recorder_forget_context(void);
-
-// A map from addresses, whose values start as NULL. table.c
-struct address_table {
-    struct table_slot *slots;
-    size_t count, capacity;
-};
-
-void **table_slot(struct address_table *table, const void *key);
-void *table_get(const struct address_table *table, const void *key);
 
 // report.c
 void report_start(void);

@@ -1,5 +1,7 @@
 // The recorder's records, among them the one that it sends when the program crashes.
 
+#include "base/file.h"
+#include "protocol/call_counts.h"
 #include "protocol/frame.h"
 #include "runtime/recorder/recorder.h"
 
@@ -16,21 +18,13 @@ enum {
     MOST_FRAMES = 48,
     MOST_REPORTED_FRAMES = 16,
     PLACE_SIZE = 32 + 21 * MOST_REPORTED_FRAMES,
-    TALLY_SLOTS = 256,
     // Out of the way, so that the program's own files get the numbers that they would without us.
     REPORT_DESCRIPTOR_FROM = 200,
 };
 
-struct tally {
-    const char *name, *direction;
-    uint64_t stream;
-    int error;
-    uint32_t unsent;
-};
-
 static int descriptor = -1;
 static word load_bias, image_size;
-static struct tally tallies[TALLY_SLOTS];
+static struct call_counts counts;
 static volatile sig_atomic_t is_writing;
 
 void report_frame(enum frame_kind kind, struct bytes head, struct bytes tail)
@@ -88,42 +82,30 @@ const char *report_error_name(int error)
     return error ? REAL(const char *(int), "cudaGetErrorName")(error) : NULL;
 }
 
-static void send_tally(struct tally *tally)
+static void send_frames(struct buffer *frames)
 {
-    if (!tally->unsent)
-        return;
-    struct buffer json = {0};
-    buffer_add_char(&json, '{');
-    report_add_text(&json, "name", tally->name);
-    report_add_text(&json, "direction", tally->direction);
-    report_add_text(&json, "error", report_error_name(tally->error));
-    buffer_printf(&json, "\"stream\":%" PRIu64 ",\"count\":%" PRIu32 "}", tally->stream, tally->unsent);
-    report_json(FRAME_CALL, &json);
-    tally->unsent = 0;
+    is_writing = true;
+    descriptor_write(descriptor, frames->data, frames->size);
+    is_writing = false;
+    buffer_free(frames);
 }
 
-// The first of each kind goes at once, so that it is known however the program ends.
 void report_call(const char *name, const char *direction, uint64_t stream, int error)
 {
+    struct buffer frames = {0};
     recorder_lock();
-    struct tally *tally =
-        &tallies[((word)name + 3 * (word)direction + 17 * stream + (word)error) % TALLY_SLOTS];
-    if (tally->name == name && tally->direction == direction && tally->stream == stream &&
-        tally->error == error) {
-        tally->unsent++;
-    } else {
-        send_tally(tally);
-        *tally = (struct tally){name, direction, stream, error, 1};
-        send_tally(tally);
-    }
+    call_counts_add(&counts, (struct counted_call){name, direction, report_error_name(error), stream},
+                    &frames);
+    send_frames(&frames);
     recorder_unlock();
 }
 
 void report_counts(void)
 {
+    struct buffer frames = {0};
     recorder_lock();
-    for (size_t i = 0; i < TALLY_SLOTS; i++)
-        send_tally(&tallies[i]);
+    call_counts_flush(&counts, &frames);
+    send_frames(&frames);
     recorder_unlock();
 }
 

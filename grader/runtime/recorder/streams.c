@@ -26,7 +26,6 @@ struct track {
     size_t count, flushed;
 };
 
-static struct address_table streams, events;
 static struct stream default_stream;
 static struct waited all_blocking; // what the default stream must wait for
 static struct track tracks[TRACKS];
@@ -41,17 +40,24 @@ static void merge(struct waited *into, const struct waited *from)
 
 static struct stream *stream_of(const void *handle)
 {
-    struct stream *stream = (word)handle <= LAST_DEFAULT_HANDLE ? NULL : table_get(&streams, handle);
+    struct stream *stream =
+        (word)handle <= LAST_DEFAULT_HANDLE ? NULL : map_find_object(recorder.streams, handle);
     return stream ? stream : &default_stream;
+}
+
+// The runtime hands out a destroyed object's handle again, and its state is then reused.
+static void *state_of(struct map *states, const void *handle, size_t size)
+{
+    if (!map_find_object(states, handle))
+        map_set_object(states, handle, arena_alloc(recorder.arena, size));
+    return map_find_object(states, handle);
 }
 
 void streams_create(const void *stream, bool blocking)
 {
     recorder_lock();
-    void **slot = table_slot(&streams, stream);
-    if (!*slot)
-        *slot = ARENA_NEW(recorder.arena, struct stream);
-    *(struct stream *)*slot = (struct stream){.number = ++stream_count, .blocking = blocking};
+    *(struct stream *)state_of(recorder.streams, stream, sizeof(struct stream)) =
+        (struct stream){.number = ++stream_count, .blocking = blocking};
     recorder_unlock();
 }
 
@@ -91,17 +97,14 @@ void streams_record_event(const void *event, const void *stream)
 {
     recorder_lock();
     streams_add_work(stream);
-    void **slot = table_slot(&events, event);
-    if (!*slot)
-        *slot = ARENA_NEW(recorder.arena, struct waited);
-    *(struct waited *)*slot = stream_of(stream)->clock;
+    *(struct waited *)state_of(recorder.events, event, sizeof(struct waited)) = stream_of(stream)->clock;
     recorder_unlock();
 }
 
 void streams_wait_event(const void *stream, const void *event)
 {
     recorder_lock();
-    const struct waited *clock = table_get(&events, event);
+    const struct waited *clock = map_find_object(recorder.events, event);
     if (clock)
         merge(&stream_of(stream)->clock, clock);
     streams_add_work(stream);
@@ -141,7 +144,7 @@ struct waited *streams_before_event(const void *event)
 {
     struct waited *clock = new_clock();
     recorder_lock();
-    const struct waited *recorded = table_get(&events, event);
+    const struct waited *recorded = map_find_object(recorder.events, event);
     if (recorded)
         *clock = *recorded;
     recorder_unlock();

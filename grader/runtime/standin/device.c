@@ -110,13 +110,13 @@ CALL(cudaDeviceGetLimit, (size_t *value, unsigned limit), GIVE(value, 0, ASK(cal
 CALL(cudaDeviceSetLimit, (unsigned limit, size_t value), ASK(caller, .arguments = {limit, value}).error)
 
 // Old names, which CUDA 12 still has.
-DEFINE_CALL(cudaThreadSynchronize, cudaDeviceSynchronize, 0, (void), ASK(caller, 0).error)
-DEFINE_CALL(cudaThreadExit, cudaDeviceReset, 0, (void), reset(caller))
-DEFINE_CALL(cudaThreadGetLimit, cudaDeviceGetLimit, 0, (size_t *value, unsigned limit),
-            GIVE(value, 0, ASK(caller, .arguments = {limit})))
-DEFINE_CALL(cudaThreadSetLimit, cudaDeviceSetLimit, 0, (unsigned limit, size_t value),
-            ASK(caller, .arguments = {limit, value}).error)
-DEFINE_CALL(cudaThreadSetCacheConfig, cudaDeviceSetCacheConfig, 0, (unsigned config), set(caller, &cache_config, config, 3))
+CALL(cudaThreadSynchronize, (void), ASK(caller, 0).error)
+CALL(cudaThreadExit, (void), reset(caller))
+CALL(cudaThreadGetLimit, (size_t *value, unsigned limit),
+     GIVE(value, 0, ASK(caller, .arguments = {limit})))
+CALL(cudaThreadSetLimit, (unsigned limit, size_t value),
+     ASK(caller, .arguments = {limit, value}).error)
+CALL(cudaThreadSetCacheConfig, (unsigned config), set(caller, &cache_config, config, 3))
 
 CALL(cudaGetDeviceCount, (int *count), answer_with(caller, count, 1))
 CALL(cudaGetDevice, (int *device), answer_with(caller, device, 0))
@@ -125,8 +125,8 @@ CALL(cudaSetDevice, (int device), choose(caller, device))
 CALL(cudaInitDevice, (int device), choose(caller, device))
 CALL(cudaSetValidDevices, (const int *devices, int count), choose(caller, count > 1 || (count && devices && *devices)))
 CALL(cudaGetDeviceProperties, (void *properties, int device), get_properties(caller, properties, device))
-DEFINE_CALL(cudaGetDeviceProperties_v2, cudaGetDeviceProperties, 0, (void *properties, int device),
-            get_properties(caller, properties, device))
+CALL(cudaGetDeviceProperties_v2, (void *properties, int device),
+     get_properties(caller, properties, device))
 CALL(cudaDeviceGetAttribute, (int *value, int attribute, int device), get_attribute(caller, value, attribute, device))
 CALL(cudaDeviceGetStreamPriorityRange, (int *least, int *greatest), get_priorities(caller, least, greatest))
 CALL(cudaDeviceGetPCIBusId, (char *text, int size, int device), get_bus_id(caller, text, size, device))

@@ -226,15 +226,10 @@ ASYNC_CALL(cudaStreamIsCapturing, (uint64_t stream, int *status), GIVE(status, 0
 CALL(cudaThreadExchangeStreamCaptureMode, (int *mode), exchange_mode(caller, mode))
 
 #define INFO uint64_t stream, int *status, uint64_t *id, uint64_t *graph, const void **nodes
-#define INFO_CALL(symbol, default_stream, edge_data, ...)                                \
-    DEFINE_CALL(symbol, cudaStreamGetCaptureInfo, default_stream, (INFO, __VA_ARGS__),   \
-                describe_capture(caller, stream, status, id, graph, nodes, edge_data, count))
-INFO_CALL(cudaStreamGetCaptureInfo, 0, edges, const void **edges, size_t *count)
-INFO_CALL(cudaStreamGetCaptureInfo_ptsz, STREAM_PER_THREAD, edges, const void **edges, size_t *count)
-INFO_CALL(cudaStreamGetCaptureInfo_v2, 0, NULL, size_t *count)
-INFO_CALL(cudaStreamGetCaptureInfo_v2_ptsz, STREAM_PER_THREAD, NULL, size_t *count)
-INFO_CALL(cudaStreamGetCaptureInfo_v3, 0, edges, const void **edges, size_t *count)
-INFO_CALL(cudaStreamGetCaptureInfo_v3_ptsz, STREAM_PER_THREAD, edges, const void **edges, size_t *count)
+#define DESCRIBE(edges) describe_capture(caller, stream, status, id, graph, nodes, edges, count)
+ASYNC_CALL(cudaStreamGetCaptureInfo, (INFO, const void **edges, size_t *count), DESCRIBE(edges))
+ASYNC_CALL(cudaStreamGetCaptureInfo_v2, (INFO, size_t *count), DESCRIBE(NULL))
+ASYNC_CALL(cudaStreamGetCaptureInfo_v3, (INFO, const void **edges, size_t *count), DESCRIBE(edges))
 
 CALL(cudaGraphCreate, (uint64_t *graph, unsigned flags), flags ? cudaErrorInvalidValue : GIVE(graph, 0, ask(caller, 0)))
 CALL(cudaGraphClone, (uint64_t *clone, uint64_t graph), GIVE(clone, 0, ask(caller, graph)))

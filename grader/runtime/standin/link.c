@@ -296,7 +296,7 @@ static struct message converse(struct request *request, struct bytes tail, struc
     return reply;
 }
 
-static int wait_for_op_id(struct message reply)
+static int wait_for_op(struct message reply)
 {
     struct request request = request_for(CALL_wait);
     while (reply.op_id && !reply.error) {
@@ -327,7 +327,7 @@ struct device_reply standin_ask(struct caller caller, struct question question)
     if (needs_place(caller.id))
         _Unwind_Backtrace(add_frame, &(struct unwinding){&request, 0});
     struct message reply = converse(&request, question.tail, question.reply_tail);
-    struct device_reply answer = {.error = wait_for_op_id(reply)};
+    struct device_reply answer = {.error = wait_for_op(reply)};
     memcpy(answer.values, reply.values, sizeof answer.values);
     errno = saved_errno;
     return answer;

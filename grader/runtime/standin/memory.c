@@ -213,16 +213,13 @@ CALL(cudaPointerGetAttributes, (struct pointer_attributes *attributes, const voi
 
 ASYNC_CALL(cudaMemPrefetchAsync, (const void *pointer, size_t size, union location where, uint64_t fourth, uint64_t fifth),
            hint(caller, pointer, size, where, takes_location(), takes_location() ? fifth : fourth))
-#define PREFETCH_V2 (const void *pointer, size_t size, union location where, unsigned flags, uint64_t stream)
-DEFINE_CALL(cudaMemPrefetchAsync_v2, cudaMemPrefetchAsync, 0, PREFETCH_V2,
-            flags ? cudaErrorInvalidValue : hint(caller, pointer, size, where, true, stream))
-DEFINE_CALL(cudaMemPrefetchAsync_v2_ptsz, cudaMemPrefetchAsync, STREAM_PER_THREAD, PREFETCH_V2,
-            flags ? cudaErrorInvalidValue : hint(caller, pointer, size, where, true, stream))
+ASYNC_CALL(cudaMemPrefetchAsync_v2, (const void *pointer, size_t size, union location where, unsigned flags, uint64_t stream),
+           flags ? cudaErrorInvalidValue : hint(caller, pointer, size, where, true, stream))
 // The first two kinds of advice are about reading, and ignore the place.
 #define ADVISE (const void *pointer, size_t size, int advice, union location where)
 CALL(cudaMemAdvise, ADVISE, hint(caller, pointer, size, advice > 2 ? where : (union location){0}, takes_location(), 0))
-DEFINE_CALL(cudaMemAdvise_v2, cudaMemAdvise, 0, ADVISE,
-            hint(caller, pointer, size, advice > 2 ? where : (union location){0}, true, 0))
+CALL(cudaMemAdvise_v2, ADVISE,
+     hint(caller, pointer, size, advice > 2 ? where : (union location){0}, true, 0))
 ASYNC_CALL(cudaStreamAttachMemAsync, (uint64_t stream, void *pointer, size_t size),
            ask_about(caller, pointer, size, stream).error)
 

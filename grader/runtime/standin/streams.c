@@ -48,9 +48,7 @@ ASYNC_CALL(cudaStreamAddCallback, (uint64_t stream, const void *function, void *
            flags ? cudaErrorInvalidValue : call_back(caller, stream, function, argument))
 #define HOST_FUNCTION (uint64_t stream, const void *function, void *argument)
 ASYNC_CALL(cudaLaunchHostFunc, HOST_FUNCTION, call_back(caller, stream, function, argument))
-DEFINE_CALL(cudaLaunchHostFunc_v2, cudaLaunchHostFunc, 0, HOST_FUNCTION, call_back(caller, stream, function, argument))
-DEFINE_CALL(cudaLaunchHostFunc_v2_ptsz, cudaLaunchHostFunc, STREAM_PER_THREAD, HOST_FUNCTION,
-            call_back(caller, stream, function, argument))
+ASYNC_CALL(cudaLaunchHostFunc_v2, HOST_FUNCTION, call_back(caller, stream, function, argument))
 
 CALL(cudaEventCreate, (uint64_t *event), create(caller, event, 0, 0))
 CALL(cudaEventCreateWithFlags, (uint64_t *event, unsigned flags), create(caller, event, flags, 0))
@@ -61,5 +59,5 @@ CALL(cudaEventSynchronize, (uint64_t event), ask(caller, 0, event, 0).error)
 CALL(cudaEventQuery, (uint64_t event), ask(caller, 0, event, 0).error)
 #define ELAPSED (float *milliseconds, uint64_t start, uint64_t stop)
 CALL(cudaEventElapsedTime, ELAPSED, elapsed(caller, milliseconds, start, stop))
-DEFINE_CALL(cudaEventElapsedTime_v2, cudaEventElapsedTime, 0, ELAPSED, elapsed(caller, milliseconds, start, stop))
+CALL(cudaEventElapsedTime_v2, ELAPSED, elapsed(caller, milliseconds, start, stop))
 // clang-format on

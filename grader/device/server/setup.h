@@ -1,0 +1,36 @@
+#ifndef WARPGRADE_DEVICE_SERVER_SETUP_H
+#define WARPGRADE_DEVICE_SERVER_SETUP_H
+
+#include "base/buffer.h"
+#include "base/json.h"
+#include "profile/profile.h"
+
+struct server;
+
+// A buffer that the run asks for, and what it held after the latest launch.
+struct capture {
+    const char *kernel;
+    uint32_t argument;
+    bool taken;
+    const char *problem;
+    struct buffer content;
+};
+
+struct setup {
+    const struct profile *profile;
+    int cudart_version;
+    bool findings, metrics, zeroed;
+    uint64_t instruction_limit, output_limit, memory_limit, launch_limit;
+    const char *replace_kernel;
+    uint32_t replace_grid[3], replace_block[3];
+    struct capture *captures;
+    size_t capture_count;
+    struct strings unsupported;
+    const json_t *resources;
+    const char *load_problem; // why some PTX could not be loaded, or NULL
+};
+
+bool setup_read(struct server *server, struct bytes *frames, struct error *error);
+void setup_load_modules(struct server *server, struct bytes frames);
+
+#endif
