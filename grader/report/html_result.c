@@ -1,7 +1,6 @@
 // One result as markup, and its sources with the result's remarks in place.
 
 #include "base/text.h"
-#include "intake/charset.h"
 #include "report/html_parts.h"
 #include "report/prose.h"
 
@@ -221,7 +220,7 @@ static void add_source(const struct html *html, const struct source_file *file, 
                        size_t *room)
 {
     struct bytes rest = text_decode(html->arena, file->content), line;
-    const char *charset = charset_guess(text_cut(rest, MOST_SOURCE_BYTES), CHARSET_OF_TEXT);
+    const char *encoding = text_to_utf8(html->arena, text_cut(rest, MOST_SOURCE_BYTES), NULL).encoding;
     size_t left_out = 0;
     html_add(html, "<h3>%s</h3><ol class=source>", file->name);
     for (uint32_t number = 1; bytes_next_line(&rest, &line); number++) {
@@ -236,8 +235,8 @@ static void add_source(const struct html *html, const struct source_file *file, 
         line = text_cut(line, 2 * (size_t)LONGEST_LINE);
         size_t cost = line.size + strlen("<li value=100>");
         *room -= cost < *room ? cost : *room;
-        const char *text = memchr(line.data, '\0', line.size) ? text_printable(html->arena, line)
-                                                              : charset_decode(html->arena, line, charset);
+        const char *text =
+            text_printable(html->arena, text_to_utf8(html->arena, line, encoding ? encoding : "UTF-8").text);
         html_add(html, remarked ? "<li class=marked value=%u>%s" : "<li value=%u>%s", number,
                  excerpt(html, text));
         for (const struct remark *remark = remarks.items + first;

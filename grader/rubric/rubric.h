@@ -9,8 +9,6 @@
 
 struct rubric_origin;
 
-#define CHECK_SOURCE (&source_check)
-
 struct check {
     const char *name;
     double points;

@@ -1,6 +1,7 @@
 #include "check/kinds/calls.h"
 
 #include "base/text.h"
+#include "protocol/calls.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -16,52 +17,6 @@ static const struct {
     {"DeviceToDevice", "|devicetodevice|d2d|dtod|"},
     {"HostToHost", "|hosttohost|h2h|htoh|"},
 };
-
-// A slip in one of these would make a check that can never fail, or never pass.
-static const char *const usual_calls[] = {"cudaMalloc",
-                                          "cudaMallocManaged",
-                                          "cudaMallocHost",
-                                          "cudaMallocPitch",
-                                          "cudaMallocAsync",
-                                          "cudaMalloc3D",
-                                          "cudaMallocArray",
-                                          "cudaHostAlloc",
-                                          "cudaFree",
-                                          "cudaFreeHost",
-                                          "cudaMemcpy",
-                                          "cudaMemcpy2D",
-                                          "cudaMemcpy3D",
-                                          "cudaMemcpyAsync",
-                                          "cudaMemcpy2DAsync",
-                                          "cudaMemcpy3DAsync",
-                                          "cudaMemcpyToSymbol",
-                                          "cudaMemcpyFromSymbol",
-                                          "cudaMemset",
-                                          "cudaMemset2D",
-                                          "cudaMemset3D",
-                                          "cudaMemsetAsync",
-                                          "cudaMemset2DAsync",
-                                          "cudaMemset3DAsync",
-                                          "cudaMalloc3DArray",
-                                          "cudaDeviceSynchronize",
-                                          "cudaDeviceReset",
-                                          "cudaGetLastError",
-                                          "cudaPeekAtLastError",
-                                          "cudaGetErrorString",
-                                          "cudaGetDeviceProperties",
-                                          "cudaGetDeviceCount",
-                                          "cudaDeviceGetAttribute",
-                                          "cudaStreamCreate",
-                                          "cudaStreamCreateWithFlags",
-                                          "cudaStreamDestroy",
-                                          "cudaStreamSynchronize",
-                                          "cudaStreamWaitEvent",
-                                          "cudaEventCreate",
-                                          "cudaEventRecord",
-                                          "cudaEventSynchronize",
-                                          "cudaEventElapsedTime",
-                                          "cudaEventDestroy",
-                                          NULL};
 
 static const char *direction_named(struct arena *arena, const char *word)
 {
@@ -90,10 +45,11 @@ static const char *read_direction(struct reader *reader, const struct node *node
     return direction;
 }
 
+// A slip in a name would make a check that can never fail, or never pass.
 static void check_name(struct reader *reader, const struct node *node, const char *name)
 {
     const char *nearest = NULL;
-    for (const char *const *call = usual_calls; *call && strlen(name) < 100 && !strchr(name, '*'); call++) {
+    for (const char *const *call = call_names; *call && strlen(name) < 100 && !strchr(name, '*'); call++) {
         if (strcmp(name, *call) == 0)
             return;
         if (text_distance(name, *call) <= (nearest ? 0 : 1))
@@ -120,7 +76,7 @@ static struct strings read_names(struct reader *reader, const struct node *node)
             if (strcmp(name, "or") == 0 || !reader_spend(reader, node, 5000))
                 continue;
             check_name(reader, node_item(node, i), name);
-            strings_add(reader->arena, &names, name);
+            strings_add(reader->arena, &names, call_counted_as(name) ? call_counted_as(name) : name);
         }
     }
     if (node && names.count == 0)

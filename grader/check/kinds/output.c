@@ -389,12 +389,11 @@ static struct judgement judge_output(struct arena *arena, const struct evidence 
         return with_cause(arena, evidence,
                           judgement_failed(arena, "The program should write %s: %s", spec->path, problem));
     if (spec->source == OUTPUT_FILE && spec->compares) {
-        struct bytes decoded = text_decode(arena, expected);
-        if (is_binary(decoded))
+        if (is_binary(text_to_utf8(arena, expected, "UTF-8").text))
             return judgement_unless_gave_up(
                 arena, comparison.matcher,
                 with_cause(arena, evidence, judge_bytes(&comparison, expected, text)));
-        expected = evidence->solution ? expected : decoded;
+        expected = evidence->solution ? expected : text_decode(arena, expected);
     }
     return judgement_unless_gave_up(arena, comparison.matcher, judge_text(&comparison, expected, text));
 }
