@@ -2,7 +2,7 @@
 .PHONY: demo test test-slow test-gpu test-sanitized bench format lint tidy
 
 C_FILES = $(shell find grader tests bench -name '*.[ch]' -not -path 'tests/fixtures/*' -not -path 'tests/samples/*')
-SHELL_FILES = .ci/run $(wildcard scripts/*) platforms/gradescope/setup.sh platforms/gradescope/run_autograder
+SHELL_FILES = .ci/run $(wildcard scripts/* grader/*/*.sh) platforms/gradescope/setup.sh platforms/gradescope/run_autograder
 FILES ?= $(filter %.c,$(C_FILES))
 PYTEST = $(PYTHON) -m pytest -q -n $(CORES)
 SUBMAKE = $(MAKE) --no-print-directory -j$(CORES)

@@ -1,5 +1,5 @@
 # Styles, scripts and CUDA headers become lists of bytes: a C file includes "report/html.css.inc" for grader/report/html.css.
-EMBEDDED := $(patsubst grader/%,$(BUILD)/generated/%.inc,$(shell find grader -name '*.css' -o -name '*.js' -o -name '*.cuh'))
+EMBEDDED := $(patsubst grader/%,$(BUILD)/generated/%.inc,$(shell find grader -name '*.css' -o -name '*.js' -o -name '*.cuh' -o -name '*.sh'))
 
 $(EMBEDDED): $(BUILD)/generated/%.inc: grader/%
 	@mkdir -p $(@D)
