@@ -27,6 +27,19 @@ bool bundle_add_all(struct arena *arena, struct bundle *bundle, const char *fold
     return true;
 }
 
+struct bundle bundle_lacking(struct arena *arena, const struct bundle *bundle, const char *folder)
+{
+    struct bundle lacking = {0};
+    for (size_t i = 0; i < bundle->count; i++) {
+        const char *path = path_join(arena, folder, bundle->files[i].name);
+        struct bytes present;
+        if (!file_exists(path) || !file_read(arena, path, bundle->files[i].content.size, &present, NULL) ||
+            !bytes_equal(present, bundle->files[i].content))
+            *ARENA_PUSH(arena, lacking.files, lacking.count) = bundle->files[i];
+    }
+    return lacking;
+}
+
 // Lists the folders above `path` that do not exist yet, the outermost first.
 static void add_missing_folders(struct arena *arena, const char *path, struct strings *made)
 {

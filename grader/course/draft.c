@@ -147,29 +147,13 @@ static const struct captured_buffer *find_buffer(const struct observation *run, 
     return NULL;
 }
 
-static double read_float(const char *at)
-{
-    float value;
-    memcpy(&value, at, sizeof value);
-    return value;
-}
-
-static double read_double(const char *at)
-{
-    double value;
-    memcpy(&value, at, sizeof value);
-    return value;
-}
-
 static const struct real_type {
     const char *name;
     double absolute, relative;
-    size_t size;
-    double (*read)(const char *at); // without it, two runs must agree exactly
 } real_types[] = {
-    {"half", 1e-2, 1e-2, 2, NULL},
-    {"float", 1e-5, 1e-4, sizeof(float), read_float},
-    {"double", 1e-10, 1e-9, sizeof(double), read_double},
+    {"half", 1e-2, 1e-2},
+    {"float", 1e-5, 1e-4},
+    {"double", 1e-10, 1e-9},
 };
 
 static const struct real_type *find_real_type(const char *name)
@@ -184,10 +168,12 @@ static const struct real_type *find_real_type(const char *name)
 static bool buffers_agree(struct bytes first, struct bytes second, const char *type)
 {
     const struct real_type *real = find_real_type(type);
-    if (!real || !real->read || first.size != second.size)
+    bool is_single = strcmp(type, "float") == 0;
+    if ((!is_single && strcmp(type, "double") != 0) || first.size != second.size)
         return bytes_equal(first, second);
-    for (size_t at = 0; at + real->size <= first.size; at += real->size) {
-        double a = real->read(first.data + at), b = real->read(second.data + at);
+    for (size_t i = 0; i < first.size / (is_single ? sizeof(float) : sizeof(double)); i++) {
+        double a = is_single ? ((const float *)first.data)[i] : ((const double *)first.data)[i];
+        double b = is_single ? ((const float *)second.data)[i] : ((const double *)second.data)[i];
         if (fabs(a - b) > real->absolute + real->relative * fabs(a) || isnan(a) != isnan(b))
             return false;
     }

@@ -168,20 +168,6 @@ static bool settle_rubric(struct maker *maker, const struct bundle *sources)
                        strings_join(arena, maker->made->notes, " "));
 }
 
-// The solution may be in its place already.
-static void leave_out_present(struct maker *maker, struct bundle *bundle)
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < bundle->count; i++) {
-        const char *path = path_join(maker->arena, maker->machine->settings.course, bundle->files[i].name);
-        struct bytes present;
-        if (!file_read(maker->arena, path, bundle->files[i].content.size, &present, NULL) ||
-            !bytes_equal(present, bundle->files[i].content))
-            bundle->files[kept++] = bundle->files[i];
-    }
-    bundle->count = kept;
-}
-
 static bool write_exercise(struct maker *maker)
 {
     struct arena *arena = maker->arena;
@@ -192,7 +178,8 @@ static bool write_exercise(struct maker *maker)
     if (!add_sources(maker, files, "exercises", &maker->starter) ||
         !bundle_add(arena, files, "rubrics", rubric, maker->error))
         return false;
-    leave_out_present(maker, files);
+    // The solution may be in its place already.
+    *files = bundle_lacking(arena, files, course);
     for (size_t i = 0; i < files->count; i++)
         if (file_exists(path_join(arena, course, files->files[i].name)))
             return error_usage(maker->error, "%s/%s already exists, and nothing was changed", course,

@@ -5,7 +5,7 @@
 #include "cxx/syntax.h"
 #include "profile/profile.h"
 
-#include <time.h>
+#include <unistd.h>
 
 struct sampler {
     struct arena *arena;
@@ -117,13 +117,6 @@ static bool mentions(struct arena *arena, const struct submission *solution, con
     return false;
 }
 
-// time() counts whole seconds, and often seeds rand().
-static void await_next_second(void)
-{
-    for (time_t started = time(NULL); time(NULL) == started;)
-        nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL);
-}
-
 bool sample_take(struct arena *arena, const struct machine *machine, const struct submission *solution,
                  const struct sample_inputs *inputs, struct sample *sample, struct error *error)
 {
@@ -150,8 +143,9 @@ bool sample_take(struct arena *arena, const struct machine *machine, const struc
     sampler.request.findings = !sampler.request.gpu;
     if (!observe(&sampler, &sample->runs[0]) || !ended_well(&sampler, &sample->runs[0]))
         return false;
+    // time() counts whole seconds, and often seeds rand().
     if (sample->reads_clock)
-        await_next_second();
+        sleep(1);
     // Without a kernel, what it says of the GPU is the answer itself.
     if (sample->kernel_count)
         sampler.request.profile = strcmp(machine->settings.profile, "h100") == 0 ? PROFILE_DEFAULT : "h100";

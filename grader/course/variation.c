@@ -273,10 +273,7 @@ static bool same_lines(struct arena *arena, struct strings first, struct strings
     strings_extend(arena, &sorted[1], second);
     strings_sort(&sorted[0]);
     strings_sort(&sorted[1]);
-    for (size_t i = 0; i < first.count; i++)
-        if (strcmp(sorted[0].items[i], sorted[1].items[i]) != 0)
-            return false;
-    return true;
+    return strcmp(strings_join(arena, sorted[0], "\n"), strings_join(arena, sorted[1], "\n")) == 0;
 }
 
 // Enough for a last digit that rounds the other way, and for floats that are added in another order.

@@ -42,14 +42,6 @@ struct verifier {
     size_t job_count;
 };
 
-const char *mutant_status_name(enum mutant_status status)
-{
-#define X(constant, name) name,
-    static const char *const names[] = {MUTANT_STATUSES(X)};
-#undef X
-    return names[status];
-}
-
 void verify_solution(struct arena *arena, const struct machine *machine, const struct rubric *rubric,
                      struct result *result)
 {

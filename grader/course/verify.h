@@ -9,17 +9,12 @@
 #include "grade/machine.h"
 #include "model/result.h"
 
-#define MUTANT_STATUSES(X)          \
-    X(CAUGHT, "caught")             \
-    X(SURVIVED, "survived")         \
-    X(HARMLESS, "harmless")         \
-    X(NOT_COMPILED, "not-compiled") \
-    X(UNGRADED, "ungraded")
-
 enum mutant_status {
-#define X(constant, name) MUTANT_##constant,
-    MUTANT_STATUSES(X)
-#undef X
+    MUTANT_CAUGHT,
+    MUTANT_SURVIVED,
+    MUTANT_HARMLESS,
+    MUTANT_NOT_COMPILED,
+    MUTANT_UNGRADED,
     MUTANT_STATUS_COUNT
 };
 
@@ -47,6 +42,9 @@ bool verify_course(struct arena *arena, const struct verify_request *request, st
 // Grades a run of the solution of its own, since the one that it is compared with would always agree.
 void verify_solution(struct arena *arena, const struct machine *machine, const struct rubric *rubric,
                      struct result *result);
-const char *mutant_status_name(enum mutant_status status);
+
+// A line for the exercise, its name padded to `name_width`, and its problems and notes below that.
+const char *verification_text(struct arena *arena, const struct verification *verification, int name_width);
+json_t *verification_json(const struct verification *verification);
 
 #endif

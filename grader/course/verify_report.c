@@ -1,4 +1,4 @@
-#include "course/verify_report.h"
+#include "course/verify.h"
 
 #include "base/text.h"
 
@@ -65,6 +65,11 @@ static json_t *grade_json(const struct result *result)
 
 json_t *verification_json(const struct verification *verification)
 {
+    static const char *const statuses[] = {[MUTANT_CAUGHT] = "caught",
+                                           [MUTANT_SURVIVED] = "survived",
+                                           [MUTANT_HARMLESS] = "harmless",
+                                           [MUTANT_NOT_COMPILED] = "not-compiled",
+                                           [MUTANT_UNGRADED] = "ungraded"};
     json_t *mutants = json_array();
     for (size_t i = 0; i < verification->mutants.count; i++) {
         const struct mutant *mutant = &verification->mutants.items[i];
@@ -72,8 +77,8 @@ json_t *verification_json(const struct verification *verification)
                               json_pack("{so si so ss so}", "file",
                                         json_text(verification->mutants.original.files[mutant->file].name),
                                         "line", (int)mutant->line, "mutant", json_text(mutant->label),
-                                        "status", mutant_status_name(verification->mutant_statuses[i]),
-                                        "reason", json_text(mutant->harmless)));
+                                        "status", statuses[verification->mutant_statuses[i]], "reason",
+                                        json_text(mutant->harmless)));
     }
     return json_pack("{si so ss so so so so so}", "version", VERIFICATION_VERSION, "exercise",
                      json_text(verification->exercise->name), "status",

@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "course/new_exercise.h"
-#include "course/verify_report.h"
+#include "course/verify.h"
 
 #include <stdio.h>
 

@@ -29,14 +29,6 @@ static bool is_taken(const char *path)
     return lstat(path, &status) == 0;
 }
 
-static bool holds(struct arena *arena, const char *path, struct bytes content)
-{
-    struct stat status;
-    struct bytes present;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-           file_read(arena, path, content.size, &present, NULL) && bytes_equal(present, content);
-}
-
 // The instructor's files that the starter includes, so that plain nvcc compiles it too.
 static void add_provided(struct arena *arena, const struct rubric *rubric, struct bundle *bundle)
 {
@@ -63,7 +55,7 @@ static enum exit_status run_start(struct invocation *invocation, struct error *e
 
     const char *folder = starter.has_folder ? exercise->name : ".";
     const char *main_path = path_inside(arena, path_join(arena, folder, all.files[0].name));
-    if (is_taken(main_path) && !holds(arena, main_path, all.files[0].content)) {
+    if (is_taken(main_path) && bundle_lacking(arena, &(struct bundle){all.files, 1}, folder).count) {
         error_usage(error, "%s already exists, and was left as it is. To start afresh, rename it first",
                     main_path);
         return error->status;
@@ -76,10 +68,9 @@ static enum exit_status run_start(struct invocation *invocation, struct error *e
 
     for (size_t i = 0, written = 0; i < all.count; i++) {
         bool is_new = written < missing.count && missing.files[written].name == all.files[i].name;
+        const char *path = path_inside(arena, path_join(arena, folder, all.files[i].name));
         written += is_new;
-        printf(
-            "%s %s\n", is_new ? "Wrote" : "Kept your",
-            text_printable(arena, bytes_of(path_inside(arena, path_join(arena, folder, all.files[i].name)))));
+        printf("%s %s\n", is_new ? "Wrote" : "Kept your", text_printable(arena, bytes_of(path)));
     }
     printf("Read the task at its top, edit it, and grade it with\n\n    warpgrade check %s%s\n",
            course_word(arena, main_path), course_flag(arena, invocation->settings.course));

@@ -2,7 +2,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/command.h"
-#include "course/verify_report.h"
 
 #include <stdio.h>
 
