@@ -30,6 +30,7 @@ bool folder_exists(const char *path);
 bool folder_make(const char *path, struct error *error); // with its parents
 // A private folder under TMPDIR that is removed with the arena. NULL on failure.
 const char *folder_temporary(struct arena *arena, const char *purpose, struct error *error);
+const char *folder_temporary_in(struct arena *arena, const char *root, const char *name, struct error *error);
 // The names in a folder, sorted, less "." and "..".
 bool folder_list(struct arena *arena, const char *path, struct strings *names, struct error *error);
 // Removes a tree of any depth, following no link.
@@ -44,5 +45,6 @@ char *path_real(struct arena *arena, const char *path); // NULL if it does not e
 char *path_inside(struct arena *arena, const char *path);
 bool path_is_under(const char *path, const char *folder);       // or equal; both must be real paths
 char *path_find_program(struct arena *arena, const char *name); // on PATH; NULL if absent
+char *path_search(struct arena *arena, const char *folders, const char *name);
 
 #endif

@@ -55,11 +55,9 @@ static void remove_temporary(void *object)
         folder_remove(temporary->path);
 }
 
-const char *folder_temporary(struct arena *arena, const char *purpose, struct error *error)
+const char *folder_temporary_in(struct arena *arena, const char *root, const char *name, struct error *error)
 {
-    const char *root = getenv("TMPDIR");
-    root = root && folder_exists(root) ? root : "/tmp";
-    char *path = arena_printf(arena, "%s/warpgrade-%s-XXXXXX", root, purpose);
+    char *path = arena_printf(arena, "%s/%s-XXXXXX", root, name);
     if (!mkdtemp(path) || !(path = path_real(arena, path))) {
         error_errno(error, "cannot make a folder in %s", root);
         return NULL;
@@ -68,6 +66,12 @@ const char *folder_temporary(struct arena *arena, const char *purpose, struct er
     *temporary = (struct temporary){path, getpid()};
     arena_defer(arena, remove_temporary, temporary);
     return path;
+}
+
+const char *folder_temporary(struct arena *arena, const char *purpose, struct error *error)
+{
+    const char *root = getenv("TMPDIR"), *name = arena_printf(arena, "warpgrade-%s", purpose);
+    return folder_temporary_in(arena, root && folder_exists(root) ? root : "/tmp", name, error);
 }
 
 static bool is_dots(const char *name)

@@ -68,10 +68,9 @@ bool path_is_under(const char *path, const char *folder)
     return starts_with(path, folder) && (path[size] == '/' || path[size] == '\0' || ends_with(folder, "/"));
 }
 
-char *path_find_program(struct arena *arena, const char *name)
+char *path_search(struct arena *arena, const char *folders, const char *name)
 {
-    const char *search = getenv("PATH");
-    for (const char *part = search ? search : "/usr/bin:/bin"; *part; part += strspn(part, ":")) {
+    for (const char *part = folders; *part; part += strspn(part, ":")) {
         size_t length = strcspn(part, ":");
         char *path = path_join(arena, arena_strndup(arena, part, length), name);
         // A relative entry could name a program inside a submission.
@@ -80,4 +79,10 @@ char *path_find_program(struct arena *arena, const char *name)
         part += length;
     }
     return NULL;
+}
+
+char *path_find_program(struct arena *arena, const char *name)
+{
+    const char *folders = getenv("PATH");
+    return path_search(arena, folders ? folders : "/usr/bin:/bin", name);
 }

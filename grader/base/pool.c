@@ -33,6 +33,8 @@ struct worker {
 
 struct crew {
     const struct pool *pool;
+    struct pool_outcome *outcomes; // NULL unless they are kept
+    struct arena *keeper;
     struct worker *workers;
     struct pollfd *waits;
     size_t size, next_job, ended;
@@ -203,7 +205,7 @@ static bool hear_from(struct crew *crew, struct worker *worker, struct error *er
         if (!answer_is_whole(&worker->answer))
             return true;
     }
-    struct arena *arena = arena_new();
+    struct arena *arena = crew->outcomes ? crew->keeper : arena_new();
     struct pool_outcome outcome = {.job = worker->job, .output = bytes_of("")};
     if (count > 0) {
         struct bytes answer = buffer_take(&worker->answer, arena);
@@ -216,8 +218,11 @@ static bool hear_from(struct crew *crew, struct worker *worker, struct error *er
         outcome.death = describe_death(arena, stop_worker(worker));
     }
     crew->ended++;
-    bool going_on = crew->pool->done(crew->pool->context, arena, &outcome, error);
-    arena_free(arena);
+    bool going_on = !crew->pool->done || crew->pool->done(crew->pool->context, arena, &outcome, error);
+    if (crew->outcomes)
+        crew->outcomes[outcome.job] = outcome;
+    else
+        arena_free(arena);
     return going_on;
 }
 
@@ -247,10 +252,11 @@ static bool wait_for_workers(struct crew *crew, struct error *error)
     return true;
 }
 
-bool pool_run(const struct pool *pool, struct error *error)
+static bool run_crew(struct crew crew, struct error *error)
 {
+    const struct pool *pool = crew.pool;
     struct arena *arena = arena_new();
-    struct crew crew = {.pool = pool, .size = (size_t)(pool->workers > 0 ? pool->workers : pool_cores())};
+    crew.size = (size_t)(pool->workers > 0 ? pool->workers : pool_cores());
     if (crew.size > pool->job_count)
         crew.size = pool->job_count;
     crew.workers = ARENA_ARRAY(arena, struct worker, crew.size);
@@ -267,44 +273,16 @@ bool pool_run(const struct pool *pool, struct error *error)
     return going_on;
 }
 
-struct collection {
-    const struct pool *pool;
-    struct arena *arena;
-    struct pool_outcome *outcomes;
-};
-
-static void collection_work(void *context, struct arena *arena, size_t job, struct buffer *output)
+bool pool_run(const struct pool *pool, struct error *error)
 {
-    const struct pool *pool = ((struct collection *)context)->pool;
-    pool->work(pool->context, arena, job, output);
-}
-
-static bool collection_done(void *context, struct arena *arena, const struct pool_outcome *outcome,
-                            struct error *error)
-{
-    struct collection *collection = context;
-    collection->outcomes[outcome->job] = (struct pool_outcome){
-        .job = outcome->job,
-        .output = arena_bytes(collection->arena, outcome->output.data, outcome->output.size),
-        .death = arena_strdup(collection->arena, outcome->death),
-    };
-    const struct pool *pool = collection->pool;
-    return !pool->done || pool->done(pool->context, arena, outcome, error);
-}
-
-static void collection_tick(void *context)
-{
-    const struct pool *pool = ((struct collection *)context)->pool;
-    if (pool->tick)
-        pool->tick(pool->context);
+    return run_crew((struct crew){.pool = pool}, error);
 }
 
 struct pool_outcome *pool_collect(struct arena *arena, const struct pool *pool, struct error *error)
 {
-    struct collection collection = {pool, arena, ARENA_ARRAY(arena, struct pool_outcome, pool->job_count)};
-    struct pool wrapped = {pool->job_count, pool->workers,   &collection,
-                           collection_work, collection_done, collection_tick};
-    return pool_run(&wrapped, error) ? collection.outcomes : NULL;
+    struct pool_outcome *outcomes = ARENA_ARRAY(arena, struct pool_outcome, pool->job_count);
+    return run_crew((struct crew){.pool = pool, .keeper = arena, .outcomes = outcomes}, error) ? outcomes
+                                                                                               : NULL;
 }
 
 // Whole cores allowed by a container's quota, rounded up; 0 without one.

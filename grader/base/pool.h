@@ -19,7 +19,7 @@ struct pool {
     void *context;
     // In a worker, with an arena that is freed after the job.
     void (*work)(void *context, struct arena *arena, size_t job, struct buffer *output);
-    // In the parent, as each job ends. False, with `error` filled, stops the pool.
+    // In the parent, as each job ends. False, with `error` filled, stops the pool. May be NULL.
     bool (*done)(void *context, struct arena *arena, const struct pool_outcome *outcome, struct error *error);
     // In the parent, about once a second while nothing ends. May be NULL.
     void (*tick)(void *context);
@@ -27,7 +27,7 @@ struct pool {
 
 // False if `done` said so, if no worker can be started, or after SIGINT, SIGTERM or SIGHUP.
 bool pool_run(const struct pool *pool, struct error *error);
-// The same with the outcomes, in job order, kept in `arena`. Calls `done` only if it is set. NULL on failure.
+// The same with the outcomes, in job order, kept in `arena`. NULL on failure.
 struct pool_outcome *pool_collect(struct arena *arena, const struct pool *pool, struct error *error);
 // The cores that this process may use, within its affinity and its cgroup's quota.
 int pool_cores(void);

@@ -26,11 +26,10 @@ static bool read_course(const struct command *command, struct invocation *invoca
 
 static bool read_device(struct invocation *invocation, struct error *error)
 {
-    static const char *const names[] = {[DEVICE_AUTO] = "auto", [DEVICE_CPU] = "cpu", [DEVICE_GPU] = "gpu"};
     const char *chosen = flag_value(invocation, "--device");
-    for (size_t kind = 0; chosen && kind < COUNT_OF(names); kind++) {
-        invocation->settings.device = (enum device_kind)kind;
-        if (strcasecmp(chosen, names[kind]) == 0)
+    for (enum device_kind kind = 0; chosen && kind < DEVICE_KIND_COUNT; kind++) {
+        invocation->settings.device = kind;
+        if (strcasecmp(chosen, device_kind_name(kind)) == 0)
             return true;
     }
     return !chosen || error_usage(error, "--device is auto, gpu or cpu, not '%s'", chosen);

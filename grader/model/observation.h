@@ -13,6 +13,7 @@ enum device_kind {
     DEVICE_AUTO,
     DEVICE_CPU,
     DEVICE_GPU,
+    DEVICE_KIND_COUNT
 };
 
 enum outcome {

@@ -35,6 +35,7 @@ struct report_reader {
     struct buffer launches, prints, text; // arrays that may be large, and so grow in place
     struct buffer flush_order;            // launch numbers
     struct buffer *contents;              // one for each requested buffer
+    size_t filling;                       // the one whose content comes next, from 1
 };
 
 #define ITEMS(buffer, type) ((type *)(void *)(buffer).data)
@@ -120,9 +121,8 @@ static struct launch *launch_numbered(const struct report_reader *reader, uint64
 
 // Each of these returns false if the record is malformed.
 
-static bool read_launch(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_launch(struct report_reader *reader, const json_t *json)
 {
-    (void)rest;
     if (ITEM_COUNT(reader->launches, struct launch) == RUN_MOST_LAUNCHES) {
         if (!reader->state.stopped)
             stop(reader, OUTCOME_OUTPUT_LIMIT,
@@ -145,18 +145,16 @@ static bool read_launch(struct report_reader *reader, const json_t *json, struct
     return launch.kernel != NULL;
 }
 
-static bool read_fault(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_fault(struct report_reader *reader, const json_t *json)
 {
-    (void)rest;
     struct launch *launch = launch_numbered(reader, (uint64_t)json_get_integer(json, "launch"));
     if (launch)
         launch->fault = take_name(reader, json, "fault");
     return launch != NULL;
 }
 
-static bool read_flushed(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_flushed(struct report_reader *reader, struct bytes rest)
 {
-    (void)json;
     uint32_t number;
     for (size_t at = 0; at + sizeof number <= rest.size; at += sizeof number) {
         memcpy(&number, rest.data + at, sizeof number);
@@ -171,9 +169,8 @@ static bool read_flushed(struct report_reader *reader, const json_t *json, struc
     return rest.size % sizeof number == 0;
 }
 
-static bool read_print(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_print(struct report_reader *reader, struct bytes rest)
 {
-    (void)json;
     struct frame_print record;
     if (rest.size < sizeof record)
         return false;
@@ -204,9 +201,8 @@ static bool read_print(struct report_reader *reader, const json_t *json, struct 
     return true;
 }
 
-static bool read_call(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_call(struct report_reader *reader, const json_t *json)
 {
-    (void)rest;
     struct observation *seen = &reader->seen;
     struct call call = {take_name(reader, json, "name"), take_name(reader, json, "direction"),
                         (uint64_t)json_get_integer(json, "stream"), take_name(reader, json, "error"),
@@ -229,26 +225,32 @@ static bool read_call(struct report_reader *reader, const json_t *json, struct b
     return true;
 }
 
-static bool read_buffer(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_buffer(struct report_reader *reader, const json_t *json)
 {
-    const char *kernel = take_name(reader, json, "kernel"), *problem = take_name(reader, json, "problem");
-    if (reader->to_skip || rest.size > RUN_CAPTURE_BYTES)
-        problem = "it is larger than the limit of 64 MiB";
+    const char *kernel = take_name(reader, json, "kernel");
     for (size_t i = 0; kernel && i < reader->seen.buffer_count; i++) {
         struct captured_buffer *buffer = &reader->seen.buffers[i];
         if (strcmp(buffer->kernel, kernel) != 0 || buffer->argument != json_get_integer(json, "argument"))
             continue;
-        buffer->problem = problem;
+        buffer->problem = take_name(reader, json, "problem");
         buffer_free(&reader->contents[i]);
-        if (!problem)
-            buffer_add(&reader->contents[i], rest.data, rest.size);
+        reader->filling = i + 1;
     }
     return kernel != NULL;
 }
 
-static bool read_finding(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_buffer_part(struct report_reader *reader, struct bytes rest)
 {
-    (void)rest;
+    if (reader->filling && (reader->to_skip || rest.size > RUN_CAPTURE_BYTES))
+        reader->seen.buffers[reader->filling - 1].problem = "it is larger than the limit of 64 MiB";
+    if (reader->filling && !reader->seen.buffers[reader->filling - 1].problem)
+        buffer_add(&reader->contents[reader->filling - 1], rest.data, rest.size);
+    reader->filling = 0;
+    return true;
+}
+
+static bool read_finding(struct report_reader *reader, const json_t *json)
+{
     struct observation *seen = &reader->seen;
     struct finding finding = {.advice = json_get_bool(json, "advice"),
                               .place = take_place(reader, json, "place"),
@@ -278,9 +280,8 @@ static bool read_finding(struct report_reader *reader, const json_t *json, struc
     return true;
 }
 
-static bool read_metrics(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_metrics(struct report_reader *reader, const json_t *json)
 {
-    (void)rest;
     struct kernel_metrics metrics = {.kernel = take_name(reader, json, "kernel")};
     if (!metrics.kernel || reader->seen.metric_count == MOST_KERNELS)
         return metrics.kernel != NULL;
@@ -308,9 +309,8 @@ static bool may_stop_with(const struct report_reader *reader, enum outcome outco
     return outcome != OUTCOME_EXITED && outcome != OUTCOME_COMPILE_ERROR;
 }
 
-static bool read_stop(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_stop(struct report_reader *reader, const json_t *json)
 {
-    (void)rest;
     const char *name = take_name(reader, json, "outcome"), *reason = take_name(reader, json, "reason");
     for (enum outcome outcome = 0; name && reason && outcome < OUTCOME_COUNT; outcome++) {
         if (strcmp(name, outcome_name(outcome)) != 0 || !may_stop_with(reader, outcome))
@@ -323,48 +323,25 @@ static bool read_stop(struct report_reader *reader, const json_t *json, struct b
     return false;
 }
 
-static bool read_crash(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_crash(struct report_reader *reader, const json_t *json)
 {
-    (void)rest;
     if (!reader->crash_place)
         reader->crash_place = take_place(reader, json, "place").line;
     return true;
 }
 
-static bool read_end(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_end(struct report_reader *reader, const json_t *json)
 {
-    (void)rest;
     reader->seen.instructions = (uint64_t)json_get_integer(json, "instructions");
     reader->state.ended = true;
     return true;
 }
 
-static bool read_start(struct report_reader *reader, const json_t *json, struct bytes rest)
+static bool read_gpu_error(struct report_reader *reader, const json_t *json)
 {
-    (void)json, (void)rest;
-    reader->state.started = true;
-    return true;
-}
-
-static bool read_printf_full(struct report_reader *reader, const json_t *json, struct bytes rest)
-{
-    (void)json, (void)rest;
-    reader->state.printf_full = true;
-    return true;
-}
-
-static bool read_gpu_error(struct report_reader *reader, const json_t *json, struct bytes rest)
-{
-    (void)rest;
     reader->state.gpu_error = take_name(reader, json, "error");
     return reader->state.gpu_error != NULL;
 }
-
-enum layout {
-    ONLY_JSON,
-    JSON_THEN_BYTES,
-    ONLY_BYTES,
-};
 
 enum sender {
     FROM_DEVICE = 1,
@@ -372,37 +349,41 @@ enum sender {
     FROM_EITHER = 3,
 };
 
+// A frame with both readers has a line of JSON and then bytes.
 static const struct kind {
-    bool (*read)(struct report_reader *reader, const json_t *json, struct bytes rest);
-    enum layout layout;
     enum sender senders;
+    bool (*read_json)(struct report_reader *reader, const json_t *json);
+    bool (*read_bytes)(struct report_reader *reader, struct bytes rest);
 } kinds[] = {
-    [FRAME_LAUNCH] = {read_launch, ONLY_JSON, FROM_EITHER},
-    [FRAME_LAUNCH_FAULT] = {read_fault, ONLY_JSON, FROM_EITHER},
-    [FRAME_FLUSHED] = {read_flushed, ONLY_BYTES, FROM_EITHER},
-    [FRAME_PRINT] = {read_print, ONLY_BYTES, FROM_EITHER},
-    [FRAME_CALL] = {read_call, ONLY_JSON, FROM_EITHER},
-    [FRAME_BUFFER] = {read_buffer, JSON_THEN_BYTES, FROM_EITHER},
-    [FRAME_FINDING] = {read_finding, ONLY_JSON, FROM_DEVICE},
-    [FRAME_METRICS] = {read_metrics, ONLY_JSON, FROM_DEVICE},
-    [FRAME_STOP] = {read_stop, ONLY_JSON, FROM_EITHER},
-    [FRAME_CRASH] = {read_crash, ONLY_JSON, FROM_EITHER},
-    [FRAME_END] = {read_end, ONLY_JSON, FROM_DEVICE},
-    [FRAME_START] = {read_start, ONLY_BYTES, FROM_RECORDER},
-    [FRAME_GPU_ERROR] = {read_gpu_error, ONLY_JSON, FROM_RECORDER},
-    [FRAME_PRINTF_FULL] = {read_printf_full, ONLY_BYTES, FROM_RECORDER},
+    [FRAME_LAUNCH] = {FROM_EITHER, read_launch, NULL},
+    [FRAME_LAUNCH_FAULT] = {FROM_EITHER, read_fault, NULL},
+    [FRAME_FLUSHED] = {FROM_EITHER, NULL, read_flushed},
+    [FRAME_PRINT] = {FROM_EITHER, NULL, read_print},
+    [FRAME_CALL] = {FROM_EITHER, read_call, NULL},
+    [FRAME_BUFFER] = {FROM_EITHER, read_buffer, read_buffer_part},
+    [FRAME_FINDING] = {FROM_DEVICE, read_finding, NULL},
+    [FRAME_METRICS] = {FROM_DEVICE, read_metrics, NULL},
+    [FRAME_STOP] = {FROM_EITHER, read_stop, NULL},
+    [FRAME_CRASH] = {FROM_EITHER, read_crash, NULL},
+    [FRAME_END] = {FROM_DEVICE, read_end, NULL},
+    [FRAME_START] = {FROM_RECORDER, NULL, NULL},
+    [FRAME_GPU_ERROR] = {FROM_RECORDER, read_gpu_error, NULL},
+    [FRAME_PRINTF_FULL] = {FROM_RECORDER, NULL, NULL},
 };
 
 static void read_frame(struct report_reader *reader, struct frame frame)
 {
     const struct kind *kind = &kinds[frame.kind];
     struct bytes text = frame.payload, rest = frame.payload;
-    if (kind->layout == JSON_THEN_BYTES)
+    if (kind->read_json && kind->read_bytes)
         bytes_next_line(&rest, &text);
-    bool has_json = kind->layout != ONLY_BYTES;
-    json_t *json =
-        has_json && text.size <= JSON_LIMIT ? json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL) : NULL;
-    bool sound = (!has_json || json_is_object(json)) && kind->read(reader, json, rest);
+    json_t *json = kind->read_json && text.size <= JSON_LIMIT
+                       ? json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL)
+                       : NULL;
+    bool sound = (!kind->read_json || (json_is_object(json) && kind->read_json(reader, json))) &&
+                 (!kind->read_bytes || kind->read_bytes(reader, rest));
+    reader->state.started |= frame.kind == FRAME_START;
+    reader->state.printf_full |= frame.kind == FRAME_PRINTF_FULL;
     json_decref(json);
     // After a limit, records may name launches that were not kept.
     if (!sound && !reader->state.stopped)

@@ -43,14 +43,16 @@ static struct process *start_check(struct check *check, const char *sanitizer, c
     struct process_request *request = &attempt->program_request;
     gpu_run_describe(attempt, false, request);
     struct strings program = request->arguments;
-    const char *options[] = {
-        sanitizer, "--tool",        tool,   "--log-file",   "/dev/fd/3", "--target-processes",
-        "all",     "--print-limit", "1000", "--leak-check", "full"};
+    const char *options[] = {sanitizer,    "--tool",        tool,
+                             "--log-file", "/dev/fd/3",     "--target-processes",
+                             "all",        "--print-limit", "1000"};
+    const char *leaks[] = {"--leak-check", "full"};
     const char *narrow[] = {path_join(arena, sandbox_library_folder(attempt->sandbox), INSTALL_DEVICE),
                             SANDBOX_NARROW_ARGUMENT};
     request->arguments = (struct strings){0};
-    strings_extend(arena, &request->arguments,
-                   (struct strings){options, COUNT_OF(options) - (tool == tools[0] ? 0 : 2)});
+    strings_extend(arena, &request->arguments, (struct strings){options, COUNT_OF(options)});
+    if (strcmp(tool, "memcheck") == 0)
+        strings_extend(arena, &request->arguments, (struct strings){leaks, COUNT_OF(leaks)});
     strings_extend(arena, &request->arguments, (struct strings){narrow, COUNT_OF(narrow)});
     strings_extend(arena, &request->arguments, program);
     // What is on PATH is usually a script that starts ../compute-sanitizer/compute-sanitizer.

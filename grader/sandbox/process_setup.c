@@ -58,13 +58,7 @@ static const char *find_program(const struct process_setup *setup, const char *n
     if (strchr(name, '/'))
         return name;
     const char *entry = find_entry(setup->environment, "PATH");
-    char *rest = arena_strdup(setup->arena, entry ? entry + strlen("PATH=") : DEFAULT_PATH);
-    for (const char *folder; (folder = strsep(&rest, ":"));) {
-        const char *path = path_join(setup->arena, folder, name);
-        if (folder[0] == '/' && file_exists(path) && access(path, X_OK) == 0)
-            return path;
-    }
-    return NULL;
+    return path_search(setup->arena, entry ? entry + strlen("PATH=") : DEFAULT_PATH, name);
 }
 
 static bool setup_confinement(struct process_setup *setup, struct error *error)

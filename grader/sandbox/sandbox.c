@@ -34,34 +34,12 @@ static const char canary_script[] = "echo > own && true < own || exit 1\n"
 struct duty {
     pid_t owner, janitor;
     struct sandbox *sandbox;
-    const char *folder;
 };
-
-static void remove_folder(void *object)
-{
-    const struct duty *duty = object;
-    if (duty->owner == getpid())
-        folder_remove(duty->folder);
-}
-
-static const char *make_folder(struct arena *arena, const char *parent, const char *purpose,
-                               struct error *error)
-{
-    char *path = arena_printf(arena, "%s/%s-XXXXXX", parent, purpose);
-    if (!mkdtemp(path)) {
-        error_errno(error, "cannot make a folder in %s", parent);
-        return NULL;
-    }
-    struct duty *duty = ARENA_NEW(arena, struct duty);
-    *duty = (struct duty){.owner = getpid(), .folder = path};
-    arena_defer(arena, remove_folder, duty);
-    return path;
-}
 
 const char *sandbox_folder(struct arena *arena, const struct sandbox *sandbox, const char *purpose,
                            struct error *error)
 {
-    return make_folder(arena, sandbox->root, purpose, error);
+    return folder_temporary_in(arena, sandbox->root, purpose, error);
 }
 
 // Shared machines often mount /tmp so that no program can run from it.
@@ -73,7 +51,7 @@ static const char *make_root(struct arena *arena, struct error *error)
         const char *place = places[i] && folder_exists(places[i]) ? path_real(arena, places[i]) : NULL;
         struct statvfs mount;
         if (place && access(place, W_OK) == 0 && (statvfs(place, &mount) != 0 || !(mount.f_flag & ST_NOEXEC)))
-            return make_folder(arena, place, "warpgrade-sandbox", error);
+            return folder_temporary_in(arena, place, "warpgrade-sandbox", error);
     }
     error_machine(
         error, "found no temporary folder that programs can be written to and run from; name one in TMPDIR");
