@@ -12,7 +12,6 @@
 #include "cxx/gather.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 
 #define LEAST_FREE_BYTES (16 * MIB)
@@ -156,7 +155,7 @@ static bool check_machine(const struct compilation *plan)
     struct program program = {0};
     struct compile_outcome outcome = try_way(&probe, WAY_PLAIN, &program);
     if (outcome.end == STEP_DONE)
-        cache_put(plan->cache, key, program_store(plan->arena, &program, NULL));
+        cache_put(plan->cache, key, program_store(plan->arena, &program));
     if (outcome.end != STEP_REFUSED)
         return outcome.end == STEP_DONE;
     return error_machine(
@@ -247,14 +246,6 @@ static bool build(const struct compilation *plan, struct program *program, bool 
     return true;
 }
 
-// A program with stubs has to be linked again once the stand-in has learnt more.
-static const char *standin_stamp(struct arena *arena)
-{
-    struct stat status = {0};
-    stat(path_join(arena, install_library_folder(arena), INSTALL_STANDIN), &status);
-    return arena_printf(arena, "%lld %lld", (long long)status.st_size, (long long)status.st_mtime);
-}
-
 bool compile_program(struct arena *arena, const struct sandbox *sandbox, const struct toolkit *toolkit,
                      const struct cache *cache, const struct compile_request *request,
                      struct program *program, struct error *error)
@@ -271,10 +262,9 @@ bool compile_program(struct arena *arena, const struct sandbox *sandbox, const s
     if (request->for_gpu)
         strings_add(arena, &program->library_path, toolkit->library_folder);
 
-    const char *standin = standin_stamp(arena);
     AUTO_CLOSE int lock = cache_lock(cache, program->key);
     struct bytes stored;
-    if (cache_get(cache, arena, program->key, &stored) && program_load(arena, stored, standin, program))
+    if (cache_get(cache, arena, program->key, &stored) && program_load(arena, stored, program))
         return true;
     struct compilation plan = {.arena = arena,
                                .sandbox = sandbox,
@@ -288,8 +278,7 @@ bool compile_program(struct arena *arena, const struct sandbox *sandbox, const s
         return false;
     if (lasting && cache) {
         struct arena *scratch = arena_new();
-        cache_put(cache, program->key,
-                  program_store(scratch, program, program->unsupported.count ? standin : NULL));
+        cache_put(cache, program->key, program_store(scratch, program));
         arena_free(scratch);
     }
     return true;

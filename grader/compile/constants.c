@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "compile/sources.h"
-#include "cxx/lexer.h"
+#include "cxx/syntax.h"
 
 // Only the best form that the sources have is rewritten: a local `int N` may shadow a `const int N`.
 enum constant_form {
@@ -23,12 +23,6 @@ static const char *end_of(const struct lexeme *lexeme)
     return lexeme->text.data + lexeme->text.size;
 }
 
-static bool is_any(struct lexemes lexemes, size_t index, const char *characters)
-{
-    struct bytes text = lexemes.items[index].text;
-    return text.size == 1 && strchr(characters, text.data[0]);
-}
-
 static struct definition_site macro_at(struct lexemes lexemes, size_t name)
 {
     const char *start = end_of(&lexemes.items[name]);
@@ -47,10 +41,10 @@ static enum constant_form declared_form(struct lexemes lexemes, size_t name)
 {
     enum constant_form form = FORM_VARIABLE;
     size_t first = name;
-    for (int depth = 0;
-         first > 0 && !lexemes.items[first - 1].in_directive && !is_any(lexemes, first - 1, ";{}");) {
+    for (int depth = 0; first > 0 && !lexemes.items[first - 1].in_directive &&
+                        !syntax_is_one_of(lexemes, first - 1, "; { }");) {
         first--;
-        depth += is_any(lexemes, first, ")") - is_any(lexemes, first, "(");
+        depth += syntax_is_one_of(lexemes, first, ")") - syntax_is_one_of(lexemes, first, "(");
         if (depth < 0 || lexer_is(lexemes, first, "template"))
             return FORM_NONE; // a parameter's default, or a loop's counter
         if (lexer_is(lexemes, first, "const") || lexer_is(lexemes, first, "constexpr"))
@@ -59,26 +53,22 @@ static enum constant_form declared_form(struct lexemes lexemes, size_t name)
     for (size_t back = 2; back <= 5 && back <= first && lexer_is(lexemes, first - 1, "{"); back++)
         if (lexer_is(lexemes, first - back, "enum"))
             return FORM_CONSTANT;
-    static const char *const not_types[] = {"else", "return", "do", "case", "if", "while", "for", "default"};
-    for (size_t i = 0; i < COUNT_OF(not_types); i++)
-        if (lexer_is(lexemes, first, not_types[i]))
-            return FORM_NONE;
+    if (syntax_is_one_of(lexemes, first, "else return do case if while for default"))
+        return FORM_NONE;
     bool starts_with_type =
         first < name && lexemes.items[first].kind == LEXEME_WORD &&
         (lexemes.items[first + 1].kind == LEXEME_WORD || lexer_is(lexemes, first + 1, "::"));
-    bool follows_type =
-        first < name && (lexemes.items[name - 1].kind == LEXEME_WORD || is_any(lexemes, name - 1, ","));
+    bool follows_type = first < name && (lexemes.items[name - 1].kind == LEXEME_WORD ||
+                                         syntax_is_one_of(lexemes, name - 1, ","));
     return starts_with_type && follows_type ? form : FORM_NONE;
 }
 
 static struct definition_site declaration_at(struct lexemes lexemes, size_t name)
 {
-    if (name + 2 >= lexemes.count || !is_any(lexemes, name + 1, "={"))
+    if (name + 2 >= lexemes.count || !syntax_is_one_of(lexemes, name + 1, "= {"))
         return (struct definition_site){0};
     bool braced = lexer_is(lexemes, name + 1, "{");
-    size_t end = name + 2;
-    for (int depth = 0; end < lexemes.count && (depth || !is_any(lexemes, end, braced ? "}" : ",;}")); end++)
-        depth += is_any(lexemes, end, "([{") - is_any(lexemes, end, ")]}");
+    size_t end = braced ? syntax_closing(lexemes, name + 1) : syntax_item_end(lexemes, name + 2);
     if (end == lexemes.count ||
         (braced && (lexer_is(lexemes, name - 1, "struct") || lexer_is(lexemes, name - 1, "class"))))
         return (struct definition_site){0};
@@ -121,7 +111,8 @@ static struct lexemes scan(struct arena *arena, struct bytes source, const char 
     };
     struct lexemes lexemes = lexer_scan(arena, source, false);
     for (size_t i = 0, found = 0; i + 1 < lexemes.count; i++)
-        if (lexer_is(lexemes, i, name) && is_any(lexemes, i + 1, "={") && ++found > MOST_DEFINITIONS)
+        if (lexer_is(lexemes, i, name) && syntax_is_one_of(lexemes, i + 1, "= {") &&
+            ++found > MOST_DEFINITIONS)
             lexemes.count = i;
     return lexemes;
 }

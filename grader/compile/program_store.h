@@ -5,9 +5,7 @@
 
 #include "compile/program.h"
 
-// `linked_to` names what else it depends on; a program is loaded only if that is the same. NULL is nothing.
-struct bytes program_store(struct arena *arena, const struct program *program, const char *linked_to);
-// The program's sources must be set already.
-bool program_load(struct arena *arena, struct bytes stored, const char *linked_to, struct program *program);
+struct bytes program_store(struct arena *arena, const struct program *program);
+bool program_load(struct arena *arena, struct bytes stored, struct program *program);
 
 #endif

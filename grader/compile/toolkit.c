@@ -6,9 +6,9 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/install.h"
-#include "base/json.h"
 #include "compile/cache.h"
 #include "compile/dry_run.h"
+#include "model/codec_fields.h"
 #include "sandbox/sandbox.h"
 
 #include <stdlib.h>
@@ -207,36 +207,18 @@ static bool probe(struct arena *arena, struct toolkit *toolkit, struct error *er
            error_machine(error, "%s lists no GPU architecture", toolkit->nvcc);
 }
 
-static struct bytes store(struct arena *arena, const struct toolkit *toolkit)
-{
-    return json_format(
-        arena,
-        json_pack("{so so si so so so so so so}", "nvcc", json_text(toolkit->nvcc), "version",
-                  json_text(toolkit->version), "cudart_version", toolkit->cudart_version, "include",
-                  json_text(toolkit->include_folder), "library", json_text(toolkit->library_folder), "cudart",
-                  json_text(toolkit->cudart), "folders", json_strings(toolkit->folders), "architectures",
-                  json_strings(toolkit->architectures), "identity", json_text(toolkit->identity)),
-        false);
-}
-
-static bool load(struct arena *arena, struct bytes stored, struct toolkit *toolkit)
-{
-    const json_t *json = json_parse(arena, stored);
-    struct toolkit loaded = *toolkit;
-    loaded.nvcc = json_get_text(arena, json, "nvcc");
-    loaded.version = json_get_text(arena, json, "version");
-    loaded.cudart_version = (int)json_get_integer(json, "cudart_version");
-    loaded.include_folder = json_get_text(arena, json, "include");
-    loaded.library_folder = json_get_text(arena, json, "library");
-    loaded.cudart = json_get_text(arena, json, "cudart");
-    loaded.folders = json_get_strings(arena, json, "folders");
-    loaded.architectures = json_get_strings(arena, json, "architectures");
-    loaded.identity = json_get_text(arena, json, "identity");
-    if (!loaded.identity || strcmp(loaded.identity, identity_of(arena, &loaded)) != 0)
-        return false;
-    *toolkit = loaded;
-    return true;
-}
+// What probing finds out.
+#define OWNER struct toolkit
+static const struct codec_field probed[] = {FIELD(nvcc, TEXT),
+                                            FIELD(version, TEXT),
+                                            FIELD(cudart_version, NUMBER),
+                                            FIELD(include_folder, TEXT),
+                                            FIELD(library_folder, TEXT),
+                                            FIELD(cudart, OPTIONAL_TEXT),
+                                            STRINGS(folders),
+                                            STRINGS(architectures),
+                                            FIELD(identity, TEXT),
+                                            {0}};
 
 const char *toolkit_how_to_get(struct arena *arena)
 {
@@ -252,11 +234,18 @@ static bool recall_or_probe(struct arena *arena, const struct cache *cache, stru
 {
     const char *key = stamp(arena, (const char *const[]){toolkit->nvcc, toolkit->host_compiler}, 2);
     struct bytes stored;
-    if (cache_get(cache, arena, key, &stored) && load(arena, stored, toolkit))
+    struct toolkit loaded = *toolkit;
+    if (cache_get(cache, arena, key, &stored) &&
+        codec_read(arena, codec_schema(arena, probed), stored, probed, &loaded) &&
+        strcmp(loaded.identity, identity_of(arena, &loaded)) == 0) {
+        *toolkit = loaded;
         return true;
+    }
     if (!probe(arena, toolkit, error))
         return false;
-    cache_put(cache, key, store(arena, toolkit));
+    struct buffer answer = {0};
+    codec_write(&answer, probed, toolkit);
+    cache_put(cache, key, buffer_take(&answer, arena));
     return true;
 }
 

@@ -1,27 +1,9 @@
 #ifndef WARPGRADE_CXX_SYNTAX_H
 #define WARPGRADE_CXX_SYNTAX_H
 
-// The little of C++'s structure that the authors' tools need, read from tokens alone. It can be fooled by
-// macros, so whatever is built on it is compiled and tried afterwards.
+// Brackets and lists, read from tokens alone, so macros can fool it. The numbers are indices of lexemes.
 
 #include "cxx/lexer.h"
-
-// The numbers are indices of lexemes.
-struct function {
-    const char *name; // NULL for a lambda or an operator
-    bool is_kernel;
-    size_t parameters;  // its '('
-    size_t open, close; // the braces of its body
-};
-
-struct functions {
-    struct function *items;
-    size_t count;
-};
-
-// The definitions marked __global__ or __device__. The lexemes hold no comments.
-struct functions syntax_device_functions(struct arena *arena, struct lexemes lexemes);
-bool syntax_find_main(struct lexemes lexemes, struct function *main_function);
 
 // The bracket that closes the one at `open`, or the count of lexemes if none does.
 size_t syntax_closing(struct lexemes lexemes, size_t open);
