@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/param.h>
 
 // The columns after the names: compute capability; multiprocessors; the threads, blocks and KiB of shared
 // memory that each holds; the KiB that a block may opt in to; MiB of memory and of L2; KiB of L2 that can
@@ -75,19 +76,9 @@ size_t profile_count(void)
     return COUNT_OF(profiles);
 }
 
-static uint64_t round_up(uint64_t value, uint64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
-
-static uint32_t smaller(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
-}
-
 static uint32_t warps_of(uint32_t threads)
 {
-    return round_up(threads, PROFILE_WARP_SIZE) / PROFILE_WARP_SIZE;
+    return howmany((uint64_t)threads, PROFILE_WARP_SIZE);
 }
 
 // Registers go to warps in units of 256, from a file that is split evenly among the schedulers.
@@ -95,27 +86,27 @@ static uint32_t warps_by_registers(uint32_t registers, uint32_t schedulers)
 {
     if (registers == 0)
         return UINT32_MAX / PROFILE_WARP_SIZE;
-    return PROFILE_REGISTERS / schedulers / round_up((uint64_t)registers * PROFILE_WARP_SIZE, 256) *
+    return PROFILE_REGISTERS / schedulers / roundup((uint64_t)registers * PROFILE_WARP_SIZE, 256) *
            schedulers;
 }
 
 // The P100 has two schedulers, but refuses a block that would not fit the other chips of its family.
 static uint32_t block_threads_by_registers(uint32_t registers)
 {
-    return smaller(warps_by_registers(registers, 4) * PROFILE_WARP_SIZE, PROFILE_MAX_BLOCK_THREADS);
+    return MIN(warps_by_registers(registers, 4) * PROFILE_WARP_SIZE, PROFILE_MAX_BLOCK_THREADS);
 }
 
 uint32_t profile_max_block_threads(const struct kernel_needs *kernel)
 {
     uint32_t most = block_threads_by_registers(kernel->registers);
-    return kernel->max_threads ? smaller(most, kernel->max_threads) : most;
+    return kernel->max_threads ? MIN(most, kernel->max_threads) : most;
 }
 
 uint32_t profile_max_dynamic_shared(const struct kernel_needs *kernel)
 {
     if (kernel->opted_in)
         return kernel->max_dynamic_shared_bytes;
-    return PROFILE_SHARED_PER_BLOCK - smaller(kernel->static_shared_bytes, PROFILE_SHARED_PER_BLOCK);
+    return PROFILE_SHARED_PER_BLOCK - MIN(kernel->static_shared_bytes, PROFILE_SHARED_PER_BLOCK);
 }
 
 uint32_t profile_resident_blocks(const struct profile *profile, uint32_t block_threads, uint32_t registers,
@@ -124,12 +115,12 @@ uint32_t profile_resident_blocks(const struct profile *profile, uint32_t block_t
     if (block_threads == 0 || block_threads > block_threads_by_registers(registers) ||
         shared_bytes > profile->shared_per_block_optin)
         return 0;
-    uint32_t warps = smaller(profile->threads_per_multiprocessor / PROFILE_WARP_SIZE,
-                             warps_by_registers(registers, profile->architecture == 60 ? 2 : 4));
-    uint32_t blocks = smaller(profile->blocks_per_multiprocessor, warps / warps_of(block_threads));
+    uint32_t warps = MIN(profile->threads_per_multiprocessor / PROFILE_WARP_SIZE,
+                         warps_by_registers(registers, profile->architecture == 60 ? 2 : 4));
+    uint32_t blocks = MIN(profile->blocks_per_multiprocessor, warps / warps_of(block_threads));
     uint64_t shared =
-        round_up(shared_bytes + profile->shared_reserved_per_block, profile->architecture >= 80 ? 128 : 256);
-    return shared ? smaller(blocks, profile->shared_per_multiprocessor / shared) : blocks;
+        roundup(shared_bytes + profile->shared_reserved_per_block, profile->architecture >= 80 ? 128 : 256);
+    return shared ? MIN(blocks, profile->shared_per_multiprocessor / shared) : blocks;
 }
 
 double profile_occupancy(const struct profile *profile, uint32_t block_threads, uint32_t registers,

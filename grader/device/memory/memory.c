@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 // A GPU packs allocations at this alignment into blocks, and faults only outside a block.
@@ -49,11 +50,6 @@ struct device_memory {
     unsigned char *file_bytes;
 };
 
-static uint64_t round_up(uint64_t value, uint64_t unit)
-{
-    return (value + unit - 1) / unit * unit;
-}
-
 static struct record *record_of(struct allocation *allocation)
 {
     return (struct record *)allocation;
@@ -67,7 +63,7 @@ struct device_memory *memory_new(uint64_t capacity)
     memory->capacity = capacity < 128 * GIB ? capacity : 128 * GIB;
     memory->heap_limit = MEMORY_DEFAULT_HEAP;
     memory->file.descriptor = -1;
-    memory->file.size = round_up(memory->capacity + memory->capacity / 4 + 128 * MIB, MEMORY_PAGE);
+    memory->file.size = roundup(memory->capacity + memory->capacity / 4 + 128 * MIB, MEMORY_PAGE);
     // Each begins with a margin, for addresses just before its first allocation.
     memory->regions[REGION_DEVICE] =
         (struct region){.base = MEMORY_DEVICE_BASE, .size = MEMORY_DEVICE_SIZE, .cursor = 16 * GIB};
@@ -109,7 +105,7 @@ static void drop_bytes(struct device_memory *memory, struct allocation *allocati
 {
     if (region_at(memory, allocation->base) == REGION_SHARED) {
         if (allocation->own_pages && allocation->reach)
-            madvise(allocation->bytes, round_up(allocation->reach, MEMORY_PAGE), MADV_REMOVE);
+            madvise(allocation->bytes, roundup(allocation->reach, MEMORY_PAGE), MADV_REMOVE);
     } else if (allocation->reach >= LARGE) {
         munmap(allocation->bytes, allocation->reach);
     } else {
@@ -189,12 +185,12 @@ static void forget_freed(struct device_memory *memory, struct region *region, ui
 // The first gap at or after the cursor that holds the span, or 0.
 static uint64_t next_gap(const struct region *region, uint64_t span, uint64_t alignment)
 {
-    uint64_t base = round_up(region->base + region->cursor, alignment);
+    uint64_t base = roundup(region->base + region->cursor, alignment);
     size_t below = count_up_to(region, base);
     for (size_t i = below ? below - 1 : 0; i < region->count && region->items[i]->base < base + span; i++) {
         uint64_t end = region->items[i]->base + record_of(region->items[i])->span;
         if (end > base)
-            base = round_up(end, alignment);
+            base = roundup(end, alignment);
     }
     return base + span <= region->base + region->size ? base : 0;
 }
@@ -240,7 +236,7 @@ static struct allocation *insert(struct device_memory *memory, struct region *re
 
 static uint64_t charge_for(enum allocation_kind kind, uint64_t size)
 {
-    return round_up(size ? size : 1, kind == ALLOCATION_HEAP ? HEAP_ALIGNMENT : GPU_ALIGNMENT);
+    return roundup(size ? size : 1, kind == ALLOCATION_HEAP ? HEAP_ALIGNMENT : GPU_ALIGNMENT);
 }
 
 static void place_in_gpu_block(struct device_memory *memory, struct record *record, uint64_t charge)
@@ -249,7 +245,7 @@ static void place_in_gpu_block(struct device_memory *memory, struct record *reco
     // These lie among other mappings, so what is just before them can be touched.
     if (charge > LARGE || kind == ALLOCATION_VARIABLE || kind == ALLOCATION_CONSTANT) {
         record->before = MEMORY_PAGE;
-        record->after = round_up(charge, GPU_BLOCK);
+        record->after = roundup(charge, GPU_BLOCK);
         return;
     }
     uint64_t *fill = kind == ALLOCATION_MANAGED  ? &memory->block_fills.managed
@@ -280,7 +276,7 @@ struct allocation *memory_allocate(struct device_memory *memory, enum allocation
     if (on_heap)
         record.span = 2 * charge + 4 * KIB;
     else if (allocation->own_pages)
-        record.span = round_up(allocation->reach + charge / 8, MEMORY_PAGE) + MEMORY_PAGE;
+        record.span = roundup(allocation->reach + charge / 8, MEMORY_PAGE) + MEMORY_PAGE;
     else if (shared)
         record.span = allocation->reach;
     else
@@ -294,7 +290,7 @@ struct allocation *memory_allocate(struct device_memory *memory, enum allocation
         shared ? memory->file_bytes + (allocation->base - region->base) : map_private(allocation->reach);
     if (!allocation->bytes)
         return NULL;
-    if (shared && (size < LARGE || madvise(allocation->bytes, round_up(size, MEMORY_PAGE), MADV_REMOVE) != 0))
+    if (shared && (size < LARGE || madvise(allocation->bytes, roundup(size, MEMORY_PAGE), MADV_REMOVE) != 0))
         memset(allocation->bytes, 0, allocation->reach);
     if (on_heap)
         record.before = record.after = record.span;
@@ -321,7 +317,7 @@ struct allocation *memory_register(struct device_memory *memory, uint64_t base, 
             {.base = base, .size = size, .reach = size, .kind = ALLOCATION_PINNED, .registered = true},
         .span = size,
         .before = base % (4 * KIB),
-        .after = round_up(base + size, 4 * KIB) - base,
+        .after = roundup(base + size, 4 * KIB) - base,
     };
     record.allocation.bytes = map_private(size);
     if (!record.allocation.bytes)

@@ -39,11 +39,6 @@ static enum finding_kind kind_of(const struct bad_access *bad)
     return FINDING_OUT_OF_BOUNDS;
 }
 
-// What the thread does, as the rest of a sentence that names it. Each also fills in the remedy and the other
-// place.
-typedef const char *describer(struct arena *arena, const struct watch_block *block,
-                              const struct bad_access *bad, struct log_entry *entry);
-
 static const char *remedy_for_overrun(const struct bad_access *bad)
 {
     if (bad->variable && bad->variable->is_dynamic)
@@ -65,10 +60,9 @@ static const char *remedy_for_overrun(const struct bad_access *bad)
            "check that the buffer's size was given in bytes: n * sizeof(element).";
 }
 
-static const char *describe_overrun(struct arena *arena, const struct watch_block *block,
-                                    const struct bad_access *bad, struct log_entry *entry)
+static const char *describe_overrun(struct arena *arena, const struct bad_access *bad,
+                                    struct log_entry *entry)
 {
-    (void)block;
     entry->remedy = remedy_for_overrun(bad);
     const char *verb = words_verb(bad->kind);
     if (bad->space == PTX_LOCAL)
@@ -98,10 +92,8 @@ static const char *describe_overrun(struct arena *arena, const struct watch_bloc
                         words_article(length), length, unit, target.noun);
 }
 
-static const char *describe_freed(struct arena *arena, const struct watch_block *block,
-                                  const struct bad_access *bad, struct log_entry *entry)
+static const char *describe_freed(struct arena *arena, const struct bad_access *bad, struct log_entry *entry)
 {
-    (void)block;
     entry->remedy = "Free a buffer only after the last kernel that uses it.";
     if (!bad->allocation)
         return arena_printf(arena, "%s memory that has been freed.", words_verb(bad->kind));
@@ -116,10 +108,9 @@ static const char *describe_freed(struct arena *arena, const struct watch_block 
                                : "a buffer");
 }
 
-static const char *describe_misaligned(struct arena *arena, const struct watch_block *block,
-                                       const struct bad_access *bad, struct log_entry *entry)
+static const char *describe_misaligned(struct arena *arena, const struct bad_access *bad,
+                                       struct log_entry *entry)
 {
-    (void)block;
     entry->remedy =
         "A pointer that is cast to a wider type, such as int4 or double, must point at a multiple of "
         "that type's size. Move the data to such an offset, or use the narrower type.";
@@ -186,26 +177,8 @@ static const char *describe_wild(struct arena *arena, const struct watch_block *
     return arena_printf(arena, "%s through a pointer that is not to device memory.%s", verb, source);
 }
 
-static const char *describe_read_only(struct arena *arena, const struct watch_block *block,
-                                      const struct bad_access *bad, struct log_entry *entry)
+static const char *describe_printf(const struct bad_access *bad, struct log_entry *entry)
 {
-    (void)block;
-    entry->remedy = "Fill __constant__ memory from the host, with cudaMemcpyToSymbol, or make it __device__.";
-    return arena_printf(arena, "%s constant memory, which a kernel may only read.", words_verb(bad->kind));
-}
-
-static const char *describe_bad_free(struct arena *arena, const struct watch_block *block,
-                                     const struct bad_access *bad, struct log_entry *entry)
-{
-    (void)arena, (void)block, (void)bad;
-    entry->remedy = "Let one thread free each pointer that malloc or new gave in a kernel, once.";
-    return "frees a pointer that is already freed, or that did not come from malloc or new in a kernel.";
-}
-
-static const char *describe_printf(struct arena *arena, const struct watch_block *block,
-                                   const struct bad_access *bad, struct log_entry *entry)
-{
-    (void)arena, (void)block;
     if (bad->address == 0) {
         entry->remedy = "Pass a value for each % in the format, and write %% for a percent sign.";
         return "calls printf with a format that asks for a value, but passes none, so printf reads through a "
@@ -216,31 +189,44 @@ static const char *describe_printf(struct arena *arena, const struct watch_block
     return "gives printf's %s a pointer that is not to device memory.";
 }
 
-static const char *describe_stack(struct arena *arena, const struct watch_block *block,
-                                  const struct bad_access *bad, struct log_entry *entry)
+// What the thread does, as the rest of a sentence that names it. This also fills in the remedy and the other
+// place.
+static const char *describe(struct arena *arena, const struct watch_block *block,
+                            const struct bad_access *bad, struct log_entry *entry)
 {
-    (void)arena, (void)block, (void)bad;
-    entry->remedy =
-        "Check that the recursion ends. If it must go this deep, make it a loop, or raise the stack with "
-        "cudaDeviceSetLimit(cudaLimitStackSize, bytes).";
-    return "runs out of stack.";
-}
-
-static const char *describe_call(struct arena *arena, const struct watch_block *block,
-                                 const struct bad_access *bad, struct log_entry *entry)
-{
-    (void)arena, (void)block;
-    entry->remedy =
-        "Take a __device__ function's address, or make an object with virtual functions, in device code. "
-        "The host can fetch such an address from a __device__ variable, with cudaMemcpyFromSymbol.";
-    return bad->address ? "calls through a pointer that is not to a device function."
-                        : "calls through a null pointer.";
-}
-
-static const char *describe_trap(struct arena *arena, const struct watch_block *block,
-                                 const struct bad_access *bad, struct log_entry *entry)
-{
-    (void)arena, (void)block, (void)bad;
+    switch (bad->problem) {
+    case BAD_OUT_OF_BOUNDS:
+        return describe_overrun(arena, bad, entry);
+    case BAD_FREED:
+        return describe_freed(arena, bad, entry);
+    case BAD_MISALIGNED:
+        return describe_misaligned(arena, bad, entry);
+    case BAD_WILD:
+        return describe_wild(arena, block, bad, entry);
+    case BAD_PRINTF:
+        return describe_printf(bad, entry);
+    case BAD_READ_ONLY:
+        entry->remedy =
+            "Fill __constant__ memory from the host, with cudaMemcpyToSymbol, or make it __device__.";
+        return arena_printf(arena, "%s constant memory, which a kernel may only read.",
+                            words_verb(bad->kind));
+    case BAD_FREE:
+        entry->remedy = "Let one thread free each pointer that malloc or new gave in a kernel, once.";
+        return "frees a pointer that is already freed, or that did not come from malloc or new in a kernel.";
+    case BAD_STACK:
+        entry->remedy =
+            "Check that the recursion ends. If it must go this deep, make it a loop, or raise the stack with "
+            "cudaDeviceSetLimit(cudaLimitStackSize, bytes).";
+        return "runs out of stack.";
+    case BAD_CALL:
+        entry->remedy =
+            "Take a __device__ function's address, or make an object with virtual functions, in device code. "
+            "The host can fetch such an address from a __device__ variable, with cudaMemcpyFromSymbol.";
+        return bad->address ? "calls through a pointer that is not to a device function."
+                            : "calls through a null pointer.";
+    case BAD_TRAP:
+        break;
+    }
     entry->remedy =
         "__trap() does this, and so does a library call that cannot go on, such as grid.sync() in a kernel "
         "that cudaLaunchCooperativeKernel did not start.";
@@ -249,18 +235,6 @@ static const char *describe_trap(struct arena *arena, const struct watch_block *
 
 void watch_bad_access(struct watch_block *block, const struct bad_access *access)
 {
-    static describer *const describers[] = {
-        [BAD_OUT_OF_BOUNDS] = describe_overrun,
-        [BAD_FREED] = describe_freed,
-        [BAD_MISALIGNED] = describe_misaligned,
-        [BAD_WILD] = describe_wild,
-        [BAD_READ_ONLY] = describe_read_only,
-        [BAD_FREE] = describe_bad_free,
-        [BAD_PRINTF] = describe_printf,
-        [BAD_STACK] = describe_stack,
-        [BAD_CALL] = describe_call,
-        [BAD_TRAP] = describe_trap,
-    };
     struct watch *watch = block->watch;
     // An index that is garbage has its own finding.
     if (!watch->config.findings || (access->site && access->site == block->launch->garbage_site))
@@ -272,7 +246,7 @@ void watch_bad_access(struct watch_block *block, const struct bad_access *access
 
     struct arena *arena = arena_new();
     const struct operation *launch = &block->launch->operation;
-    const char *deed = describers[access->problem](arena, block, access, &entry);
+    const char *deed = describe(arena, block, access, &entry);
     entry.message = words_sentence(
         arena, "%s %s%s", words_thread(arena, launch, block->number, access->thread), deed,
         words_arguments(arena, launch, words_find_arguments(block->launch, access->allocation)));

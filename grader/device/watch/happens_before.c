@@ -3,6 +3,7 @@
 #include "device/watch/state.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     FLAG_SLOTS = 1 << 16,    // flags that share a slot order more than they should
@@ -35,21 +36,11 @@ struct releases {
     struct release_list *buckets[RELEASE_BUCKETS];
 };
 
-static uint64_t earlier_of(uint64_t a, uint64_t b)
-{
-    return a < b ? a : b;
-}
-
-static uint64_t later_of(uint64_t a, uint64_t b)
-{
-    return a > b ? a : b;
-}
-
 static void learn(struct knowledge *into, struct knowledge more)
 {
-    into->acquired = later_of(into->acquired, more.acquired);
+    into->acquired = MAX(into->acquired, more.acquired);
     into->sources |= more.sources;
-    into->polled = later_of(into->polled, more.polled);
+    into->polled = MAX(into->polled, more.polled);
 }
 
 static size_t thread_room(const struct watch_block *block)
@@ -115,7 +106,7 @@ static void meet(struct meetings *meetings, lane_mask members, lane_mask waiting
     EACH_LANE_IN(member, members)
     {
         for (size_t other = 0; other < WARP_LANES; other++)
-            joined[other] = later_of(joined[other], meetings->pairs[member][other]);
+            joined[other] = MAX(joined[other], meetings->pairs[member][other]);
         joined[member] = now;
     }
     EACH_LANE_IN(member, waiting)
@@ -247,8 +238,8 @@ static void publish(struct watch_block *block, uint32_t warp_index, lane_mask la
 {
     struct block_order *order = &block->order;
     struct warp_order *warp = &order->warp[warp_index];
-    uint64_t last_change = later_of(later_of(warp->fenced[REACH_BLOCK], warp->lanes.any), order->warps.any);
-    if (warp->released <= later_of(last_change, order->began))
+    uint64_t last_change = MAX(MAX(warp->fenced[REACH_BLOCK], warp->lanes.any), order->warps.any);
+    if (warp->released <= MAX(last_change, order->began))
         warp->released_lanes = 0;
     // A loop that spins on an atomic has nothing new to publish.
     if (!(lanes & ~warp->released_lanes))
@@ -259,8 +250,8 @@ static void publish(struct watch_block *block, uint32_t warp_index, lane_mask la
     struct release release = {.time = warp->released, .warp = warp_index, .lanes = lanes};
     for (enum reach reach = 0; reach < REACH_COUNT; reach++) {
         release.before[reach].by_lanes = warp->fenced[reach];
-        release.before[reach].by_warp = earlier_of(warp->fenced[reach], warp->lanes.any);
-        release.before[reach].by_block = earlier_of(order->fenced[reach], order->warps.any);
+        release.before[reach].by_warp = MIN(warp->fenced[reach], warp->lanes.any);
+        release.before[reach].by_block = MIN(order->fenced[reach], order->warps.any);
     }
     keep_release(block, &release);
 }

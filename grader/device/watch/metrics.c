@@ -3,6 +3,7 @@
 #include "model/metrics.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     SECTOR_BYTES = 32,
@@ -61,17 +62,12 @@ static uint64_t *line_of(struct kernel_counters *counters, uint32_t site)
     return counters->lines[site];
 }
 
-static uint32_t larger(uint32_t a, uint32_t b)
-{
-    return a > b ? a : b;
-}
-
 void metrics_launch(struct watched_kernel *kernel, const struct launch_facts *facts)
 {
     struct launch_facts *worst = &kernel->counters->worst;
-    worst->registers = larger(worst->registers, facts->registers);
-    worst->spill_bytes = larger(worst->spill_bytes, facts->spill_bytes);
-    worst->shared_bytes = larger(worst->shared_bytes, facts->shared_bytes);
+    worst->registers = MAX(worst->registers, facts->registers);
+    worst->spill_bytes = MAX(worst->spill_bytes, facts->spill_bytes);
+    worst->shared_bytes = MAX(worst->shared_bytes, facts->shared_bytes);
     if (kernel->counters->launches++ == 0 || facts->occupancy < worst->occupancy)
         worst->occupancy = facts->occupancy;
 }
@@ -132,7 +128,7 @@ static bool lanes_pair_up(const struct access *access, unsigned distance)
 // twice as many lanes when they load in pairs. Only lanes that are served together conflict.
 static unsigned bank_conflicts(const struct access *access)
 {
-    unsigned width = larger(access->size, BANK_BYTES), slots = BANKS * BANK_BYTES / width, group = slots;
+    unsigned width = MAX(access->size, BANK_BYTES), slots = BANKS * BANK_BYTES / width, group = slots;
     if (group < WARP_LANES && access->kind == ACCESS_LOAD &&
         (lanes_pair_up(access, 1) || lanes_pair_up(access, 2)))
         group *= 2;
@@ -145,7 +141,7 @@ static unsigned bank_conflicts(const struct access *access)
         unsigned char depths[BANKS] = {0};
         unsigned passes = 1;
         for (unsigned i = 0; i < count; i++)
-            passes = larger(passes, ++depths[units[i] & (slots - 1)]);
+            passes += ++depths[units[i] & (slots - 1)] > passes;
         conflicts += passes - 1;
     }
     return conflicts;

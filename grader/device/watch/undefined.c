@@ -173,12 +173,15 @@ static uint32_t origin_of(struct watch_block *block, const struct access *access
 }
 
 // PTX names no local variable, so all of one kind count as one target.
-uint32_t undefined_own_origin(struct watch_block *block, enum unset_kind kind, uint32_t thread, uint32_t site)
+uint32_t watch_unset_read(struct watch_block *block, enum unset_kind kind, uint32_t thread, uint32_t site)
 {
     static const char *const DEEDS[] = {
         [UNSET_VARIABLE] = "computes with a local variable",
         [UNSET_ARRAY] = "reads an element of a local array",
     };
+    // Libraries leave the spare slots of their arrays as they are.
+    if (!block->watch->config.findings || !site)
+        return 0;
     struct target target = {.id = UINT64_MAX - kind, .noun = DEEDS[kind]};
     bool is_new;
     uint32_t index = find_origin(block, site, target.id, &is_new);
@@ -256,22 +259,18 @@ static void report(struct watch_block *block, uint32_t index, lane_mask lanes, c
     suspects_add(watch->suspects, &key, &entry, may_be_race ? LOG_AT_RUN_END : LOG_AT_LAUNCH_END);
 }
 
-void undefined_use(struct watch_block *block, uint32_t site, enum undefined_use use,
-                   const struct taint *taint)
+void watch_undefined_use(struct watch_block *block, uint32_t warp, uint32_t site, enum undefined_use use,
+                         const struct taint *taint)
 {
     static const char *const effects[] = {
         [USE_BRANCH] = "decides a condition",
         [USE_ADDRESS] = "is used as an index or a pointer",
         [USE_PRINT] = "is printed",
     };
+    (void)warp;
     report(block, taint->origin, taint->undefined, effects[use], site);
     if (use == USE_ADDRESS)
         block->launch->garbage_site = site;
-}
-
-static void report_result(struct watch_block *block, uint32_t origin, lane_mask lanes, uint32_t site)
-{
-    report(block, origin, lanes, "goes into a result", site);
 }
 
 // Accesses
@@ -311,7 +310,7 @@ static void store_element(struct watch_block *block, const struct access *access
     struct shadow *shadow = shadow_of(block, access);
     lane_mask undefined = taint->undefined & access->mask;
     if (access->allocation && undefined & taint->computed) {
-        report_result(block, taint->origin, undefined & taint->computed, access->site);
+        report(block, taint->origin, undefined & taint->computed, "goes into a result", access->site);
         undefined &= ~taint->computed;
     }
     EACH_LANE_IN(lane, access->mask)

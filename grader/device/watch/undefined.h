@@ -16,10 +16,6 @@ void definedness_destroy(struct definedness *defined);
 bool undefined_load(struct watch_block *block, const struct access *access, struct taint *loaded);
 bool undefined_atomic(struct watch_block *block, const struct access *access, struct taint *loaded);
 void undefined_store(struct watch_block *block, const struct access *access);
-uint32_t undefined_own_origin(struct watch_block *block, enum unset_kind kind, uint32_t thread,
-                              uint32_t site);
-void undefined_use(struct watch_block *block, uint32_t site, enum undefined_use use,
-                   const struct taint *taint);
 // `from.allocation` is NULL when the bytes are all defined.
 void undefined_transfer(struct watch_range to, struct watch_range from, uint64_t size);
 

@@ -78,19 +78,6 @@ bool watch_atomic(struct watch_block *block, const struct access *access, struct
     return undefined_atomic(block, access, loaded);
 }
 
-uint32_t watch_unset_read(struct watch_block *block, enum unset_kind kind, uint32_t thread, uint32_t site)
-{
-    // Libraries leave the spare slots of their arrays as they are.
-    return block->watch->config.findings && site ? undefined_own_origin(block, kind, thread, site) : 0;
-}
-
-void watch_undefined_use(struct watch_block *block, uint32_t warp, uint32_t site, enum undefined_use use,
-                         const struct taint *taint)
-{
-    (void)warp;
-    undefined_use(block, site, use, taint);
-}
-
 // The watch
 
 struct watch *watch_new(const struct watch_config *config)

@@ -1,8 +1,9 @@
 #include "device/watch/words.h"
 
+#include "protocol/kernel_name.h"
+
 #include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 struct target target_of_allocation(const struct allocation *allocation)
 {
@@ -44,25 +45,10 @@ struct target target_at(const struct watch_launch *launch, const struct allocati
     return (struct target){.id = UINT64_MAX, .noun = "shared array", .size = launch->info.shared_bytes};
 }
 
-// A mangled variable ends with its own name, which a length leads. Then may come the E that closes its
-// scopes, or a number that tells apart namesakes in one function.
 const char *words_variable(struct arena *arena, const char *symbol)
 {
-    const char *mangled = strstr(symbol, "_Z");
-    if (!mangled || (mangled != symbol && !starts_with(symbol, "__nv_static")))
-        return symbol;
-    for (const char *digits = mangled; *digits; digits++) {
-        if (!isdigit((unsigned char)*digits) || *digits == '0')
-            continue;
-        char *name;
-        size_t length = strtoul(digits, &name, 10);
-        if (length > strlen(name))
-            continue;
-        const char *rest = name + length;
-        if (strcmp(rest, "E") == 0 || !*rest || (*rest == '_' && !rest[strspn(rest, "_0123456789")]))
-            return arena_strndup(arena, name, length);
-    }
-    return symbol;
+    const char *name = kernel_name_of(arena, symbol), *scope = strrchr(name, ':');
+    return scope ? scope + 1 : name;
 }
 
 const char *words_element(struct arena *arena, const struct target *target, uint64_t offset, uint32_t size)
