@@ -8,7 +8,6 @@
 #include "batch/roster.h"
 #include "batch/table.h"
 #include "intake/naming.h"
-#include "intake/survey.h"
 #include "rubric/rubric.h"
 
 #include <ctype.h>
@@ -354,38 +353,29 @@ bool plan_from_download(struct arena *arena, const struct plan_request *request,
     return made;
 }
 
-static int compare_jobs(const void *first, const void *second)
+static int compare_jobs(const void *a, const void *b)
 {
-    const struct plan_job *a = first, *b = second;
-    int order = strcmp(a->record, b->record);
-    return order ? order : (*a->students > *b->students) - (*a->students < *b->students);
+    return strcmp(((const struct plan_job *)a)->record, ((const struct plan_job *)b)->record);
 }
 
 struct plan_jobs plan_list_jobs(struct arena *arena, const struct class_plan *plan)
 {
-    struct plan_job *all = NULL;
-    size_t count = 0, *numbers = ARENA_ARRAY(arena, size_t, plan->student_count);
+    struct plan_jobs jobs = {ARENA_ARRAY(arena, struct plan_job, plan->student_count * plan->exercise_count),
+                             0};
+    struct map *by_record = map_new(arena);
     for (size_t i = 0; i < plan->student_count; i++) {
-        numbers[i] = i;
         for (size_t e = 0; plan->students[i].covered && e < plan->exercise_count; e++) {
             const struct plan_entry *entry = &plan->students[i].entries[e];
-            if (entry->record)
-                *ARENA_PUSH(arena, all, count) =
-                    (struct plan_job){entry->record, entry->submission, &numbers[i], e, 1};
+            if (!entry->record)
+                continue;
+            struct plan_job *job = map_find(by_record, bytes_of(entry->record));
+            if (!job) {
+                *map_slot(by_record, bytes_of(entry->record)) = job = &jobs.items[jobs.count++];
+                *job = (struct plan_job){entry->record, entry->submission, .exercise = e};
+            }
+            *ARENA_PUSH(arena, job->students, job->student_count) = i;
         }
     }
-    if (all)
-        qsort(all, count, sizeof *all, compare_jobs);
-    struct plan_jobs jobs = {all, 0};
-    size_t *students = ARENA_ARRAY(arena, size_t, count);
-    for (size_t i = 0; i < count; i++) {
-        students[i] = *all[i].students;
-        if (jobs.count && strcmp(all[jobs.count - 1].record, all[i].record) == 0) {
-            all[jobs.count - 1].student_count++;
-        } else {
-            all[jobs.count] = all[i];
-            all[jobs.count++].students = &students[i];
-        }
-    }
+    qsort(jobs.items, jobs.count, sizeof *jobs.items, compare_jobs);
     return jobs;
 }

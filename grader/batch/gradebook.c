@@ -1,7 +1,6 @@
 #include "batch/gradebook.h"
 
 #include "base/text.h"
-#include "batch/headings.h"
 #include "batch/table_people.h"
 #include "intake/naming.h"
 

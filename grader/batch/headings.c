@@ -1,7 +1,6 @@
 // The headings of rosters, adjustments and the platforms' exports, without case, spaces or punctuation.
 
-#include "batch/headings.h"
-
+#include "batch/table.h"
 #include "intake/person.h"
 
 static const char *const headings[] = {

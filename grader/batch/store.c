@@ -204,21 +204,9 @@ bool store_copy(const struct store *from, const char *name, const struct store *
                 struct error *error)
 {
     struct arena *arena = arena_new();
-    const char *path = store_path(arena, from, name);
-    AUTO_CLOSE int source = open(path, O_RDONLY | O_CLOEXEC);
-    bool copied = source >= 0 || error_errno(error, "cannot read %s", path);
-    if (copied) {
-        struct store_stream stream;
-        store_stream_open(arena, to, new_name, &stream);
-        char *block = arena_alloc(arena, BLOCK_SIZE);
-        for (ssize_t got; !stream.failure && (got = read(source, block, BLOCK_SIZE)) != 0;) {
-            if (got < 0)
-                stream.failure = errno;
-            else
-                stream_write(&stream, (struct bytes){block, (size_t)got});
-        }
-        copied = store_stream_close(&stream, error);
-    }
+    struct bytes content;
+    bool copied = file_read(arena, store_path(arena, from, name), LARGEST_FILE, &content, error) &&
+                  store_write(to, new_name, content, error);
     arena_free(arena);
     return copied;
 }

@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "batch/headings.h"
 
 #include <csv.h>
 #include <stdint.h>

@@ -21,6 +21,14 @@ enum column_role {
     COLUMN_OTHER, // known to be none of these, and no assignment either
 };
 
+enum column_role heading_role(const char *heading);
+
+static inline bool heading_names_people(enum column_role role)
+{
+    return role == COLUMN_NAME || role == COLUMN_GIVEN_NAME || role == COLUMN_FAMILY_NAME ||
+           role == COLUMN_ID || role == COLUMN_ACCOUNT;
+}
+
 struct table_cell {
     const char *text;  // UTF-8, trimmed
     size_t start, end; // in the table's text, with its quotes

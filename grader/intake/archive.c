@@ -72,10 +72,7 @@ static void close_reader(void *object)
 // libarchive gives names in the locale's encoding, and none at all if they do not fit it.
 static void use_utf8(struct archive_reader *reader)
 {
-    static const char *const locales[] = {"C.UTF-8", "en_US.UTF-8", ""};
-    for (size_t i = 0; !reader->locale && i < COUNT_OF(locales); i++)
-        reader->locale = newlocale(LC_CTYPE_MASK, locales[i], NULL);
-    if (reader->locale)
+    if ((reader->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)))
         reader->old_locale = uselocale(reader->locale);
 }
 

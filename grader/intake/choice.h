@@ -28,6 +28,9 @@ struct choice {
     bool flagged;         // worth the instructor's look
 };
 
+// Notes which exercise each file is for, and sets aside what students only cloned from the course. Returns
+// the exercises that anyone handed in. A starter left untouched in exercises/ is not handed in.
+struct strings survey_download(struct arena *arena, const struct download *download, const char *course);
 // Call survey_download first. Also marks the student's files as graded, or with why not, in words kept in
 // `lasting`.
 void choice_make(struct arena *arena, struct arena *lasting, const struct download *download,

@@ -1,7 +1,6 @@
-#include "intake/survey.h"
-
 #include "base/file.h"
 #include "base/text.h"
+#include "intake/choice.h"
 #include "intake/naming.h"
 #include "rubric/rubric.h"
 

@@ -71,14 +71,9 @@ static void take_entry(struct unpacker *unpacker, struct archive_reader *reader)
 static void unpack(struct unpacker *unpacker, struct download_file *archive, int depth)
 {
     struct arena *scratch = arena_new();
-    struct archive_source source;
+    struct archive_source source = {unpacker->download->spool.descriptor, archive->spooled, archive->path,
+                                    true};
     size_t first = unpacker->found.count;
-    if (!archive_source_of(scratch, unpacker->download, archive, &source)) {
-        download_file_mark(archive, FILE_UNREADABLE, "cannot be read");
-        arena_free(scratch);
-        return;
-    }
-    source.is_students = true;
     if (depth == 1)
         unpacker->room =
             source.extent.size > BOMB_BYTES / BOMB_RATIO ? BOMB_RATIO * source.extent.size : BOMB_BYTES;

@@ -3,7 +3,6 @@
 
 #include "base/file.h"
 #include "intake/choice.h"
-#include "intake/survey.h"
 #include "intake/unpack.h"
 
 #include <archive.h>

@@ -9,10 +9,8 @@
 
 #include "base/file.h"
 #include "intake/layout.h"
-#include "intake/listing.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 #include <yaml.h>
 
 enum {
@@ -21,7 +19,6 @@ enum {
 
 struct metadata {
     struct arena *arena;
-    struct archive_source source;
     yaml_parser_t parser;
     yaml_event_t event;
     bool failed;
@@ -41,17 +38,6 @@ static bool read_label(struct arena *arena, const char *name, bool is_folder, st
     label->person.name = arena_strndup(arena, name, (size_t)(number + digits - name));
     label->name = is_folder ? "" : arena_strdup(arena, name);
     return true;
-}
-
-static int read_source(void *context, unsigned char *data, size_t size, size_t *got)
-{
-    struct archive_source *source = context;
-    size = (int64_t)size < source->extent.size ? size : (size_t)source->extent.size;
-    ssize_t count = pread(source->descriptor, data, size, source->extent.offset);
-    *got = count > 0 ? (size_t)count : 0;
-    source->extent.offset += (int64_t)*got;
-    source->extent.size -= (int64_t)*got;
-    return count >= 0;
 }
 
 // Moves to the next event. False if that ends a mapping or a list, or there is none.
@@ -179,12 +165,13 @@ static void read_submissions(struct metadata *metadata)
 
 static bool read_file(struct metadata *metadata, const struct download_file *file, struct error *error)
 {
-    if (file->state != FILE_READY ||
-        !archive_source_of(metadata->arena, metadata->download, file, &metadata->source))
+    struct bytes text;
+    if (file->state != FILE_READY || !download_read(metadata->arena, metadata->download, file, GIB, &text) ||
+        text.size > GIB)
         return error_usage(error, "cannot read %s, which says whose the submissions are", file->path);
     if (!yaml_parser_initialize(&metadata->parser))
         error_out_of_memory();
-    yaml_parser_set_input(&metadata->parser, read_source, &metadata->source);
+    yaml_parser_set_input_string(&metadata->parser, (const unsigned char *)text.data, text.size);
     read_submissions(metadata);
     if (metadata->failed)
         error_usage(error, "%s:%zu: %s", file->path, metadata->parser.problem_mark.line + 1,
