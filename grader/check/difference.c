@@ -1,7 +1,6 @@
-#include "check/difference.h"
-
 #include "base/text.h"
 #include "check/judgement.h"
+#include "check/lines.h"
 
 #include <ctype.h>
 

@@ -1,5 +1,6 @@
 #include "check/judgement.h"
 
+#include "base/map.h"
 #include "base/text.h"
 #include "protocol/kernel_name.h"
 
@@ -93,6 +94,14 @@ const char *words_for_condition(struct arena *arena, const struct expression *co
 const char *words_for_times(struct arena *arena, uint64_t count)
 {
     return count == 1 ? "once" : arena_printf(arena, "%" PRIu64 " times", count);
+}
+
+void stream_set_add(struct arena *arena, struct stream_set *set, const uint64_t *stream)
+{
+    set->seen = set->seen ? set->seen : map_new(arena);
+    void **slot = map_slot(set->seen, (struct bytes){(const char *)stream, sizeof *stream});
+    set->count += *stream != 0 && !*slot;
+    *slot = set;
 }
 
 const struct launch *find_launch(const struct observation *seen, const char *kernel)

@@ -34,6 +34,15 @@ static inline uint64_t size_volume(const uint32_t size[3])
     return (uint64_t)size[0] * size[1] * size[2];
 }
 
+// Different streams, other than the default one.
+struct stream_set {
+    struct map *seen;
+    uint64_t count;
+};
+
+// `stream` must outlive the set.
+void stream_set_add(struct arena *arena, struct stream_set *set, const uint64_t *stream);
+
 // The last launch of this kernel that was not refused, or NULL.
 const struct launch *find_launch(const struct observation *seen, const char *kernel);
 // Why find_launch finds none: a refusal, another name, or no launch at all.

@@ -1,7 +1,6 @@
 #include "check/lines.h"
 
 #include "base/map.h"
-#include "check/near.h"
 
 // Gives the size that is left.
 static size_t cut_matches(char *line, size_t size, const struct pattern *pattern, struct matcher *matcher,
@@ -131,7 +130,7 @@ static void pair_equal(struct arena *arena, const struct lines *expected, const 
     }
 }
 
-static uint32_t *unpaired(struct arena *arena, size_t count)
+uint32_t *lines_unpaired(struct arena *arena, size_t count)
 {
     return memset(ARENA_ARRAY(arena, uint32_t, count), 0xff, count * sizeof(uint32_t));
 }
@@ -139,8 +138,8 @@ static uint32_t *unpaired(struct arena *arena, size_t count)
 struct pairing lines_pair(struct arena *arena, const struct lines *expected, const struct lines *actual,
                           const struct output_spec *spec)
 {
-    struct pairing pairing = {.of_expected = unpaired(arena, expected->count),
-                              .of_actual = unpaired(arena, actual->count)};
+    struct pairing pairing = {.of_expected = lines_unpaired(arena, expected->count),
+                              .of_actual = lines_unpaired(arena, actual->count)};
     size_t same = 0;
     while (same < expected->count && expected->count == actual->count &&
            lines_agree(line_plain(expected, same), line_plain(actual, same), spec))

@@ -1,8 +1,10 @@
 #ifndef WARPGRADE_CHECK_LINES_H
 #define WARPGRADE_CHECK_LINES_H
 
-// Text as lines to compare, and the pairing of expected lines with printed ones.
+// What the files behind the `output` check share: text as lines, and the pairing of expected lines with
+// printed ones.
 
+#include "check/judge.h"
 #include "check/kinds/output.h"
 
 struct line {
@@ -44,11 +46,34 @@ struct pairing {
     bool gave_up;                      // too many lines are nearly alike to be sure of `missing`
 };
 
+// `count` partners that are all PAIRING_NONE.
+uint32_t *lines_unpaired(struct arena *arena, size_t count);
 // Pairs as many lines as can be paired, in any order.
 struct pairing lines_pair(struct arena *arena, const struct lines *expected, const struct lines *actual,
                           const struct output_spec *spec);
 // The first expected line that does not follow the one before it, and the printed line where it should be.
 bool lines_find_disorder(const struct lines *expected, const struct lines *actual,
                          const struct output_spec *spec, size_t *expected_at, size_t *actual_at);
+
+// near.c: lines that agree in their words, and in their numbers within a tolerance.
+bool near_lines_agree(struct bytes expected, struct bytes actual, const struct output_spec *spec);
+// Fills in the partners of a pairing that has none yet.
+void near_pair(struct arena *arena, const struct lines *expected, const struct lines *actual,
+               const struct output_spec *spec, struct pairing *pairing);
+
+// difference.c: short diffs. `subject` is what the lines are of: "The kernel's output".
+struct judgement explain_lines(struct arena *arena, const char *subject, const struct lines *expected,
+                               const struct lines *actual, const struct pairing *pairing, bool ignores_extra);
+struct judgement explain_order(struct arena *arena, const char *subject, const struct lines *expected,
+                               const struct lines *actual, size_t expected_at, size_t actual_at);
+
+// printers.c: `printed_by`. `actual` is the device's text. `expected` is NULL if every line of it counts.
+struct judgement judge_printers(struct arena *arena, const struct evidence *evidence,
+                                const struct lines *expected, const struct lines *actual,
+                                const struct pairing *pairing);
+// The printf that wrote this byte of the device's text, if that is known.
+struct place place_of_print(struct arena *arena, const struct evidence *evidence, size_t offset);
+// Adds rows for one launch, if it is known who should have printed and that differs from who did.
+void draw_lanes(struct arena *arena, const struct evidence *evidence, struct explanation *why);
 
 #endif

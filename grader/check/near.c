@@ -3,8 +3,7 @@
 // line looks only at the printed lines that are close enough in one column, a window of them once they are
 // sorted. Most take the first free line of their window; the rest search for a chain of exchanges.
 
-#include "check/near.h"
-
+#include "check/lines.h"
 #include "check/tolerance.h"
 
 #include <ctype.h>

@@ -1,7 +1,8 @@
-#include "check/printers.h"
+// Which threads printed which lines: `printed_by`, and the lane picture.
 
 #include "base/text.h"
 #include "check/judgement.h"
+#include "check/lines.h"
 
 #include <inttypes.h>
 

@@ -1,5 +1,3 @@
-#include "rubric/checks.h"
-
 #include "base/text.h"
 #include "rubric/runs.h"
 

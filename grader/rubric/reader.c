@@ -269,9 +269,15 @@ struct patterns read_patterns(struct reader *reader, const struct node *node)
     return patterns;
 }
 
-struct variable *variable_axes(struct arena *arena, struct variable *outer, const char *name, unsigned slot)
+struct variable *variables_in_slots(struct arena *arena, struct variable *outer,
+                                    const struct slot_name *names)
 {
-    for (unsigned axis = 0; axis < 3; axis++)
-        outer = variable_slot(arena, outer, arena_printf(arena, "%s.%c", name, "xyz"[axis]), slot + axis);
+    for (; names->name; names++) {
+        if (!ends_with(names->name, "."))
+            outer = variable_slot(arena, outer, names->name, names->slot);
+        for (unsigned axis = 0; ends_with(names->name, ".") && axis < 3; axis++)
+            outer = variable_slot(arena, outer, arena_printf(arena, "%s%c", names->name, "xyz"[axis]),
+                                  names->slot + axis);
+    }
     return outer;
 }

@@ -124,7 +124,16 @@ const struct node *node_part(struct reader *reader, const struct node *node, siz
 
 struct patterns read_patterns(struct reader *reader, const struct node *node);
 
-// Adds NAME.x, NAME.y and NAME.z, in three slots.
-struct variable *variable_axes(struct arena *arena, struct variable *outer, const char *name, unsigned slot);
+// Fills in the rubric's checks from its document, and notes whether they used the seed.
+void read_checks(struct reader *reader, uint32_t seed);
+
+// A name that ends in a point stands for NAME.x, NAME.y and NAME.z, in three slots. A table ends with {0}.
+struct slot_name {
+    const char *name;
+    unsigned slot;
+};
+
+struct variable *variables_in_slots(struct arena *arena, struct variable *outer,
+                                    const struct slot_name *names);
 
 #endif

@@ -4,7 +4,6 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "rubric/build.h"
-#include "rubric/checks.h"
 #include "rubric/files.h"
 
 #include <math.h>

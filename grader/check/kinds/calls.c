@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "check/judgement.h"
-#include "check/streams.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -59,12 +58,12 @@ static struct tally count_calls(struct arena *arena, const struct call_rule *rul
             tally.error = call->error;
         } else {
             tally.made += call->count;
-            stream_set_add(arena, &tally.streams, call->stream);
+            stream_set_add(arena, &tally.streams, &call->stream);
         }
     }
     for (size_t i = 0; rule->names.count == 0 && i < seen->launch_count; i++)
         if (!seen->launches[i].error)
-            stream_set_add(arena, &tally.streams, seen->launches[i].stream);
+            stream_set_add(arena, &tally.streams, &seen->launches[i].stream);
     return tally;
 }
 
@@ -91,7 +90,7 @@ static struct judgement judge_rule(struct arena *arena, const struct evidence *e
     if (!range_holds(rule->count, tally.made))
         return judgement_failed(arena, "The program calls %s %s; the task asks for %s.", what,
                                 words_for_times(arena, tally.made), wanted);
-    uint64_t streams = stream_set_count(&tally.streams);
+    uint64_t streams = tally.streams.count;
     if (range_holds(rule->streams, streams))
         return JUDGEMENT_PASSED;
     struct judgement judgement =

@@ -1,6 +1,5 @@
 #include "base/text.h"
 #include "check/judgement.h"
-#include "check/streams.h"
 #include "protocol/kernel_name.h"
 #include "rubric/reader.h"
 
@@ -35,31 +34,22 @@ struct launch_spec {
 static const struct keys launch_keys = KEYS("launch", "kernel", "grid", "block", "shared_bytes", "count",
                                             "streams", "queued", "covers", "tight", "assert", "error");
 
-static struct variable *launch_scope(struct reader *reader)
-{
-    static const struct {
-        const char *name;
-        enum launch_slot slot;
-    } names[] = {{"blocks", LAUNCH_SLOT_BLOCKS},
-                 {"threads", LAUNCH_SLOT_THREADS},
-                 {"total_threads", LAUNCH_SLOT_THREADS},
-                 {"warps", LAUNCH_SLOT_WARPS},
-                 {"threads_per_block", LAUNCH_SLOT_THREADS_PER_BLOCK},
-                 {"warps_per_block", LAUNCH_SLOT_WARPS_PER_BLOCK},
-                 {"idle_lanes", LAUNCH_SLOT_IDLE_LANES},
-                 {"shared_bytes", LAUNCH_SLOT_SHARED_BYTES},
-                 {"stream", LAUNCH_SLOT_STREAM}},
-      axes[] = {{"grid", LAUNCH_SLOT_GRID},
-                {"gridDim", LAUNCH_SLOT_GRID},
-                {"block", LAUNCH_SLOT_BLOCK},
-                {"blockDim", LAUNCH_SLOT_BLOCK}};
-    struct variable *scope = reader->scope;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        scope = variable_slot(reader->arena, scope, names[i].name, names[i].slot);
-    for (size_t i = 0; i < COUNT_OF(axes); i++)
-        scope = variable_axes(reader->arena, scope, axes[i].name, axes[i].slot);
-    return scope;
-}
+static const struct slot_name slot_names[] = {
+    {"blocks", LAUNCH_SLOT_BLOCKS},
+    {"threads", LAUNCH_SLOT_THREADS},
+    {"total_threads", LAUNCH_SLOT_THREADS},
+    {"warps", LAUNCH_SLOT_WARPS},
+    {"threads_per_block", LAUNCH_SLOT_THREADS_PER_BLOCK},
+    {"warps_per_block", LAUNCH_SLOT_WARPS_PER_BLOCK},
+    {"idle_lanes", LAUNCH_SLOT_IDLE_LANES},
+    {"shared_bytes", LAUNCH_SLOT_SHARED_BYTES},
+    {"stream", LAUNCH_SLOT_STREAM},
+    {"grid.", LAUNCH_SLOT_GRID},
+    {"gridDim.", LAUNCH_SLOT_GRID},
+    {"block.", LAUNCH_SLOT_BLOCK},
+    {"blockDim.", LAUNCH_SLOT_BLOCK},
+    {0},
+};
 
 static void read_error(struct reader *reader, const struct node *node, struct launch_spec *spec)
 {
@@ -105,7 +95,8 @@ static const void *read_launch(struct reader *reader, const struct node *node, s
     spec->shared_bytes = read_range(reader, node_get(node, "shared_bytes"), RANGE_ANY);
     spec->streams = read_range(reader, node_get(node, "streams"), RANGE_ANY);
     spec->queued = read_range(reader, node_get(node, "queued"), RANGE_ANY);
-    spec->conditions = read_conditions(reader, node_get(node, "assert"), launch_scope(reader));
+    spec->conditions = read_conditions(reader, node_get(node, "assert"),
+                                       variables_in_slots(reader->arena, reader->scope, slot_names));
     read_error(reader, node_get(node, "error"), spec);
     trial->needs.refused_launch = spec->wants_refused;
     return spec;
@@ -281,7 +272,7 @@ static struct judgement judge_launch(struct arena *arena, const struct evidence 
         judgement.why.place = launch->place;
         if (judgement.verdict != VERDICT_PASSED)
             return judgement;
-        stream_set_add(arena, &streams, launch->stream);
+        stream_set_add(arena, &streams, &launch->stream);
         queued = launch->queued > queued ? launch->queued : queued;
         last = launch;
         count++;
@@ -292,14 +283,13 @@ static struct judgement judge_launch(struct arena *arena, const struct evidence 
 
     const char *kernel = strcmp(spec->kernel, "*") == 0 ? "a kernel" : spec->kernel;
     struct judgement judgement = JUDGEMENT_PASSED;
-    uint64_t stream_count = stream_set_count(&streams);
     if (!range_holds(spec->count, count))
         judgement = judgement_failed(arena, "The program launches %s %s; the task asks for %s.", kernel,
                                      words_for_times(arena, count), words_for_range(arena, spec->count));
-    else if (!range_holds(spec->streams, stream_count))
+    else if (!range_holds(spec->streams, streams.count))
         judgement =
             judgement_failed(arena, "The program launches %s %s; the number of streams should be %s.", kernel,
-                             words_for_streams(arena, stream_count), words_for_range(arena, spec->streams));
+                             words_for_streams(arena, streams.count), words_for_range(arena, spec->streams));
     else if (!range_holds(spec->queued, queued))
         judgement = judgement_failed(
             arena, "The program makes at most %u launch%s before it waits; the task asks for %s.", queued,

@@ -1,9 +1,8 @@
 #include "check/kinds/output.h"
 
 #include "base/text.h"
-#include "check/difference.h"
 #include "check/judgement.h"
-#include "check/printers.h"
+#include "check/lines.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -17,22 +16,21 @@ struct comparison {
     struct lines expected;
 };
 
-static const char *const subjects[] = {
-    [OUTPUT_ALL] = "The output",
-    [OUTPUT_DEVICE] = "The kernel's output",
-    [OUTPUT_HOST] = "The host's output",
-    [OUTPUT_STDERR] = "The output on stderr",
+static const struct {
+    const char *subject;
+    size_t offset; // of its text in an observation
+} streams[] = {
+    [OUTPUT_ALL] = {"The output", offsetof(struct observation, all_text)},
+    [OUTPUT_DEVICE] = {"The kernel's output", offsetof(struct observation, device_text)},
+    [OUTPUT_HOST] = {"The host's output", offsetof(struct observation, host_text)},
+    [OUTPUT_STDERR] = {"The output on stderr", offsetof(struct observation, stderr_text)},
 };
 
 // NULL, or why there is no such text.
 static const char *text_of(const struct observation *seen, const struct output_spec *spec, struct bytes *text)
 {
-    const struct bytes streams[] = {[OUTPUT_ALL] = seen->all_text,
-                                    [OUTPUT_DEVICE] = seen->device_text,
-                                    [OUTPUT_HOST] = seen->host_text,
-                                    [OUTPUT_STDERR] = seen->stderr_text};
     if (spec->source != OUTPUT_FILE) {
-        *text = streams[spec->source];
+        memcpy(text, (const char *)seen + streams[spec->source].offset, sizeof *text);
         return NULL;
     }
     for (size_t i = 0; i < seen->file_count; i++) {
@@ -91,11 +89,6 @@ static uint64_t count_matches(const struct comparison *comparison, const struct 
     return count;
 }
 
-static uint32_t *unmarked(struct arena *arena, size_t count)
-{
-    return memset(ARENA_ARRAY(arena, uint32_t, count), 0xff, count * sizeof(uint32_t));
-}
-
 static void show_lines(struct arena *arena, const struct lines *lines, const uint32_t *marks, uint32_t mark,
                        char sign, struct explanation *why)
 {
@@ -116,7 +109,7 @@ static struct judgement judge_forbidden(const struct comparison *comparison, con
     struct lines whole = patterns->count && comparison->spec->ignore.count
                              ? lines_split(arena, actual->text, &(struct output_spec){0}, comparison->matcher)
                              : *actual;
-    uint32_t *marks = unmarked(arena, patterns->count ? whole.count : 0);
+    uint32_t *marks = lines_unpaired(arena, patterns->count ? whole.count : 0);
     for (size_t i = 0; i < patterns->count; i++) {
         const struct pattern *pattern = &patterns->items[i];
         if (count_matches(comparison, pattern, &whole, marks) == 0)
@@ -167,7 +160,7 @@ static struct judgement judge_lines(const struct comparison *comparison, const s
     const struct lines *expected = &comparison->expected;
     *pairing = lines_pair(arena, expected, actual, spec);
     uint32_t *marks =
-        spec->compares ? unmarked(arena, spec->match.count ? actual->count : 0) : pairing->of_actual;
+        spec->compares ? lines_unpaired(arena, spec->match.count ? actual->count : 0) : pairing->of_actual;
     struct judgement judgement = judge_forbidden(comparison, actual);
     if (judgement.verdict == VERDICT_PASSED)
         judgement = judge_matches(comparison, actual, marks);
@@ -302,7 +295,7 @@ static struct judgement judge_threads(const struct comparison *comparison, struc
         on_device.source = OUTPUT_DEVICE;
         struct comparison again = *comparison;
         again.spec = &on_device;
-        again.subject = subjects[OUTPUT_DEVICE];
+        again.subject = streams[OUTPUT_DEVICE].subject;
         actual = split(&again, comparison->evidence->seen->device_text);
         struct judgement judgement = judge_lines(&again, &actual, &pairing);
         if (judgement.verdict != VERDICT_PASSED)
@@ -380,7 +373,7 @@ static struct judgement judge_output(struct arena *arena, const struct evidence 
     struct comparison comparison = {arena, evidence, spec, matcher_new(arena),
                                     .subject = spec->source == OUTPUT_FILE
                                                    ? arena_printf(arena, "The file %s", spec->path)
-                                                   : subjects[spec->source]};
+                                                   : streams[spec->source].subject};
     struct bytes expected = spec->expected, text = {0};
     const char *problem = evidence->solution ? text_of(evidence->solution, spec, &expected) : NULL;
     if (problem)
@@ -402,25 +395,15 @@ static void freeze_output(const struct trial *trial, const struct observation *w
                           struct observation *kept)
 {
     const struct output_spec *spec = trial->spec;
-    switch (spec->source) {
-    case OUTPUT_ALL:
-        kept->all_text = whole->all_text;
-        break;
-    case OUTPUT_DEVICE:
-        kept->device_text = whole->device_text;
-        kept->prints = whole->prints;
-        kept->print_count = whole->print_count;
-        break;
-    case OUTPUT_HOST:
-        kept->host_text = whole->host_text;
-        break;
-    case OUTPUT_STDERR:
-        kept->stderr_text = whole->stderr_text;
-        break;
-    case OUTPUT_FILE:
+    if (spec->source == OUTPUT_FILE) {
         kept->files = whole->files;
         kept->file_count = whole->file_count;
-        break;
+    } else {
+        text_of(whole, spec, (struct bytes *)(void *)((char *)kept + streams[spec->source].offset));
+    }
+    if (spec->source == OUTPUT_DEVICE) {
+        kept->prints = whole->prints;
+        kept->print_count = whole->print_count;
     }
 }
 

@@ -31,32 +31,33 @@ static void read_origin(struct reader *reader, const struct node *node, struct o
                       "the program can write only inside its own folder; give a path from there");
 }
 
+static const struct slot_name printer_names[] = {
+    {"lane", PRINTER_LANE},
+    {"warp", PRINTER_WARP},
+    {"thread", PRINTER_THREAD},
+    {"block", PRINTER_BLOCK},
+    {"global_thread", PRINTER_GLOBAL_THREAD},
+    {"threadIdx.", PRINTER_THREAD_INDEX},
+    {"thread.", PRINTER_THREAD_INDEX},
+    {"blockIdx.", PRINTER_BLOCK_INDEX},
+    {"block.", PRINTER_BLOCK_INDEX},
+    {"blockDim.", PRINTER_BLOCK_SIZE},
+    {"gridDim.", PRINTER_GRID_SIZE},
+    {0},
+};
+
 // Says whether the conditions name a variable of `each`.
 static bool read_printed_by(struct reader *reader, const struct node *node, struct output_spec *spec)
 {
-    static const struct {
-        const char *name;
-        enum printer_slot slot;
-    } names[] = {{"lane", PRINTER_LANE},
-                 {"warp", PRINTER_WARP},
-                 {"thread", PRINTER_THREAD},
-                 {"block", PRINTER_BLOCK},
-                 {"global_thread", PRINTER_GLOBAL_THREAD}},
-      axes[] = {{"threadIdx", PRINTER_THREAD_INDEX}, {"thread", PRINTER_THREAD_INDEX},
-                {"blockIdx", PRINTER_BLOCK_INDEX},   {"block", PRINTER_BLOCK_INDEX},
-                {"blockDim", PRINTER_BLOCK_SIZE},    {"gridDim", PRINTER_GRID_SIZE}};
     const struct node *conditions = node_get(node, "printed_by");
     if (!conditions)
         return false;
     if (spec->source != OUTPUT_DEVICE && spec->source != OUTPUT_ALL)
         reader_refuse(reader, conditions,
                       "`printed_by` is about a kernel's threads; use it with `from: device`");
-    struct variable *own = each_variables(reader, node_get(node, "each"), reader->scope), *scope = own;
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        scope = variable_slot(reader->arena, scope, names[i].name, names[i].slot);
-    for (size_t i = 0; i < COUNT_OF(axes); i++)
-        scope = variable_axes(reader->arena, scope, axes[i].name, axes[i].slot);
-    spec->printed_by = read_conditions(reader, conditions, scope);
+    struct variable *own = each_variables(reader, node_get(node, "each"), reader->scope);
+    spec->printed_by =
+        read_conditions(reader, conditions, variables_in_slots(reader->arena, own, printer_names));
     bool uses_each = false;
     for (; own != reader->scope; own = own->outer, spec->binding_width++)
         uses_each |= own->used;

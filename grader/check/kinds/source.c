@@ -1,9 +1,8 @@
+#include "base/map.h"
 #include "base/text.h"
 #include "check/judgement.h"
 #include "cxx/functions.h"
 #include "rubric/reader.h"
-
-#include <stdlib.h>
 
 struct source_spec {
     struct patterns require, forbid;
@@ -36,7 +35,8 @@ struct file_view {
 struct definition_in {
     struct function_definition function;
     struct file_view *file;
-    const char *text; // that the function was found in
+    const char *text;               // that the function was found in
+    struct definition_in *namesake; // the next overload
     bool taken;
 };
 
@@ -84,47 +84,30 @@ static void blank_disabled(struct arena *arena, struct bytes text, char *searche
     }
 }
 
-static int compare_definitions(const void *a, const void *b)
-{
-    return strcmp(((const struct definition_in *)a)->function.name,
-                  ((const struct definition_in *)b)->function.name);
-}
-
-// The first definition of this name, or where it would be.
-static size_t first_named(const struct definition_in *definitions, size_t count, struct bytes name)
-{
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (strncmp(definitions[middle].function.name, name.data, name.size) < 0)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
-}
-
 // Marks the function, and those that it calls, since moving code into a helper changes nothing.
 static bool take_with_callees(struct arena *arena, struct definition_in *definitions, size_t count,
                               const char *name)
 {
     size_t *queue = ARENA_ARRAY(arena, size_t, count), queued = 0;
-    for (size_t i = 0; i < count; i++)
-        if ((definitions[i].taken = function_is_named(&definitions[i].function, name)))
+    struct map *by_name = map_new(arena);
+    for (size_t i = 0; i < count; i++) {
+        void **first = map_slot(by_name, bytes_of(definitions[i].function.name));
+        if ((definitions[i].taken = function_is_named(&definitions[i].function, name))) {
             queue[queued++] = i;
+        } else {
+            definitions[i].namesake = *first;
+            *first = &definitions[i];
+        }
+    }
     for (size_t next = 0; next < queued; next++) {
         struct lexemes body = definitions[queue[next]].function.body;
         for (size_t at = 0; at < body.count; at++) {
-            struct bytes word = body.items[at].text;
-            if (body.items[at].kind != LEXEME_WORD ||
-                !(lexer_is(body, at + 1, "(") || lexer_is(body, at + 1, "<")))
+            if (!lexer_is(body, at + 1, "(") && !lexer_is(body, at + 1, "<"))
                 continue;
-            for (size_t i = first_named(definitions, count, word);
-                 i < count && !definitions[i].taken &&
-                 bytes_equal(bytes_of(definitions[i].function.name), word);
-                 i++) {
-                definitions[i].taken = true;
-                queue[queued++] = i;
+            for (struct definition_in *callee = map_find(by_name, body.items[at].text);
+                 callee && !callee->taken; callee = callee->namesake) {
+                callee->taken = true;
+                queue[queued++] = (size_t)(callee - definitions);
             }
         }
     }
@@ -141,12 +124,9 @@ static bool keep_only_function(struct arena *arena, struct file_view *files, siz
         struct function_definitions found = functions_find(arena, live);
         for (size_t k = 0; k < found.count; k++)
             *ARENA_PUSH(arena, definitions, count) =
-                (struct definition_in){found.items[k], &files[i], live.data, false};
+                (struct definition_in){found.items[k], &files[i], .text = live.data};
         blank(files[i].searched, 0, live.size);
     }
-    if (count == 0)
-        return false;
-    qsort(definitions, count, sizeof *definitions, compare_definitions);
     bool exists = take_with_callees(arena, definitions, count, name);
     for (size_t i = 0; i < count; i++) {
         struct lexemes body = definitions[i].function.body;
