@@ -26,6 +26,19 @@ enum {
     STREAM_LEGACY = 1,
     STREAM_PER_THREAD = 2,
     STREAM_HIGHEST_PRIORITY = -5,
+    STREAM_NON_BLOCKING = 1, // a flag
+};
+
+// As cudaMemoryType.
+enum memory_type {
+    TYPE_UNREGISTERED,
+    TYPE_HOST,
+    TYPE_DEVICE,
+    TYPE_MANAGED,
+};
+
+struct dim3 {
+    uint32_t x, y, z;
 };
 
 enum capture_mode {

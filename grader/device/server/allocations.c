@@ -21,14 +21,6 @@ enum {
     HOST_REGISTER_FLAGS = 15,
 };
 
-// As cudaMemoryType.
-enum {
-    TYPE_UNREGISTERED,
-    TYPE_HOST,
-    TYPE_DEVICE,
-    TYPE_MANAGED,
-};
-
 struct allocation *allocation_at(const struct server *server, uint64_t address)
 {
     struct allocation *allocation = memory_nearest(server->memory, address);

@@ -1,7 +1,5 @@
 // Copies and memsets: every form becomes slices of rows, is checked when it is asked for, and is carried out
 // when its turn comes.
-#include "device/server/copies.h"
-
 #include "device/server/allocations.h"
 #include "device/server/channel.h"
 #include "device/server/host_view.h"

@@ -1,6 +1,4 @@
 // Calls about the device as a whole, and the program's own end.
-#include "device/server/device.h"
-
 #include "device/server/allocations.h"
 #include "device/server/objects.h"
 #include "device/server/queue.h"

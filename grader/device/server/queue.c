@@ -2,8 +2,6 @@
 
 #include "device/server/allocations.h"
 #include "device/server/channel.h"
-#include "device/server/copies.h"
-#include "device/server/device.h"
 #include "device/server/host_view.h"
 #include "device/server/launches.h"
 #include "device/server/objects.h"

@@ -4,7 +4,6 @@
 
 #include "device/server/allocations.h"
 #include "device/server/channel.h"
-#include "device/server/device.h"
 #include "device/server/host_view.h"
 #include "device/server/kernels.h"
 #include "device/server/launches.h"

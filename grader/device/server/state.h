@@ -85,5 +85,6 @@ bool exchange_read(struct server *server, const struct exchange *call, void *int
 void *server_allocate(size_t size) __attribute__((returns_nonnull));
 // Whether the run has stopped, which it does now if it was interrupted.
 bool server_must_stop(struct server *server);
+void device_reset_limits(struct server *server);
 
 #endif

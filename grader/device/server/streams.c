@@ -11,7 +11,6 @@
 #include <stdlib.h>
 
 enum {
-    STREAM_NON_BLOCKING = 1,
     EVENT_BLOCKING_SYNC = 1,
     EVENT_DISABLE_TIMING = 2,
     EVENT_INTERPROCESS = 4,

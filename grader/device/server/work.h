@@ -116,4 +116,8 @@ static inline struct work work_for(const struct exchange *call, enum work_kind k
     return (struct work){.kind = kind, .name = call->name, .place = call->place};
 }
 
+// What the queue calls when an op's turn comes, in copies.c and device.c.
+void copy_carry_out(struct server *server, struct queued_op *op);
+void device_carry_out_reset(struct server *server, uint32_t place);
+
 #endif

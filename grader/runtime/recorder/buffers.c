@@ -19,8 +19,6 @@ enum {
     FILL_BYTE = 0xcd, // as on the CPU device
     POINTER_RANGE_START = 11,
     POINTER_RANGE_SIZE = 12,
-    STREAM_NON_BLOCKING = 1,
-    CAPTURE_RELAXED = 2,
 };
 
 struct copy {
@@ -60,8 +58,8 @@ struct buffer_source *buffers_find(const struct registered_kernel *kernel, void 
     for (size_t i = 0; kernel && i < orders->buffer_count; i++) {
         if (!kernel_name_matches(kernel->name, orders->buffers[i].kernel))
             continue;
-        if (!sources && !(sources = calloc(orders->buffer_count, sizeof *sources)))
-            error_out_of_memory();
+        if (!sources)
+            sources = recorder_allocate(orders->buffer_count * sizeof *sources);
         sources[i].wanted = true;
         sources[i].problem =
             find_argument(kernel, arguments, orders->buffers[i].argument, &sources[i].address);

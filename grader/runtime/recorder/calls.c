@@ -24,13 +24,8 @@
 #endif
 
 enum {
-    COPY_DEVICE_TO_DEVICE = 3,
-    COPY_DEFAULT = 4,
     POINTER_MEMORY_TYPE = 2,
     POINTER_IS_MANAGED = 8,
-    TYPE_DEVICE = 2,
-    STREAM_NON_BLOCKING = 1,
-    PER_THREAD_STREAM = 2,
 };
 
 typedef word any_function(PARAMETERS);
@@ -385,7 +380,7 @@ static word record(struct row row, struct forwarded_call call)
     call.has_stream = row.stream != 0;
     call.stream = row.stream ? (void *)call.words[row.stream - 1] : NULL;
     if (row.per_thread && !call.stream)
-        call.stream = (void *)PER_THREAD_STREAM;
+        call.stream = (void *)STREAM_PER_THREAD;
     call.kind = row.kind ? (int)(call.words[row.kind - 1] & INT32_MAX) : -1;
     row.role(&call);
     report_call(row.name, call.direction, streams_number(call.stream), call.error);

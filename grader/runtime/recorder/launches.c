@@ -9,8 +9,6 @@
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
-#define PER_THREAD_STREAM ((void *)2)
-
 // cudaLaunchConfig_t
 struct launch_config {
     struct dim3 grid, block;
@@ -158,7 +156,7 @@ static int launch(struct launch_call call, struct intercepted_launch request)
                            request.shared_bytes, request.stream);
     }
     if (call.per_thread && !request.stream)
-        request.stream = PER_THREAD_STREAM;
+        request.stream = (void *)STREAM_PER_THREAD;
     if (call.name)
         report_call(call.name, NULL, streams_number(request.stream), error);
     // What is captured is recorded when its graph is launched.

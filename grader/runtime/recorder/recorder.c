@@ -27,6 +27,14 @@ void recorder_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
+void *recorder_allocate(size_t size)
+{
+    void *bytes = calloc(1, size);
+    if (!bytes)
+        error_out_of_memory();
+    return bytes;
+}
+
 void *recorder_find_next(const char *name)
 {
     void *function = dlsym(RTLD_NEXT, name);

@@ -10,8 +10,8 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
+#include "protocol/channel.h"
 #include "protocol/report.h"
-#include "runtime/common/dim3.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -81,6 +81,8 @@ extern struct recorder recorder;
 
 void recorder_lock(void);
 void recorder_unlock(void);
+// Zeroed, and never NULL.
+void *recorder_allocate(size_t size) __attribute__((returns_nonnull));
 void *recorder_find_next(const char *name) __attribute__((returns_nonnull));
 void *driver_find(const char *name);
 // Called before each launch or capture: makes the context ready, and arranges for the last records at exit.

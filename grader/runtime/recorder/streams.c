@@ -6,10 +6,7 @@
 
 #include <stdlib.h>
 
-enum {
-    TRACKS = 64,
-    LAST_DEFAULT_HANDLE = 2, // 0, cudaStreamLegacy and cudaStreamPerThread
-};
+#define TRACKS 64
 
 struct waited {
     uint32_t counts[TRACKS];
@@ -41,7 +38,7 @@ static void merge(struct waited *into, const struct waited *from)
 static struct stream *stream_of(const void *handle)
 {
     struct stream *stream =
-        (word)handle <= LAST_DEFAULT_HANDLE ? NULL : map_find_object(recorder.streams, handle);
+        (word)handle <= STREAM_PER_THREAD ? NULL : map_find_object(recorder.streams, handle);
     return stream ? stream : &default_stream;
 }
 
@@ -111,17 +108,9 @@ void streams_wait_event(const void *stream, const void *event)
     recorder_unlock();
 }
 
-static struct waited *new_clock(void)
-{
-    struct waited *clock = calloc(1, sizeof *clock);
-    if (!clock)
-        error_out_of_memory();
-    return clock;
-}
-
 struct waited *streams_all(void)
 {
-    struct waited *clock = new_clock();
+    struct waited *clock = recorder_allocate(sizeof *clock);
     recorder_lock();
     for (size_t i = 0; i < TRACKS; i++)
         clock->counts[i] = (uint32_t)tracks[i].count;
@@ -131,7 +120,7 @@ struct waited *streams_all(void)
 
 struct waited *streams_before_stream(const void *stream)
 {
-    struct waited *clock = new_clock();
+    struct waited *clock = recorder_allocate(sizeof *clock);
     recorder_lock();
     *clock = stream_of(stream)->clock;
     if (stream_of(stream) == &default_stream)
@@ -142,7 +131,7 @@ struct waited *streams_before_stream(const void *stream)
 
 struct waited *streams_before_event(const void *event)
 {
-    struct waited *clock = new_clock();
+    struct waited *clock = recorder_allocate(sizeof *clock);
     recorder_lock();
     const struct waited *recorded = map_find_object(recorder.events, event);
     if (recorded)

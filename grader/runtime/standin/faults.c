@@ -103,14 +103,7 @@ static void on_leaving(int status, void *unused)
 
 __attribute__((constructor)) static void watch_for_the_end(void)
 {
-    // Endless recursion leaves no stack to report from.
-    static char spare_stack[128 * KIB];
-    sigaltstack(&(stack_t){.ss_sp = spare_stack, .ss_size = sizeof spare_stack}, NULL);
-    // The last is warpgrade's, at the time limit.
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGXCPU};
-    for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigaction(faults[i],
-                  &(struct sigaction){.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK}, NULL);
+    backtrace_catch_signals(on_fault, 0);
     // Being first to register, this runs after the program's own destructors have freed their memory.
     on_exit(on_leaving, NULL);
 }

@@ -6,7 +6,6 @@
 #include "protocol/report.h"
 
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -15,10 +14,8 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <unwind.h>
 
 #define SCRAP_SIZE 4096
-#define MOST_UNWOUND 200
 #define MOST_NOTES 32
 
 // Turns are taken in order, so that a thread that waits for a long kernel cannot starve the others.
@@ -34,7 +31,6 @@ static uint64_t next_serial = REQUEST_FIRST_SERIAL;
 static _Atomic uint32_t thread_count;
 static _Atomic uint64_t shared_base, shared_size;
 static _Atomic bool has_closed_pages;
-static uintptr_t load_bias, code_begin, code_end;
 
 static _Thread_local uint32_t thread_number;
 static _Thread_local int last_error;
@@ -46,45 +42,6 @@ struct leftovers {
     struct message callback;
     uint64_t failed_copy; // its size
 };
-
-static int find_executable(struct dl_phdr_info *object, size_t size, void *unused)
-{
-    (void)size;
-    (void)unused;
-    load_bias = object->dlpi_addr;
-    code_begin = UINTPTR_MAX;
-    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++) {
-        uintptr_t begin = load_bias + part->p_vaddr, end = begin + part->p_memsz;
-        if (part->p_type == PT_LOAD && part->p_flags & PF_X) {
-            code_begin = begin < code_begin ? begin : code_begin;
-            code_end = end > code_end ? end : code_end;
-        }
-    }
-    return 1;
-}
-
-__attribute__((constructor)) static void prepare_backtraces(void)
-{
-    dl_iterate_phdr(find_executable, NULL);
-}
-
-struct unwinding {
-    struct request *request;
-    unsigned depth;
-};
-
-static _Unwind_Reason_Code add_frame(struct _Unwind_Context *context, void *argument)
-{
-    struct unwinding *unwinding = argument;
-    struct request *request = unwinding->request;
-    int interrupted = 0;
-    uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-    // A faulting instruction is made to look like a return address, which follows its call.
-    if (address >= code_begin && address < code_end)
-        request->frames[request->frame_count++] = address + (interrupted != 0) - load_bias;
-    bool more = request->frame_count < REQUEST_MOST_FRAMES && ++unwinding->depth < MOST_UNWOUND;
-    return more ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
 
 static void take_turn(void)
 {
@@ -325,7 +282,7 @@ struct device_reply standin_ask(struct caller caller, struct question question)
     request.stream = question.stream ? question.stream : caller.default_stream;
     memcpy(request.arguments, question.arguments, sizeof request.arguments);
     if (needs_place(caller.id))
-        _Unwind_Backtrace(add_frame, &(struct unwinding){&request, 0});
+        request.frame_count = (uint16_t)backtrace_take(request.frames, REQUEST_MOST_FRAMES);
     struct message reply = converse(&request, question.tail, question.reply_tail);
     struct device_reply answer = {.error = wait_for_op(reply)};
     memcpy(answer.values, reply.values, sizeof answer.values);

@@ -19,12 +19,6 @@ struct pointer_attributes {
     const void *on_device, *on_host;
 };
 
-// As cudaMemoryType.
-enum {
-    TYPE_UNREGISTERED,
-    TYPE_DEVICE = 2,
-};
-
 // cudaMemLocation, or in CUDA 12's older calls a device's number.
 union location {
     struct {

@@ -10,7 +10,7 @@
 
 #include "base/buffer.h"
 #include "protocol/channel.h"
-#include "runtime/common/dim3.h"
+#include "runtime/common/backtrace.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
