@@ -203,3 +203,9 @@ def test_a_useless_nvcc_on_the_path_hides_no_other(tmp_path):
         "WARPGRADE_NVCC": None,
     }
     assert run(write(tmp_path / "a.cu", "#include <stdio.h>\n" + HELLO), env=variables)["stdout"] == "hi\n"
+
+
+def test_a_cached_program_is_the_same_program(tmp_path):
+    path = write(tmp_path / "a.cu", "#include <stdio.h>\n" + HELLO)
+    fresh, cached = (run(path, "--metrics", env={"XDG_CACHE_HOME": tmp_path / "cache"}) for _ in range(2))
+    assert (cached["stdout"], cached["metrics"]) == ("hi\n", fresh["metrics"])

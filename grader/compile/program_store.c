@@ -20,7 +20,8 @@ static const struct codec_field resources[] = {FIELD(symbol, TEXT),
                                                {0}};
 #undef OWNER
 
-static const struct codec_field ptx[] = {{.name = "text", .type = CODEC_BYTES}, {0}};
+static const struct codec_field ptx[] = {{.name = "text", .type = CODEC_BYTES, .size = sizeof(struct bytes)},
+                                         {0}};
 
 #define OWNER struct program
 static const struct codec_field whole[] = {FIELD(compiled, NUMBER),
