@@ -104,7 +104,7 @@ static void choose_buffers(struct sampler *sampler, const struct observation *ru
                 (struct sampled_kernel){name, signature};
         for (size_t a = 0; a < signature.output_count; a++)
             *ARENA_PUSH(arena, buffers, sampler->request.buffer_count) =
-                (struct buffer_request){name, signature.outputs[a].position};
+                (struct buffer_request){.kernel = name, .argument = signature.outputs[a].position};
     }
     sampler->request.buffers = buffers;
 }
