@@ -1,6 +1,5 @@
 // What must be known of a kernel before its first launch.
-#include "device/exec/decode/fold.h"
-#include "device/exec/decode/origins.h"
+#include "device/exec/decode/passes.h"
 #include "device/exec/isa/isa.h"
 #include "device/exec/warp.h"
 

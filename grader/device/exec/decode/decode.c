@@ -1,6 +1,6 @@
 // Turns a function's instructions into ops.
 #include "device/exec/decode/block_layout.h"
-#include "device/exec/decode/unset.h"
+#include "device/exec/decode/passes.h"
 #include "device/exec/isa/isa.h"
 #include "device/exec/ops/branch.h"
 #include "device/exec/ops/select.h"

@@ -1,4 +1,4 @@
-#include "device/exec/decode/fold.h"
+#include "device/exec/decode/passes.h"
 
 // Positions count instructions from 1, so that 0 is "never".
 struct register_state {

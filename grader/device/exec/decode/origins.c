@@ -1,4 +1,4 @@
-#include "device/exec/decode/origins.h"
+#include "device/exec/decode/passes.h"
 
 // A bit for each entry of the table, and these two.
 typedef uint64_t origin_set;

@@ -1,4 +1,4 @@
-#include "device/exec/decode/unset.h"
+#include "device/exec/decode/passes.h"
 
 enum {
     MAX_PASSES = 16

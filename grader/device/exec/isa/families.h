@@ -11,8 +11,10 @@ bool surface_select(struct binder *binder, const struct ptx_instruction *instruc
 bool matrix_product_select(struct binder *binder, const struct ptx_instruction *instruction, struct op *op);
 bool matrix_move_select(struct binder *binder, const struct ptx_instruction *instruction, struct op *op);
 
-// `words` are separated by single spaces, and may be NULL.
-bool word_among(const char *word, const char *words);
+static inline bool word_among(const char *word, const char *words)
+{
+    return words && ptx_word_position(word, words) >= 0;
+}
 
 enum {
     MOST_VECTOR_ROWS = 8

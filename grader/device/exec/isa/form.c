@@ -86,12 +86,7 @@ LANE_FUNCTION(compute_halves)
 
 static bool type_among(enum ptx_type type, const char *words)
 {
-    static const char *const spellings[] = {
-#define X(name, spelling, bits, class) spelling,
-        PTX_TYPES(X)
-#undef X
-    };
-    return words ? word_among(spellings[type], words) : type == PTX_NONE;
+    return words ? word_among(ptx_type_spelling(type), words) : type == PTX_NONE;
 }
 
 static bool modifiers_fit(const struct opcode_definition *definition,

@@ -1,15 +1,6 @@
 #include "device/exec/isa/fast.h"
 #include "device/exec/isa/isa.h"
 
-bool word_among(const char *word, const char *words)
-{
-    size_t length = strlen(word);
-    for (const char *at = words; at && length && (at = strstr(at, word)); at += length)
-        if ((at == words || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
-}
-
 bool vector_bind(struct binder *binder, bind_function *bind, const struct ptx_operand *operand,
                  enum ptx_type type, struct vector_rows *vector)
 {

@@ -1,5 +1,5 @@
 // Decoding ld and st, and running those that name a parameter.
-#include "device/exec/decode/origins.h"
+#include "device/exec/decode/passes.h"
 #include "device/exec/ops/access.h"
 #include "device/exec/ops/call.h"
 #include "device/exec/ops/select.h"
