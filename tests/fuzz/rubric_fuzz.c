@@ -35,7 +35,7 @@ static void judge_all(struct arena *arena, const struct rubric *rubric, struct b
         if (!trial)
             continue;
         struct evidence evidence = {rubric, &submission, rubric->checks[i].kind, trial,
-                                    &seen,  NULL,        &trial->run.exit,       &seen};
+                                    &seen,  NULL,        &trial->run.exit,       .inside = &seen};
         struct judgement judgement = judge_trial(arena, &evidence);
         if (judgement.verdict != VERDICT_PASSED && !judgement.why.message)
             abort();

@@ -89,7 +89,7 @@ static struct observation *holding(struct arena *arena, const void *data, size_t
 {
     struct observation *seen = rig_printed(arena, "");
     *ARENA_PUSH(arena, seen->buffers, seen->buffer_count) =
-        (struct captured_buffer){"k", 1, NULL, arena_bytes(arena, data, size)};
+        (struct captured_buffer){.kernel = "k", .argument = 1, .content = arena_bytes(arena, data, size)};
     return seen;
 }
 
@@ -138,10 +138,10 @@ static void findings_and_metrics(void **state)
                                  {.kind = FINDING_GLOBAL_RACE, .advice = true, .message = "perhaps"}};
     struct worst_line worst = {METRIC_SECTORS_PER_LOAD, {"answer.cu", 7, ""}, 32};
     struct kernel_metrics metrics = {
-        "k",
-        {[METRIC_SECTORS_PER_LOAD] = 32, [METRIC_BRANCHES] = 4, [METRIC_DIVERGENT_BRANCHES] = 1},
-        &worst,
-        1};
+        .kernel = "k",
+        .values = {[METRIC_SECTORS_PER_LOAD] = 32, [METRIC_BRANCHES] = 4, [METRIC_DIVERGENT_BRANCHES] = 1},
+        .worst_lines = &worst,
+        .worst_line_count = 1};
     struct kernel_metrics reference = {.kernel = "k", .values[METRIC_BRANCHES] = 2};
     seen->findings = findings;
     seen->finding_count = COUNT_OF(findings);

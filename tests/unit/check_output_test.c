@@ -109,7 +109,8 @@ static void a_long_line_shows_where_it_differs(void **state)
 
 static void written_files(void **state)
 {
-    struct written_file file = {"out", NULL, {"P\0\1\2", 4}}, reference = {"out", NULL, {"P\0\2\1", 4}};
+    struct written_file file = {.path = "out", .content = {"P\0\1\2", 4}},
+                        reference = {.path = "out", .content = {"P\0\2\1", 4}};
     struct observation *seen = rig_printed(*state, ""), *solution = rig_printed(*state, "");
     seen->files = &file;
     solution->files = &reference;

@@ -81,13 +81,20 @@ static void workers_spread_over_gpus_and_free_their_places_by_dying(void **state
 static void a_stored_observation_loses_nothing_and_refuses_damage(void **state)
 {
     struct observation *seen = rig_printed(*state, "a\n"), loaded;
-    struct finding finding = {FINDING_LEAK, true, {"a.cu", 3, "x"}, "message", NULL,      {NULL, 0, NULL},
-                              "label",      "k",  {1, 2, 3},        {4, 5, 6}, UINT64_MAX};
+    struct finding finding = {.kind = FINDING_LEAK,
+                              .advice = true,
+                              .place = {"a.cu", 3, "x"},
+                              .message = "message",
+                              .other_label = "label",
+                              .kernel = "k",
+                              .block = {1, 2, 3},
+                              .thread = {4, 5, 6},
+                              .count = UINT64_MAX};
     struct kernel_metrics metrics = {.kernel = "k", .values[METRIC_OCCUPANCY] = 1.0 / 3};
     seen->findings = &finding;
     seen->metrics = &metrics;
     seen->prints = &(struct print){0, 2, 0, 33, 1, 7};
-    seen->buffers = &(struct captured_buffer){"k", 2, NULL, {"\0\xff", 2}};
+    seen->buffers = &(struct captured_buffer){.kernel = "k", .argument = 2, .content = {"\0\xff", 2}};
     seen->finding_count = seen->metric_count = seen->print_count = seen->buffer_count = 1;
     seen->exit_code = -1;
     seen->host_text = bytes_of("\xff");

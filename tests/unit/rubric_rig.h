@@ -66,7 +66,7 @@ static inline struct judgement rig_judge_source(struct arena *arena, const char 
     struct submission submission = {.files = &file, .file_count = 1};
     const struct trial *trial = rubric->checks->trials;
     struct evidence evidence = {rubric, &submission, rubric->checks->kind, trial,
-                                seen,   solution,    &trial->run.exit,     seen};
+                                seen,   solution,    &trial->run.exit,     .inside = seen};
     return judge_trial(arena, &evidence);
 }
 
