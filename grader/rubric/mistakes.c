@@ -1,6 +1,5 @@
-#include "rubric/mistakes.h"
-
 #include "base/text.h"
+#include "rubric/document.h"
 
 enum {
     MOST_MISTAKES = 100,
