@@ -57,17 +57,16 @@ $(BUILD)/generated/sources.list: FORCE
 # It follows from the source alone, so that machines which build one commit can share a batch.
 BUILD_ID = $(shell find grader -type f ! -name '.*' | LC_ALL=C sort | xargs sha256sum | sha256sum | cut -c1-16)
 
-$(BUILD)/generated/build_id.inc: FORCE
-	$(call update,'"$(BUILD_ID)"')
+$(BUILD)/generated/build_id.c: FORCE
+	$(call update,'#include "base/install.h"' 'const char *install_build_id(void) { return "$(BUILD_ID)"; }')
 
-GENERATED := $(BUILD)/generated/commands.inc $(BUILD)/generated/build_id.inc
+GENERATED := $(BUILD)/generated/commands.inc
 $(call objects_of,grader/cli/commands.c): $(BUILD)/generated/commands.inc
-$(call objects_of,grader/base/build_id.c): $(BUILD)/generated/build_id.inc
 
 # The device is confined, and its speed matters more.
 $(call objects_of,$(SHARED_SOURCES) $(GRADER_SOURCES) $(GRADER_MAIN)): COMPILE += $(HARDENING)
 
-$(BUILD)/libshared.a: $(call objects_of,$(SHARED_SOURCES))
+$(BUILD)/libshared.a: $(call objects_of,$(SHARED_SOURCES) $(BUILD)/generated/build_id.c)
 $(BUILD)/libgrader.a: $(call objects_of,$(GRADER_SOURCES))
 $(BUILD)/libdevice.a: $(call objects_of,$(DEVICE_SOURCES))
 $(ALL_ARCHIVES): $(BUILD)/generated/sources.list

@@ -48,33 +48,17 @@ static inline uint64_t saturate(__int128 value, unsigned bits, bool is_signed)
     return (uint64_t)(value > most ? most : value < least ? least : value);
 }
 
-static inline float as_float(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static inline double as_double(uint64_t bits)
-{
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-static inline uint32_t float_bits(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static inline uint64_t double_bits(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
+#define BIT_CAST(name, to, from)                      \
+    static inline to name(from value)                 \
+    {                                                 \
+        to same_bits;                                 \
+        memcpy(&same_bits, &value, sizeof same_bits); \
+        return same_bits;                             \
+    }
+BIT_CAST(as_float, float, uint32_t)
+BIT_CAST(as_double, double, uint64_t)
+BIT_CAST(float_bits, uint32_t, float)
+BIT_CAST(double_bits, uint64_t, double)
 
 static inline uint64_t number_sign(const struct number_format *format)
 {
