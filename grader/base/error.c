@@ -47,6 +47,12 @@ bool error_errno(struct error *error, const char *format, ...)
     return false;
 }
 
+bool error_is_shortage(int cause)
+{
+    return cause == EMFILE || cause == ENFILE || cause == ENOMEM || cause == ENOSPC || cause == EDQUOT ||
+           cause == EIO;
+}
+
 void error_out_of_memory(void)
 {
     fputs("warpgrade: out of memory\n", stderr);

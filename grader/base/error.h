@@ -25,6 +25,9 @@ bool error_machine(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 // A machine error followed by errno's text.
 bool error_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
+// Whether this errno tells of the machine, not of what was asked for.
+bool error_is_shortage(int cause);
+
 _Noreturn void error_out_of_memory(void);
 
 #endif

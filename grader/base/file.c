@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,6 +62,8 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct bytes
                struct error *error)
 {
     AUTO_CLOSE int file = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (file < 0 && error_is_shortage(errno))
+        return error_errno(error, "cannot read %s", path);
     if (file < 0)
         return error_usage(error, "cannot read %s: %s", path, strerror(errno));
     if (folder_exists(path))
@@ -68,15 +71,15 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct bytes
     return descriptor_read(arena, file, path, limit, content, error);
 }
 
-bool file_read_beneath(struct arena *arena, const char *folder, const char *name, size_t limit,
-                       struct bytes *content, struct error *error)
+int file_open_beneath(struct arena *arena, const char *folder, const char *name, struct error *error)
 {
     char *rest = path_inside(arena, name);
     if (!rest || !*rest) {
+        error_usage(error, "%s is not a path inside its folder", name);
         errno = EINVAL;
-        return error_usage(error, "%s is not a path inside its folder", name);
+        return -1;
     }
-    AUTO_CLOSE int at = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    int at = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
     while (at >= 0 && rest) {
         const char *part = strsep(&rest, "/");
         int flags = rest ? O_PATH | O_DIRECTORY : O_RDONLY | O_NONBLOCK | O_NOCTTY;
@@ -84,15 +87,33 @@ bool file_read_beneath(struct arena *arena, const char *folder, const char *name
         descriptor_close(&at);
         at = next;
     }
-    if (at < 0)
-        return error_usage(error, "cannot read %s: %s", name,
-                           errno == ELOOP ? "it is a link" : strerror(errno));
     struct stat status;
-    if (fstat(at, &status) != 0 || !S_ISREG(status.st_mode)) {
+    if (at < 0) {
+        error_usage(error, "cannot read %s: %s", name, errno == ELOOP ? "it is a link" : strerror(errno));
+    } else if (fstat(at, &status) != 0 || !S_ISREG(status.st_mode)) {
+        descriptor_close(&at);
+        error_usage(error, "%s is not a regular file", name);
         errno = EINVAL;
-        return error_usage(error, "%s is not a regular file", name);
     }
-    return descriptor_read(arena, at, name, limit, content, error);
+    return at;
+}
+
+bool file_read_beneath(struct arena *arena, const char *folder, const char *name, size_t limit,
+                       struct bytes *content, struct error *error)
+{
+    AUTO_CLOSE int file = file_open_beneath(arena, folder, name, error);
+    return file >= 0 && descriptor_read(arena, file, name, limit, content, error);
+}
+
+// Not O_TMPFILE, which network file systems lack.
+int file_nameless(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/.nameless-XXXXXX", folder);
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file >= 0)
+        unlink(path);
+    return file;
 }
 
 static bool make_parents(const char *path, struct error *error)

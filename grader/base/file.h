@@ -20,6 +20,10 @@ bool file_read(struct arena *arena, const char *path, size_t limit, struct bytes
 // For folders where untrusted code has run: takes only a regular file under `folder`, through no link.
 bool file_read_beneath(struct arena *arena, const char *folder, const char *name, size_t limit,
                        struct bytes *content, struct error *error);
+int file_open_beneath(struct arena *arena, const char *folder, const char *name,
+                      struct error *error); // or -1
+// A descriptor of an empty file in `folder` that has no name, or -1.
+int file_nameless(const char *folder);
 // Makes the folders above `path`, and a file that must not exist yet.
 bool file_create(const char *path, struct bytes content, mode_t mode, struct error *error);
 // Makes the folders above `path`. After any failure it holds all of the old content or all of the new.

@@ -5,6 +5,19 @@
 #include <math.h>
 #include <stdlib.h>
 
+static void *allocate(size_t size)
+{
+    void *memory = malloc(size);
+    if (!memory)
+        error_out_of_memory();
+    return memory;
+}
+
+void json_never_fail(void)
+{
+    json_set_alloc_funcs(allocate, free);
+}
+
 json_t *json_bytes(struct bytes text)
 {
     struct arena *arena = arena_new();
@@ -46,16 +59,25 @@ json_t *json_parse(struct arena *arena, struct bytes text)
     return value;
 }
 
-struct bytes json_format(struct arena *arena, json_t *value, bool indented)
+static struct bytes format(struct arena *arena, json_t *value, size_t flags)
 {
-    // Fifteen digits print 0.1 as it was typed.
-    char *text =
-        json_dumps(value, JSON_REAL_PRECISION(15) | JSON_ENCODE_ANY | (indented ? JSON_INDENT(2) : 0));
+    char *text = json_dumps(value, flags | JSON_ENCODE_ANY);
     json_decref(value);
     if (!text)
         error_out_of_memory();
     arena_defer(arena, free, text);
     return bytes_of(text);
+}
+
+struct bytes json_format(struct arena *arena, json_t *value, bool indented)
+{
+    // Fifteen digits print 0.1 as it was typed.
+    return format(arena, value, JSON_REAL_PRECISION(15) | (indented ? JSON_INDENT(2) : 0));
+}
+
+struct bytes json_format_exactly(struct arena *arena, json_t *value)
+{
+    return format(arena, value, JSON_REAL_PRECISION(17));
 }
 
 const char *json_get_text(struct arena *arena, const json_t *object, const char *key)

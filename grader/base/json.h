@@ -8,6 +8,9 @@
 #include <jansson.h>
 #include <stdint.h>
 
+// Makes Jansson end the process when memory runs out, as arenas do. Otherwise it drops fields in silence.
+void json_never_fail(void);
+
 // Stray bytes become U+FFFD. A NULL string is JSON's null.
 json_t *json_text(const char *text);
 json_t *json_bytes(struct bytes text);
@@ -19,6 +22,8 @@ json_t *json_strings(struct strings list);
 json_t *json_parse(struct arena *arena, struct bytes text);
 // One line without a newline, or indented. Takes over the reference to `value`.
 struct bytes json_format(struct arena *arena, json_t *value, bool indented);
+// One line, whose numbers read back to the same bits.
+struct bytes json_format_exactly(struct arena *arena, json_t *value);
 
 // A missing or mistyped field gives NULL, nothing, zero or false.
 const char *json_get_text(struct arena *arena, const json_t *object, const char *key);

@@ -10,18 +10,27 @@
 
 enum {
     WIDEST_BAR = 40,
-    ROOM_FOR_WORDS = 40,
+    ROOM_FOR_WORDS = 48,
     SAMPLES_FOR_ESTIMATE = 3,
 };
 
 #define SECONDS_BETWEEN_DRAWS 0.1
 
-void progress_bar_start(struct progress_bar *bar, size_t done, size_t total)
+struct progress_bar progress_bar_new(size_t done, size_t total, const char *unit)
 {
     const char *terminal = getenv("TERM");
-    *bar = (struct progress_bar){done, total,
-                                 done, clock_seconds(),
-                                 0,    isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0)};
+    return (struct progress_bar){.done = done,
+                                 .total = total,
+                                 .done_before = done,
+                                 .started = clock_seconds(),
+                                 .on_terminal =
+                                     isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0),
+                                 .unit = unit};
+}
+
+void progress_bar_start(struct progress_bar *bar, size_t done, size_t total)
+{
+    *bar = progress_bar_new(done, total, "");
     progress_bar_draw(bar);
 }
 
@@ -50,7 +59,7 @@ void progress_bar_draw(struct progress_bar *bar)
     for (int i = 0; i < width; i++)
         cells[i] = (size_t)i * bar->total < bar->done * (size_t)width ? '#' : '.';
     estimate(bar, left, sizeof left);
-    snprintf(line, sizeof line, "[%s] %zu/%zu%s", cells, bar->done, bar->total, left);
+    snprintf(line, sizeof line, "[%s] %zu/%zu%s%s", cells, bar->done, bar->total, bar->unit, left);
     fprintf(stderr, "\r%.*s\033[K", columns - 1, line);
 }
 

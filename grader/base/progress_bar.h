@@ -11,8 +11,11 @@ struct progress_bar {
     size_t done_before; // by an earlier run, so no part of the estimate
     double started, drawn;
     bool on_terminal;
+    const char *unit; // follows the counts
 };
 
+struct progress_bar progress_bar_new(size_t done, size_t total, const char *unit);
+// The same, drawn at once.
 void progress_bar_start(struct progress_bar *bar, size_t done, size_t total);
 // `news` is printable, and makes the plain line.
 void progress_bar_advance(struct progress_bar *bar, size_t count, const char *news);

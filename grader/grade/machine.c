@@ -1,8 +1,11 @@
 #include "grade/machine.h"
 
 #include "base/install.h"
+#include "base/pool.h"
 #include "grade/gpu_queue.h"
 #include "sandbox/sandbox.h"
+
+#include <signal.h>
 
 static bool open_sandbox(struct arena *arena, struct machine *machine, const char *cache_folder,
                          struct error *error)
@@ -42,10 +45,18 @@ static bool find_gpus(struct arena *arena, struct machine *machine, struct error
     return true;
 }
 
+int machine_cores(const struct machine *machine)
+{
+    return machine->jobs ? machine->jobs : pool_cores();
+}
+
 bool machine_open(struct arena *arena, const struct settings *settings, struct machine *machine,
                   struct error *error)
 {
     *machine = (struct machine){.settings = *settings, .gpu_queue = -1};
+    // Past `ulimit -f`, a write should fail and say so.
+    signal(SIGXFSZ, SIG_IGN);
+    json_never_fail();
     const char *cache_folder = install_cache_folder(arena);
     if (cache_folder && !settings->no_cache)
         machine->cache = cache_open(arena, cache_folder);

@@ -32,10 +32,13 @@ struct machine {
     int jobs;             // processes that one grade may run at once; 0 is as many as help
     bool stop_at_failure; // for mutants: skip every check after the first that fails
     bool fresh_runs;      // for verify: a submission's runs are made anew, though its compiles may be cached
+    enum kernel_mode kernel_mode; // for verify: what the kernels of a submission's runs do
     bool spares_gpu; // under --device auto, a run that the CPU device has to make is not made on a GPU too
     int gpu_queue;   // a descriptor that forked workers must keep; see grade/gpu_queue.h
 };
 
+// How many the CPU device may use in one run.
+int machine_cores(const struct machine *machine);
 bool machine_open(struct arena *arena, const struct settings *settings, struct machine *machine,
                   struct error *error);
 

@@ -3,13 +3,12 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/install.h"
+#include "base/spool.h"
 #include "grade/frozen.h"
 #include "grade/gpu_queue.h"
 #include "profile/profile.h"
 #include "run/second_look.h"
 #include "sandbox/sandbox.h"
-
-#include <signal.h>
 
 struct compiled {
     const char *key;
@@ -42,6 +41,7 @@ static const char *cache_key(struct observer *observer, const struct wanted_run 
     const uint64_t numbers[] = {wanted->target,
                                 (uint64_t)(wanted->run.limits.seconds * 1e6),
                                 wanted->run.limits.instructions,
+                                wanted->run.limits.instruction_cap,
                                 wanted->run.limits.memory_bytes,
                                 wanted->run.limits.device_memory_bytes,
                                 wanted->run.findings,
@@ -52,7 +52,9 @@ static const char *cache_key(struct observer *observer, const struct wanted_run 
     for (size_t i = 0; i < wanted->run.buffer_count; i++) {
         hash_string(&hash, wanted->run.buffers[i].kernel);
         hash_number(&hash, wanted->run.buffers[i].argument);
+        hash_string(&hash, wanted->run.buffers[i].result);
     }
+    run_options_hash(&hash, &wanted->run.options);
     hash_strings(&hash, wanted->run.written_paths);
     return hash_finish(&hash, observer->arena);
 }
@@ -110,6 +112,7 @@ static struct wanted_run want_run(struct observer *observer, const struct submis
         .files = run->files,
         .file_count = run->file_count,
         .replace = run->replace,
+        .cores = machine_cores(observer->machine),
         .buffers = job->buffers,
         .buffer_count = job->buffer_count,
         .written_paths = job->written_paths,
@@ -156,33 +159,64 @@ static const struct observation *recall(struct observer *observer, const struct 
     return observation;
 }
 
-// What is judged has always been through the store, so a cached grade cannot differ from a fresh one.
-static struct observed_run run_now(struct observer *observer, struct wanted_run *wanted,
-                                   const struct cache *cache, const char *key)
+static struct bytes *content_of(const struct observation *seen, size_t index)
 {
-    const struct machine *machine = observer->machine;
-    struct arena *running = arena_new(), *storing = arena_new();
+    return index < seen->buffer_count ? &seen->buffers[index].content
+                                      : &seen->files[index - seen->buffer_count].content;
+}
+
+// What is judged has been through the store, so a cached grade cannot differ from a fresh one. Mapped
+// contents go round it, and leave `stored` empty: they are too large for memory and for the cache.
+static const struct observation *take_over(struct arena *arena, struct arena *scratch,
+                                           struct observation *seen, struct bytes *stored)
+{
+    size_t count = seen->buffer_count + seen->file_count;
+    struct bytes *mapped = ARENA_ARRAY(scratch, struct bytes, count);
+    for (size_t i = 0; i < count; i++) {
+        if (spool_is_mapped(*content_of(seen, i))) {
+            mapped[i] = *content_of(seen, i);
+            *content_of(seen, i) = bytes_of("");
+        }
+    }
+    const struct observation *kept = load(arena, *stored = observation_store(scratch, seen));
+    for (size_t i = 0; kept && i < count; i++) {
+        if (mapped[i].size) {
+            spool_share(*content_of(kept, i) = mapped[i], arena);
+            *stored = bytes_of("");
+        }
+    }
+    return kept;
+}
+
+static bool run_on_target(struct arena *arena, const struct machine *machine, struct wanted_run *wanted,
+                          struct observation *seen, struct error *error)
+{
     bool on_gpu = wanted->target != TARGET_CPU;
     if (on_gpu)
         wanted->run.gpu = &machine->gpus[gpu_queue_enter(machine->gpu_queue, machine->gpu_count)];
-    struct observation seen = {0};
-    struct error error;
-    bool ran = run_observe(running, machine->sandbox, &machine->toolkit, &wanted->run, &seen, &error);
+    bool ran = run_observe(arena, machine->sandbox, &machine->toolkit, &wanted->run, seen, error);
     if (on_gpu)
         gpu_queue_leave(machine->gpu_queue);
-    struct bytes stored = ran ? observation_store(storing, &seen) : bytes_of("");
-    arena_free(running);
+    return ran;
+}
 
-    struct observed_run observed = {.observation = ran ? load(observer->arena, stored) : NULL};
+static struct observed_run run_now(struct observer *observer, struct wanted_run *wanted,
+                                   const struct cache *cache, const char *key)
+{
+    struct arena *scratch = arena_new();
+    struct observation seen;
+    struct error error;
+    struct observed_run observed = {0};
+    struct bytes stored = {0};
+    if (!run_on_target(scratch, observer->machine, wanted, &seen, &error))
+        observed.problem = arena_strdup(observer->arena, error.message);
+    else if (!(observed.observation = take_over(observer->arena, scratch, &seen, &stored)))
+        observed.problem = "the record of the run is damaged. This is a bug in warpgrade";
     // On a GPU the time limit is itself a wall clock.
-    bool may_be_load = seen.met_wall_clock || (on_gpu && seen.outcome == OUTCOME_TIMEOUT) ||
-                       (seen.outcome == OUTCOME_CRASH && seen.signal == SIGKILL);
-    if (!observed.observation)
-        observed.problem = ran ? "the record of the run is damaged. This is a bug in warpgrade"
-                               : arena_strdup(observer->arena, error.message);
-    else if (!may_be_load)
+    else if (stored.size && !seen.shortage && !seen.met_wall_clock &&
+             !(wanted->run.gpu && seen.outcome == OUTCOME_TIMEOUT))
         cache_put(cache, key, stored);
-    arena_free(storing);
+    arena_free(scratch);
     return observed;
 }
 
@@ -216,6 +250,8 @@ static const char *fault_of_solution(struct arena *arena, const struct observati
 {
     if (seen->outcome == OUTCOME_EXITED)
         return NULL;
+    if (seen->shortage)
+        return arena_printf(arena, "this machine cannot run the instructor's solution: %s", seen->shortage);
     // Diagnostics would quote the solution, and students read this.
     if (seen->outcome == OUTCOME_COMPILE_ERROR)
         return "the instructor's solution does not compile for this run; `warpgrade verify` shows why";
@@ -240,6 +276,7 @@ struct observed_run *observe_solution(struct observer *observer, struct job *job
     double own =
         job->run->limits.seconds > RUN_DEFAULT_SECONDS ? job->run->limits.seconds : RUN_DEFAULT_SECONDS;
     wanted.run.limits.seconds = wanted.run.limits.seconds > own ? wanted.run.limits.seconds : own;
+    wanted.run.limits.instruction_cap = wanted.run.limits.instructions ? 0 : RUN_INSTRUCTION_CAP;
     *observed = observe(observer, wanted);
     if (observed->observation)
         observed->problem = fault_of_solution(observer->arena, observed->observation);
@@ -254,9 +291,38 @@ static struct observed_run refusal(struct arena *arena, const char *message)
     return (struct observed_run){.observation = seen};
 }
 
+// Earlier handouts hold only the count.
+static uint64_t work_of(const struct observation *seen)
+{
+    return seen->work > seen->instructions ? seen->work : seen->instructions;
+}
+
 static bool met_floor(const struct observation *seen)
 {
-    return seen && seen->outcome == OUTCOME_TIMEOUT && seen->instructions >= OBSERVER_INSTRUCTION_FLOOR;
+    return seen && (seen->outcome == OUTCOME_TIMEOUT || seen->outcome == OUTCOME_UNSUPPORTED) &&
+           work_of(seen) >= OBSERVER_INSTRUCTION_FLOOR;
+}
+
+// Most answers need far less than the floor, and then the solution need not run.
+static struct observed_run observe_within_multiple(struct observer *observer, struct job *job,
+                                                   struct wanted_run wanted)
+{
+    struct run_limits *limits = &wanted.run.limits;
+    limits->instructions = OBSERVER_INSTRUCTION_FLOOR;
+    limits->instruction_cap = 2 * limits->instructions;
+    struct observed_run observed = observe(observer, wanted);
+    if (!met_floor(observed.observation))
+        return observed;
+    // Without the solution's count, the run's own default stands.
+    const struct observed_run *solution = observe_solution(observer, job, TARGET_CPU);
+    uint64_t allowed = solution->problem ? (uint64_t)(limits->seconds * RUN_INSTRUCTIONS_PER_SECOND)
+                                         : OBSERVER_INSTRUCTION_MULTIPLE * work_of(solution->observation);
+    if (allowed <= limits->instructions && observed.observation->outcome == OUTCOME_TIMEOUT)
+        return observed;
+    limits->instructions = allowed > limits->instructions ? allowed : limits->instructions;
+    uint64_t cap = OBSERVER_CAP_MULTIPLE * limits->instructions;
+    limits->instruction_cap = cap > OBSERVER_INSTRUCTION_CAP ? cap : OBSERVER_INSTRUCTION_CAP;
+    return observe(observer, wanted);
 }
 
 struct observed_run *observe_submission(struct observer *observer, struct job *job, enum run_target target)
@@ -271,20 +337,15 @@ struct observed_run *observe_submission(struct observer *observer, struct job *j
     wanted.run.findings =
         target == TARGET_SANITIZER ||
         (target == TARGET_CPU && (job->findings_count || !observer->machine->settings.no_findings));
+    wanted.run.findings &= wanted.run.options.kernels != KERNELS_IDLE;
+    if (wanted.run.options.kernels == KERNELS_RUN)
+        wanted.run.options.kernels = observer->machine->kernel_mode;
     bool has_solution = observer->rubric->solution_path || observer->rubric->frozen.size;
-    bool tries_floor = target == TARGET_CPU && !wanted.run.limits.instructions && has_solution;
-    if (tries_floor)
-        wanted.run.limits.instructions = OBSERVER_INSTRUCTION_FLOOR;
-    *observed = observe(observer, wanted);
-    if (!tries_floor || !met_floor(observed->observation))
-        return observed;
-
-    // Without the solution's count, the run's own default stands.
-    const struct observed_run *solution = observe_solution(observer, job, target);
-    wanted.run.limits.instructions =
-        solution->problem ? 0 : OBSERVER_INSTRUCTION_MULTIPLE * solution->observation->instructions;
-    if (solution->problem || wanted.run.limits.instructions > OBSERVER_INSTRUCTION_FLOOR)
-        *observed = observe(observer, wanted);
+    bool is_limit_ours = target == TARGET_CPU && !wanted.run.limits.instructions;
+    if (is_limit_ours && !job->run->limits.seconds && !observer->machine->settings.timeout)
+        wanted.run.limits.instruction_cap = OBSERVER_INSTRUCTION_CAP;
+    *observed = is_limit_ours && has_solution ? observe_within_multiple(observer, job, wanted)
+                                              : observe(observer, wanted);
     return observed;
 }
 

@@ -10,6 +10,9 @@
 // this multiple of the solution's count. The solution is run for it only once the floor has been met.
 #define OBSERVER_INSTRUCTION_FLOOR 50000000
 #define OBSERVER_INSTRUCTION_MULTIPLE 32
+// Kernels that keep finishing blocks go on, to the larger of this cap and this multiple of their limit.
+#define OBSERVER_INSTRUCTION_CAP UINT64_C(2000000000)
+#define OBSERVER_CAP_MULTIPLE 4
 
 struct observer {
     struct arena *arena; // holds the observations

@@ -59,10 +59,13 @@ struct print {
     uint32_t line;         // in the student's file; 0 if unknown
 };
 
-// What a kernel's argument pointed into, after its last launch.
+// What a kernel's argument pointed into, after its last launch. A large content, here or of a file, is
+// mapped: see base/spool.h.
 struct captured_buffer {
     const char *kernel;
     uint32_t argument;
+    const char *result;  // or the name that warpgrade_result gave it
+    uint64_t address;    // on the CPU device
     const char *problem; // why there is no content, or NULL
     struct bytes content;
 };
@@ -87,6 +90,7 @@ struct observation {
     struct bytes device_text;    // only from launches that a flushing call followed
     struct bytes all_text;       // those two, in stdout's order
     struct bytes unflushed_text; // printed by kernels but never flushed, where the device can tell
+    struct bytes harness_text;   // from warpgrade_printf
 
     struct launch *launches;
     size_t launch_count;
@@ -94,8 +98,11 @@ struct observation {
     size_t call_count;
     struct captured_buffer *buffers;
     size_t buffer_count;
+    const char *input_problem; // why a secret input could not be filled, or NULL
     struct written_file *files;
     size_t file_count;
+
+    struct strings discarded; // under `run`: files that the program wrote and nobody kept. Never stored
 
     // The inside view.
     struct print *prints;
@@ -105,8 +112,12 @@ struct observation {
     struct kernel_metrics *metrics;
     size_t metric_count;
     uint64_t instructions; // warp instructions
+    uint64_t work;         // the same, weighted by their cost as limits count them
 
-    bool met_wall_clock; // the outcome might differ on a faster machine, so it must not be cached
+    // NULL, or what this machine could not give the run. A check that then fails is ungraded.
+    const char *shortage;
+    bool met_wall_clock; // or a signal that others send too: it may end otherwise next time, so it is not
+                         // cached
     double seconds;      // the program's own, as limits.time counts them
 };
 

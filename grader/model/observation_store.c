@@ -1,7 +1,7 @@
 // An observation as bytes: a heading, a line with the schema, and the values. Handouts hold these, so a
 // field may be added or dropped but never renamed.
 
-#include "model/codec.h"
+#include "model/codec_fields.h"
 #include "model/observation.h"
 
 static const char heading[] = "warpgrade observation 2";
@@ -57,25 +57,6 @@ static const char *metric_choice(size_t value)
     return value < METRIC_COUNT ? metric_name((enum metric)value) : NULL;
 }
 
-// Each is about the struct that OWNER names.
-#define MEMBER(member, type) #member, CODEC_##type, offsetof(OWNER, member), sizeof((OWNER *)0)->member
-#define FIELD(member, type)                 \
-    {                                       \
-        MEMBER(member, type), NULL, 0, NULL \
-    }
-#define CHOICE(member, names)                  \
-    {                                          \
-        MEMBER(member, CHOICE), NULL, 0, names \
-    }
-#define RECORD(member, fields)                  \
-    {                                           \
-        MEMBER(member, RECORD), fields, 0, NULL \
-    }
-#define LIST(member, count, fields)                                   \
-    {                                                                 \
-        MEMBER(member, LIST)[0], fields, offsetof(OWNER, count), NULL \
-    }
-
 #define OWNER struct place
 static const struct codec_field place[] = {
     FIELD(file, OPTIONAL_TEXT), FIELD(line, NUMBER), FIELD(text, OPTIONAL_TEXT), {0}};
@@ -110,8 +91,13 @@ static const struct codec_field call[] = {FIELD(name, TEXT),     FIELD(direction
 #undef OWNER
 
 #define OWNER struct captured_buffer
-static const struct codec_field buffer[] = {
-    FIELD(kernel, TEXT), FIELD(argument, NUMBER), FIELD(problem, OPTIONAL_TEXT), FIELD(content, BYTES), {0}};
+static const struct codec_field buffer[] = {FIELD(kernel, TEXT),
+                                            FIELD(argument, NUMBER),
+                                            FIELD(result, OPTIONAL_TEXT),
+                                            FIELD(address, NUMBER),
+                                            FIELD(problem, OPTIONAL_TEXT),
+                                            FIELD(content, BYTES),
+                                            {0}};
 #undef OWNER
 
 #define OWNER struct written_file
@@ -173,6 +159,8 @@ static const struct codec_field whole[] = {
     FIELD(device_text, ECHO),
     FIELD(all_text, ECHO),
     FIELD(unflushed_text, ECHO),
+    FIELD(harness_text, ECHO),
+    FIELD(input_problem, OPTIONAL_TEXT),
     LIST(launches, launch_count, launch),
     LIST(calls, call_count, call),
     LIST(buffers, buffer_count, buffer),
@@ -181,6 +169,8 @@ static const struct codec_field whole[] = {
     LIST(findings, finding_count, finding),
     LIST(metrics, metric_count, metrics),
     FIELD(instructions, NUMBER),
+    FIELD(work, NUMBER),
+    FIELD(shortage, OPTIONAL_TEXT),
     FIELD(seconds, REAL),
     {0},
 };

@@ -17,14 +17,25 @@
 #define GPU_START_SECONDS 2.0 // the driver's start, which runs in the program's process
 #define SLOWEST_INSTRUCTIONS_PER_SECOND 25e6
 #define LAST_TRY_PATIENCE 6 // times the wall limit
+#define SECONDS_BEFORE_BAR 1.0
 #define LAST_WORDS_SECONDS 0.5
 #define DEVICE_WIND_UP_SECONDS 1.0
+
+static void clear_bar(struct attempt *attempt)
+{
+    if (attempt->bar.drawn > 0)
+        progress_bar_clear(&attempt->bar);
+}
 
 static void relay(struct attempt *attempt, int descriptor, struct bytes data)
 {
     if (!attempt->request->relay_output)
         return;
     double start = clock_seconds();
+    if (data.size && isatty(descriptor)) {
+        clear_bar(attempt);
+        attempt->is_in_mid_line = data.data[data.size - 1] != '\n';
+    }
     descriptor_write(descriptor, data.data, data.size);
     attempt->relay_seconds += clock_seconds() - start;
 }
@@ -73,7 +84,7 @@ void attempt_describe_program(struct attempt *attempt)
                    .cpu_seconds = request->limits.seconds + GPU_START_SECONDS + 5,
                    .memory_bytes = request->limits.memory_bytes,
                    .output_bytes = 32 * request->limits.output_bytes, // with the marks
-                   .file_bytes = RUN_FILE_BYTES},
+                   .file_bytes = RUN_FILE_BYTES + request->written_paths.count * RUN_CAPTURE_BYTES},
         .input = request->input,
         .relay_input = request->relay_input,
         .receive = receive_from_program,
@@ -131,11 +142,52 @@ static enum deadline deadline_met(const struct attempt *attempt)
     double limit = attempt_wall_limit(attempt);
     if (attempt_own_seconds(attempt) > time_limit(attempt))
         return DEADLINE_TIME;
+    double grace = (double)attempt->request->limits.instruction_cap / SLOWEST_INSTRUCTIONS_PER_SECOND;
+    bool finishes_blocks =
+        attempt->progress_seconds > 0 && attempt->wall_seconds - attempt->progress_seconds < limit / 2;
+    limit += finishes_blocks ? grace : 0;
     if (attempt->wall_seconds <= limit)
         return DEADLINE_NONE;
     bool patient = attempt->is_last || !attempt->had_company;
-    bool spent = work_seconds(attempt) > limit || attempt->wall_seconds > LAST_TRY_PATIENCE * limit;
-    return !patient || spent ? DEADLINE_WALL : DEADLINE_NONE;
+    if (work_seconds(attempt) > limit)
+        return finishes_blocks ? DEADLINE_SLOW : DEADLINE_WALL;
+    return !patient || attempt->wall_seconds > LAST_TRY_PATIENCE * limit ? DEADLINE_STARVED : DEADLINE_NONE;
+}
+
+// The functions are looked for by name, which errs only towards yes.
+bool attempt_may_raise(const struct attempt *attempt, int number)
+{
+    static const struct {
+        const char *name;
+        int number; // 0 is any
+    } means[] = {{"raise", 0},        {"kill", 0},      {"sigqueue", 0},
+                 {"timer_create", 0}, {"setitimer", 0}, {"alarm", SIGALRM}};
+    struct bytes code = attempt->request->program->executable;
+    for (size_t i = 0; i < COUNT_OF(means); i++)
+        if ((!means[i].number || means[i].number == number) &&
+            memmem(code.data, code.size, means[i].name, strlen(means[i].name)))
+            return true;
+    return false;
+}
+
+static void follow_progress(struct attempt *attempt)
+{
+    struct launch_progress now = report_reader_state(attempt->reader)->progress, before = attempt->progress;
+    bool is_new = now.launch != before.launch || now.blocks != before.blocks;
+    if (!is_new && now.blocks_done == before.blocks_done)
+        return;
+    attempt->progress = now;
+    if (now.blocks_done || before.blocks)
+        attempt->progress_seconds = attempt->wall_seconds;
+    if (!attempt->request->shows_progress)
+        return;
+    if (is_new) {
+        clear_bar(attempt);
+        attempt->bar = progress_bar_new(now.blocks_done, now.blocks, " blocks");
+    }
+    attempt->bar.done = now.blocks_done;
+    if (!attempt->is_in_mid_line && clock_seconds() - attempt->bar.started > SECONDS_BEFORE_BAR)
+        progress_bar_draw(&attempt->bar);
 }
 
 struct clocks {
@@ -150,7 +202,10 @@ static void advance_clocks(struct attempt *attempt, struct clocks *clocks)
         return;
     struct process_usage program = process_usage(attempt->program), device = device_usage(attempt);
     double used = program.cpu_seconds + device.cpu_seconds - clocks->cpu_seconds;
-    bool busy = program.busy || device.busy || process_result(attempt->program);
+    bool busy = program.busy || device.busy || process_result(attempt->program) || device.suspended ||
+                (program.suspended && !attempt_may_raise(attempt, SIGSTOP));
+    if (!busy)
+        clear_bar(attempt);
     *clocks = (struct clocks){now, clocks->cpu_seconds + used, clocks->at_keyboard};
     gap = gap < LONGEST_GAP ? gap : LONGEST_GAP;
     if (busy || !clocks->at_keyboard)
@@ -200,9 +255,11 @@ void attempt_watch(struct attempt *attempt)
     while (!failed && (is_running(attempt->program) || is_running(attempt->device))) {
         serve(attempt);
         advance_clocks(attempt, &clocks);
+        follow_progress(attempt);
         attempt->deadline = deadline_met(attempt);
         failed = has_failed(attempt);
     }
+    clear_bar(attempt);
     attempt->was_stopped = is_running(attempt->program);
     // On this signal our library in the program flushes stdout and says where it was.
     if (!attempt->printed_too_much)

@@ -3,6 +3,7 @@
 
 // One try at a run: what the files of this folder share.
 
+#include "base/progress_bar.h"
 #include "run/report_reader.h"
 #include "run/transcript.h"
 #include "sandbox/sandbox.h"
@@ -12,8 +13,10 @@
 
 enum deadline {
     DEADLINE_NONE,
-    DEADLINE_TIME, // limits.seconds
-    DEADLINE_WALL,
+    DEADLINE_TIME,    // limits.seconds
+    DEADLINE_WALL,    // it has had its share of the processor, and finishes no blocks
+    DEADLINE_SLOW,    // its kernels still finish blocks
+    DEADLINE_STARVED, // it has not had its share
 };
 
 struct attempt {
@@ -40,6 +43,10 @@ struct attempt {
     bool had_company;       // other workers' processes ran beside it
     enum deadline deadline; // the one that it met
     double wall_seconds, idle_seconds, relay_seconds;
+    struct launch_progress progress;
+    double progress_seconds; // wall_seconds when a block was last seen to finish
+    struct progress_bar bar;
+    bool is_in_mid_line; // of relayed output, which a bar would wipe
 };
 
 // attempt.c
@@ -51,6 +58,9 @@ void attempt_receive_from_device(void *context, enum process_stream stream, stru
 void attempt_watch(struct attempt *attempt);
 double attempt_own_seconds(const struct attempt *attempt);
 double attempt_wall_limit(const struct attempt *attempt);
+
+// Whether the program has the means to send itself this signal.
+bool attempt_may_raise(const struct attempt *attempt, int number);
 
 // workspace.c
 bool workspace_prepare(struct attempt *attempt, struct error *error);

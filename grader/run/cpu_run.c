@@ -37,15 +37,34 @@ static json_t *resources_to_json(const struct program *program)
     return all;
 }
 
+static json_t *buffer_to_json(const struct buffer_request *buffer)
+{
+    return json_pack("{s:o, s:I, s:o*}", "kernel", json_text(buffer->kernel), "argument",
+                     (json_int_t)buffer->argument, "result",
+                     buffer->result ? json_text(buffer->result) : NULL);
+}
+
+static json_t *inputs_to_json(const struct run_options *options)
+{
+    json_t *all = json_array();
+    for (size_t i = 0; i < options->input_count; i++) {
+        const struct secret_input *input = &options->inputs[i];
+        json_array_append_new(
+            all, json_pack("{s:o, s:I, s:i, s:i, s:i, s:f, s:f}", "kernel", json_text(input->kernel),
+                           "argument", (json_int_t)input->argument, "number_class",
+                           (int)input->type.number_class, "size", (int)input->type.size, "lanes",
+                           (int)input->type.lanes, "least", input->least, "most", input->most));
+    }
+    return all;
+}
+
 static json_t *setup_to_json(const struct attempt *attempt)
 {
     const struct run_request *request = attempt->request;
     const struct program *program = request->program;
     json_t *setup = json_object(), *buffers = json_array(), *files = json_array();
     for (size_t i = 0; i < request->buffer_count; i++)
-        json_array_append_new(buffers,
-                              json_pack("{s:o, s:I}", "kernel", json_text(request->buffers[i].kernel),
-                                        "argument", (json_int_t)request->buffers[i].argument));
+        json_array_append_new(buffers, buffer_to_json(&request->buffers[i]));
     for (size_t i = 0; i < program->source_count; i++)
         json_array_append_new(files, json_text(program->sources[i].name));
     const struct {
@@ -58,6 +77,12 @@ static json_t *setup_to_json(const struct attempt *attempt)
         {"metrics", json_boolean(request->metrics)},
         {"zeroed", json_boolean(request->zeroed)},
         {"instruction_limit", json_integer((json_int_t)request->limits.instructions)},
+        {"instruction_cap", json_integer((json_int_t)request->limits.instruction_cap)},
+        {"cores", json_integer(request->cores)},
+        {"seed", json_integer(request->options.seed)},
+        {"schedule", json_text(schedule_name(request->options.schedule))},
+        {"kernels", json_text(kernel_mode_name(request->options.kernels))},
+        {"inputs", inputs_to_json(&request->options)},
         {"output_limit", json_integer((json_int_t)request->limits.output_bytes)},
         {"memory_limit", json_integer((json_int_t)request->limits.device_memory_bytes)},
         {"launch_limit", json_integer(RUN_MOST_LAUNCHES)},
@@ -97,7 +122,7 @@ static struct process *start_device(struct attempt *attempt, int channel, struct
     strings_add(arena, &device.arguments,
                 path_join(arena, sandbox_library_folder(attempt->sandbox), INSTALL_DEVICE));
     struct buffer setup = {0};
-    frame_add(&setup, FRAME_SETUP, json_format(arena, setup_to_json(attempt), false), (struct bytes){0});
+    frame_add(&setup, FRAME_SETUP, json_format_exactly(arena, setup_to_json(attempt)), (struct bytes){0});
     for (size_t i = 0; i < request->program->ptx_count; i++)
         frame_add(&setup, FRAME_PTX, request->program->ptx[i], (struct bytes){0});
     device.input = buffer_take(&setup, arena);

@@ -25,6 +25,7 @@ static const enum outcome limit_outcomes[] = {
     [PROCESS_WALL_LIMIT] = OUTCOME_TIMEOUT,        [PROCESS_CPU_LIMIT] = OUTCOME_TIMEOUT,
     [PROCESS_MEMORY_LIMIT] = OUTCOME_MEMORY_LIMIT, [PROCESS_OUTPUT_LIMIT] = OUTCOME_OUTPUT_LIMIT,
     [PROCESS_FILE_LIMIT] = OUTCOME_OUTPUT_LIMIT,   [PROCESS_THREAD_LIMIT] = OUTCOME_MEMORY_LIMIT,
+    [PROCESS_IDLE_LIMIT] = OUTCOME_TIMEOUT,
 };
 
 static bool conclude(struct ending *ending, enum outcome outcome, const char *reason)
@@ -34,14 +35,19 @@ static bool conclude(struct ending *ending, enum outcome outcome, const char *re
     return true;
 }
 
-static const char *describe_crash(struct arena *arena, int number)
+static const char *find_crash(int number)
 {
-    const char *name = process_signal_name(arena, number);
     for (size_t i = 0; i < COUNT_OF(crashes); i++)
         if (crashes[i].number == number)
-            return arena_printf(arena, "The program crashed in host code (%s): %s.", name,
-                                crashes[i].explanation);
-    return arena_printf(arena, "The program was ended by %s.", name);
+            return crashes[i].explanation;
+    return NULL;
+}
+
+static const char *describe_crash(struct arena *arena, int number)
+{
+    const char *name = process_signal_name(arena, number), *explanation = find_crash(number);
+    return explanation ? arena_printf(arena, "The program crashed in host code (%s): %s.", name, explanation)
+                       : arena_printf(arena, "The program was ended by %s.", name);
 }
 
 static const char *describe_timeout(const struct attempt *attempt)
@@ -50,13 +56,14 @@ static const char *describe_timeout(const struct attempt *attempt)
     if (attempt->deadline == DEADLINE_WALL)
         return arena_printf(
             attempt->arena,
-            "The program and its kernels were still working at the wall-clock limit of %.0f s. "
-            "Look for a loop that never ends.",
+            "The program and its kernels were still working at the wall-clock limit of %.0f s.",
             attempt_wall_limit(attempt));
     const char *advice = attempt->idle_seconds > seconds / 2
                              ? "It was asleep, or waiting for something that never came."
-                         : attempt->device ? "Look for a loop in host code that never ends."
-                                           : "Look for a loop that never ends, in a kernel or in host code.";
+                         : attempt->device ? "It was computing on the host. Look for a loop in host code "
+                                             "that goes round far more often than the task needs."
+                                           : "Look for a loop, in a kernel or in host code, that goes round "
+                                             "far more often than the task needs.";
     return arena_printf(attempt->arena, "The program ran past its time limit of %g s. %s", seconds, advice);
 }
 
@@ -76,6 +83,13 @@ static bool met_a_limit(const struct attempt *attempt, struct ending *ending)
         return conclude(ending, limit_outcomes[program->limit],
                         arena_printf(arena, "The program %s.",
                                      process_describe_end(arena, &attempt->program_request, program)));
+    if (attempt->deadline == DEADLINE_SLOW)
+        return conclude(
+            ending, OUTCOME_UNSUPPORTED,
+            arena_printf(arena,
+                         "The kernels were still finishing blocks after %.0f s. They are slow on the CPU "
+                         "device, not endless: use a smaller size or fewer repeats, or a GPU.",
+                         attempt->wall_seconds));
     if (attempt->deadline || program->limit) {
         // On a GPU the program spins while it waits, for its neighbours' kernels too.
         ending->may_be_load =
@@ -109,12 +123,14 @@ static bool check_device(const struct attempt *attempt, struct ending *ending, s
                              report->damage);
     if (report->ended)
         return true;
-    ending->may_be_load = device->signal == SIGKILL;
-    return error_machine(error, "the CPU device %s%s. %s",
-                         process_describe_end(attempt->arena, &(struct process_request){0}, device),
-                         first_line(attempt->arena, &attempt->device_errors),
-                         ending->may_be_load ? "This machine may be out of memory"
-                                             : "This is a bug in warpgrade");
+    ending->may_be_load = device->signal && !find_crash(device->signal);
+    return error_machine(
+        error, "the CPU device %s%s. %s",
+        process_describe_end(attempt->arena, &(struct process_request){0}, device),
+        first_line(attempt->arena, &attempt->device_errors),
+        device->shortage      ? arena_printf(attempt->arena, "This machine is short: %s", device->shortage)
+        : ending->may_be_load ? "The signal came from outside warpgrade, or this machine is out of memory"
+                              : "This is a bug in warpgrade");
 }
 
 // What the recorder says is the student's word, so it only ever leads to a test of our own.
@@ -154,6 +170,32 @@ static bool check_libraries(const struct attempt *attempt, struct error *error)
                          first_line(arena, &attempt->errors));
 }
 
+// The kernel sends SIGKILL when the machine is out of memory, and people and daemons send much else.
+static bool may_be_from_outside(int number)
+{
+    return number && !find_crash(number) && number != SIGPIPE && number != SIGXFSZ;
+}
+
+static bool check_interference(const struct attempt *attempt, struct ending *ending, struct error *error)
+{
+    const struct process_result *program = process_result(attempt->program);
+    if (attempt->deadline == DEADLINE_STARVED) {
+        ending->may_be_load = attempt->had_company;
+        return error_machine(error,
+                             "this machine is too busy: the run did not get its share of a processor in %.0f "
+                             "s. Try again when it has less to do",
+                             attempt->wall_seconds);
+    }
+    if (attempt->was_stopped || program->limit || !may_be_from_outside(program->signal) ||
+        attempt_may_raise(attempt, program->signal))
+        return true;
+    ending->may_be_load = true;
+    return error_machine(error, "the program was ended by %s from outside warpgrade%s%s",
+                         process_signal_name(attempt->arena, program->signal),
+                         program->shortage ? ". This machine is short: " : "",
+                         program->shortage ? program->shortage : "");
+}
+
 static void judge_program(const struct attempt *attempt, struct ending *ending)
 {
     const struct process_result *program = process_result(attempt->program);
@@ -162,9 +204,11 @@ static void judge_program(const struct attempt *attempt, struct ending *ending)
     if (!attempt->device && (report->damage || cut)) {
         conclude(ending, OUTCOME_CRASH,
                  "The program damaged the record of its run, which is kept on descriptor 3.");
+    } else if (program->signal == SIGABRT && attempt->request->options.input_count) {
+        // Its own test of its result cannot hold for secret inputs, and may be an assert.
+        conclude(ending, OUTCOME_EXITED, NULL);
     } else if (program->signal) {
-        // The kernel sends this when the machine is out of memory.
-        ending->may_be_load = program->signal == SIGKILL;
+        ending->may_be_load = may_be_from_outside(program->signal);
         conclude(ending, OUTCOME_CRASH, describe_crash(attempt->arena, program->signal));
     }
 }
@@ -179,7 +223,7 @@ bool ending_find(const struct attempt *attempt, struct ending *ending, struct er
                              first_line(attempt->arena, attempt->device_errors.size ? &attempt->device_errors
                                                                                     : &attempt->errors));
     }
-    if (!check_libraries(attempt, error))
+    if (!check_libraries(attempt, error) || !check_interference(attempt, ending, error))
         return false;
     if (!met_a_limit(attempt, ending)) {
         if (attempt->device && !check_device(attempt, ending, error))

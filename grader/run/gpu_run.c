@@ -27,6 +27,18 @@ static bool may_use_streams(const struct program *program)
     return false;
 }
 
+static void order_options(struct buffer *orders, const struct run_options *options)
+{
+    buffer_printf(orders, "seed %" PRIu32 "\n%s", options->seed,
+                  options->kernels == KERNELS_IDLE ? "idle\n" : "");
+    for (size_t i = 0; i < options->input_count; i++) {
+        const struct secret_input *input = &options->inputs[i];
+        buffer_printf(orders, "input %" PRIu32 " %u %u %u %.17g %.17g %s\n", input->argument,
+                      input->type.number_class, input->type.size, input->type.lanes, input->least,
+                      input->most, input->kernel);
+    }
+}
+
 static const char *orders_for(const struct attempt *attempt, bool report)
 {
     const struct run_request *request = attempt->request;
@@ -48,9 +60,14 @@ static const char *orders_for(const struct attempt *attempt, bool report)
     // A run that nobody grades may use the whole GPU, as it comes.
     if (report && !request->zeroed)
         buffer_printf(&orders, "fill\nmemory-limit %zu\n", request->limits.device_memory_bytes);
-    for (size_t i = 0; report && i < request->buffer_count; i++)
-        buffer_printf(&orders, "buffer %" PRIu32 " %s\n", request->buffers[i].argument,
-                      request->buffers[i].kernel);
+    order_options(&orders, &request->options);
+    for (size_t i = 0; report && i < request->buffer_count; i++) {
+        const struct buffer_request *buffer = &request->buffers[i];
+        if (buffer->result)
+            buffer_printf(&orders, "result %s\n", buffer->result);
+        else
+            buffer_printf(&orders, "buffer %" PRIu32 " %s\n", buffer->argument, buffer->kernel);
+    }
     return buffer_take(&orders, attempt->arena).data;
 }
 

@@ -1,6 +1,7 @@
 #include "run/report_reader.h"
 
 #include "base/map.h"
+#include "base/spool.h"
 #include "base/text.h"
 #include "protocol/frame.h"
 #include "sandbox/sandbox.h"
@@ -17,6 +18,11 @@ enum {
     MOST_WORST_LINES = 256,
 };
 
+struct capture {
+    struct spool content;
+    bool is_open; // to the content that is coming
+};
+
 // Until the places are resolved, each struct place holds only its number, in `line`.
 struct report_reader {
     struct arena *arena;
@@ -27,15 +33,15 @@ struct report_reader {
     uint32_t queued; // launches that were accepted and are not yet flushed
     struct observation seen;
 
-    struct buffer pending; // the start of a frame
-    size_t to_skip;        // the rest of one that is too large to keep
+    struct buffer pending;  // the start of a frame
+    size_t content_to_come; // of the latest FRAME_BUFFER
     struct map *names, *call_numbers, *finding_numbers;
     size_t name_bytes;
     bool kinds_found[FINDING_KIND_COUNT];
     struct buffer launches, prints, text; // arrays that may be large, and so grow in place
     struct buffer flush_order;            // launch numbers
-    struct buffer *contents;              // one for each requested buffer
-    size_t filling;                       // the one whose content comes next, from 1
+    struct buffer harness_text;
+    struct capture *captures; // one for each requested buffer
 };
 
 #define ITEMS(buffer, type) ((type *)(void *)(buffer).data)
@@ -44,15 +50,16 @@ struct report_reader {
 static void release_reader(void *object)
 {
     struct report_reader *reader = object;
-    struct buffer *buffers[] = {&reader->pending, &reader->launches, &reader->prints, &reader->text,
-                                &reader->flush_order};
+    struct buffer *buffers[] = {&reader->pending, &reader->launches,    &reader->prints,
+                                &reader->text,    &reader->flush_order, &reader->harness_text};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     for (size_t i = 0; i < reader->seen.buffer_count; i++)
-        buffer_free(&reader->contents[i]);
+        spool_clear(&reader->captures[i].content);
 }
 
-struct report_reader *report_reader_new(struct arena *arena, const struct run_request *request)
+struct report_reader *report_reader_new(struct arena *arena, const struct run_request *request,
+                                        const char *folder)
 {
     struct report_reader *reader = ARENA_NEW(arena, struct report_reader);
     *reader = (struct report_reader){
@@ -64,12 +71,18 @@ struct report_reader *report_reader_new(struct arena *arena, const struct run_re
         .finding_numbers = map_new(arena),
         .seen.buffers = ARENA_ARRAY(arena, struct captured_buffer, request->buffer_count),
         .seen.buffer_count = request->buffer_count,
-        .contents = ARENA_ARRAY(arena, struct buffer, request->buffer_count),
+        .captures = ARENA_ARRAY(arena, struct capture, request->buffer_count),
     };
-    for (size_t i = 0; i < request->buffer_count; i++)
-        reader->seen.buffers[i] = (struct captured_buffer){.kernel = request->buffers[i].kernel,
-                                                           .argument = request->buffers[i].argument,
-                                                           .problem = "the kernel never ran"};
+    for (size_t i = 0; i < request->buffer_count; i++) {
+        const struct buffer_request *asked = &request->buffers[i];
+        reader->seen.buffers[i] = (struct captured_buffer){
+            .kernel = asked->kernel,
+            .argument = asked->argument,
+            .result = asked->result,
+            .problem =
+                asked->result ? "the program never handed it to warpgrade_result" : "the kernel never ran"};
+        reader->captures[i].content.folder = folder;
+    }
     arena_defer(arena, release_reader, reader);
     return reader;
 }
@@ -225,27 +238,53 @@ static bool read_call(struct report_reader *reader, const json_t *json)
     return true;
 }
 
-static bool read_buffer(struct report_reader *reader, const json_t *json)
+static bool is_asked_for(const struct captured_buffer *buffer, const json_t *json)
 {
-    const char *kernel = take_name(reader, json, "kernel");
-    for (size_t i = 0; kernel && i < reader->seen.buffer_count; i++) {
-        struct captured_buffer *buffer = &reader->seen.buffers[i];
-        if (strcmp(buffer->kernel, kernel) != 0 || buffer->argument != json_get_integer(json, "argument"))
-            continue;
-        buffer->problem = take_name(reader, json, "problem");
-        buffer_free(&reader->contents[i]);
-        reader->filling = i + 1;
-    }
-    return kernel != NULL;
+    const char *name = json_string_value(json_object_get(json, buffer->result ? "result" : "kernel"));
+    return name && strcmp(name, buffer->result ? buffer->result : buffer->kernel) == 0 &&
+           (buffer->result || buffer->argument == json_get_integer(json, "argument"));
 }
 
-static bool read_buffer_part(struct report_reader *reader, struct bytes rest)
+static bool read_buffer(struct report_reader *reader, const json_t *json)
 {
-    if (reader->filling && (reader->to_skip || rest.size > RUN_CAPTURE_BYTES))
-        reader->seen.buffers[reader->filling - 1].problem = "it is larger than the limit of 64 MiB";
-    if (reader->filling && !reader->seen.buffers[reader->filling - 1].problem)
-        buffer_add(&reader->contents[reader->filling - 1], rest.data, rest.size);
-    reader->filling = 0;
+    for (size_t i = 0; i < reader->seen.buffer_count; i++) {
+        struct captured_buffer *buffer = &reader->seen.buffers[i];
+        reader->captures[i].is_open = false;
+        if (!is_asked_for(buffer, json))
+            continue;
+        buffer->problem = reader->content_to_come > RUN_CAPTURE_BYTES ? RUN_CAPTURE_TOO_LARGE
+                                                                      : take_name(reader, json, "problem");
+        buffer->address = (uint64_t)json_get_integer(json, "address");
+        spool_clear(&reader->captures[i].content);
+        reader->captures[i].is_open = !buffer->problem;
+    }
+    return true;
+}
+
+static bool read_harness_text(struct report_reader *reader, struct bytes rest)
+{
+    size_t limit = reader->request->limits.output_bytes;
+    if (reader->harness_text.size + rest.size <= limit)
+        buffer_add(&reader->harness_text, rest.data, rest.size);
+    else if (!reader->state.stopped)
+        stop(reader, OUTCOME_OUTPUT_LIMIT,
+             arena_printf(reader->arena, "The program printed more than the limit of %s.",
+                          process_describe_size(reader->arena, limit)));
+    return true;
+}
+
+static bool read_input_problem(struct report_reader *reader, const json_t *json)
+{
+    if (!reader->seen.input_problem)
+        reader->seen.input_problem = take_name(reader, json, "problem");
+    return reader->seen.input_problem != NULL;
+}
+
+static bool read_progress(struct report_reader *reader, const json_t *json)
+{
+    reader->state.progress = (struct launch_progress){(uint64_t)json_get_integer(json, "launch"),
+                                                      (uint64_t)json_get_integer(json, "blocks_done"),
+                                                      (uint64_t)json_get_integer(json, "blocks")};
     return true;
 }
 
@@ -333,6 +372,7 @@ static bool read_crash(struct report_reader *reader, const json_t *json)
 static bool read_end(struct report_reader *reader, const json_t *json)
 {
     reader->seen.instructions = (uint64_t)json_get_integer(json, "instructions");
+    reader->seen.work = (uint64_t)json_get_integer(json, "work");
     reader->state.ended = true;
     return true;
 }
@@ -349,7 +389,6 @@ enum sender {
     FROM_EITHER = 3,
 };
 
-// A frame with both readers has a line of JSON and then bytes.
 static const struct kind {
     enum sender senders;
     bool (*read_json)(struct report_reader *reader, const json_t *json);
@@ -360,7 +399,10 @@ static const struct kind {
     [FRAME_FLUSHED] = {FROM_EITHER, NULL, read_flushed},
     [FRAME_PRINT] = {FROM_EITHER, NULL, read_print},
     [FRAME_CALL] = {FROM_EITHER, read_call, NULL},
-    [FRAME_BUFFER] = {FROM_EITHER, read_buffer, read_buffer_part},
+    [FRAME_BUFFER] = {FROM_EITHER, read_buffer, NULL},
+    [FRAME_HARNESS_TEXT] = {FROM_EITHER, NULL, read_harness_text},
+    [FRAME_INPUT_PROBLEM] = {FROM_EITHER, read_input_problem, NULL},
+    [FRAME_PROGRESS] = {FROM_DEVICE, read_progress, NULL},
     [FRAME_FINDING] = {FROM_DEVICE, read_finding, NULL},
     [FRAME_METRICS] = {FROM_DEVICE, read_metrics, NULL},
     [FRAME_STOP] = {FROM_EITHER, read_stop, NULL},
@@ -374,14 +416,12 @@ static const struct kind {
 static void read_frame(struct report_reader *reader, struct frame frame)
 {
     const struct kind *kind = &kinds[frame.kind];
-    struct bytes text = frame.payload, rest = frame.payload;
-    if (kind->read_json && kind->read_bytes)
-        bytes_next_line(&rest, &text);
+    struct bytes text = frame.payload;
     json_t *json = kind->read_json && text.size <= JSON_LIMIT
                        ? json_loadb(text.data, text.size, JSON_ALLOW_NUL, NULL)
                        : NULL;
     bool sound = (!kind->read_json || (json_is_object(json) && kind->read_json(reader, json))) &&
-                 (!kind->read_bytes || kind->read_bytes(reader, rest));
+                 (!kind->read_bytes || kind->read_bytes(reader, text));
     reader->state.started |= frame.kind == FRAME_START;
     reader->state.printf_full |= frame.kind == FRAME_PRINTF_FULL;
     json_decref(json);
@@ -391,40 +431,61 @@ static void read_frame(struct report_reader *reader, struct frame frame)
             arena_printf(reader->arena, "a record of kind %" PRIu32 " is malformed", frame.kind);
 }
 
-// How much of a frame's payload is worth holding; SIZE_MAX if the frame cannot be an honest one.
-static size_t size_to_keep(const struct report_reader *reader, struct frame_header header)
+static bool may_be_honest(const struct report_reader *reader, struct frame_header header)
 {
     enum sender sender = reader->request->gpu ? FROM_RECORDER : FROM_DEVICE;
     if (header.kind >= COUNT_OF(kinds) || !(kinds[header.kind].senders & sender) || reader->state.ended)
-        return SIZE_MAX;
-    if (header.kind == FRAME_BUFFER && reader->seen.buffer_count && header.size <= FRAME_LIMIT)
-        return header.size <= RUN_CAPTURE_BYTES + JSON_LIMIT ? header.size : JSON_LIMIT;
-    size_t text_limit = header.kind == FRAME_PRINT ? reader->request->limits.output_bytes : 0;
-    return header.size <= JSON_LIMIT + text_limit ? header.size : SIZE_MAX;
+        return false;
+    if (header.kind == FRAME_BUFFER)
+        return header.size <= (reader->seen.buffer_count ? RUN_CAPTURE_BYTES + JSON_LIMIT : JSON_LIMIT);
+    bool is_text = header.kind == FRAME_PRINT || header.kind == FRAME_HARNESS_TEXT;
+    return header.size <= JSON_LIMIT + (is_text ? reader->request->limits.output_bytes : 0);
 }
 
-// Reads the whole frames at the front of `data`, and gives how many bytes they took.
-static size_t read_frames(struct report_reader *reader, struct bytes data)
+// A buffer's content may be too large for memory, so its frame is read as soon as the line of JSON has come.
+static bool begin_buffer(struct report_reader *reader, struct frame_header header, struct bytes *rest)
 {
-    size_t at = 0;
+    size_t longest = header.size < JSON_LIMIT ? header.size : JSON_LIMIT, here = rest->size - sizeof header;
+    struct bytes line = {rest->data + sizeof header, longest};
+    const char *end = memchr(line.data, '\n', here < longest ? here : longest);
+    if (!end && here < longest)
+        return false;
+    line.size = end ? (size_t)(end - line.data) + 1 : longest;
+    reader->content_to_come = header.size - line.size;
+    read_frame(reader, (struct frame){header.kind, line});
+    *rest = (struct bytes){line.data + line.size, here - line.size};
+    return true;
+}
+
+static void take_content(struct report_reader *reader, struct bytes *rest)
+{
+    size_t size = reader->content_to_come < rest->size ? reader->content_to_come : rest->size;
+    for (size_t i = 0; size && i < reader->seen.buffer_count; i++)
+        if (reader->captures[i].is_open)
+            spool_add(&reader->captures[i].content, (struct bytes){rest->data, size});
+    reader->content_to_come -= size;
+    *rest = (struct bytes){rest->data + size, rest->size - size};
+}
+
+// False if `rest` holds too little to go on.
+static bool read_next(struct report_reader *reader, struct bytes *rest)
+{
     struct frame_header header;
-    while (!reader->state.damage) {
-        size_t skipped = reader->to_skip < data.size - at ? reader->to_skip : data.size - at;
-        reader->to_skip -= skipped;
-        at += skipped;
-        if (data.size - at < sizeof header)
-            break;
-        memcpy(&header, data.data + at, sizeof header);
-        size_t kept = size_to_keep(reader, header);
-        if (kept == SIZE_MAX)
-            reader->state.damage = "it holds something that is not a record";
-        if (kept > data.size - at - sizeof header)
-            break;
-        reader->to_skip = header.size - kept;
-        read_frame(reader, (struct frame){header.kind, {data.data + at + sizeof header, kept}});
-        at += sizeof header + kept;
+    struct frame frame;
+    take_content(reader, rest);
+    if (rest->size < sizeof header)
+        return false;
+    memcpy(&header, rest->data, sizeof header);
+    if (!may_be_honest(reader, header)) {
+        reader->state.damage = "it holds something that is not a record";
+        return false;
     }
-    return at;
+    if (header.kind == FRAME_BUFFER)
+        return begin_buffer(reader, header, rest);
+    if (!frame_next(rest, &frame))
+        return false;
+    read_frame(reader, frame);
+    return true;
 }
 
 void report_reader_feed(struct report_reader *reader, struct bytes data)
@@ -433,7 +494,10 @@ void report_reader_feed(struct report_reader *reader, struct bytes data)
     if (reader->state.damage || data.size == 0)
         return;
     buffer_add(pending, data.data, data.size);
-    size_t taken = read_frames(reader, buffer_bytes(pending));
+    struct bytes rest = buffer_bytes(pending);
+    while (!reader->state.damage && read_next(reader, &rest))
+        continue;
+    size_t taken = pending->size - rest.size;
     if (taken) {
         memmove(pending->data, pending->data + taken, pending->size - taken);
         buffer_resize(pending, pending->size - taken);
@@ -447,7 +511,7 @@ const struct report_state *report_reader_state(const struct report_reader *reade
 
 bool report_reader_is_cut(const struct report_reader *reader)
 {
-    return reader->pending.size || reader->to_skip;
+    return reader->pending.size || reader->content_to_come;
 }
 
 struct places *report_reader_places(const struct report_reader *reader)
@@ -559,7 +623,8 @@ static const char *name_other_line(struct arena *arena, const struct finding *fi
     return buffer_take(&named, arena).data;
 }
 
-void report_reader_finish(struct report_reader *reader, bool shorten, struct observation *observation)
+bool report_reader_finish(struct report_reader *reader, bool shorten, struct observation *observation,
+                          struct error *error)
 {
     struct observation *seen = &reader->seen;
     buffer_free(&reader->pending);
@@ -579,9 +644,17 @@ void report_reader_finish(struct report_reader *reader, bool shorten, struct obs
     for (size_t i = 0; i < seen->metric_count; i++)
         for (size_t line = 0; line < seen->metrics[i].worst_line_count; line++)
             resolve(reader, &seen->metrics[i].worst_lines[line].place);
-    for (size_t i = 0; i < seen->buffer_count; i++)
-        seen->buffers[i].content = buffer_take(&reader->contents[i], reader->arena);
+    if (shorten && reader->harness_text.size > REPORT_SHORTENED_BYTES)
+        buffer_resize(&reader->harness_text, REPORT_SHORTENED_BYTES);
+    seen->harness_text = buffer_take(&reader->harness_text, reader->arena);
+    for (size_t i = 0; reader->content_to_come && i < seen->buffer_count; i++)
+        if (reader->captures[i].is_open)
+            seen->buffers[i].problem = "the run ended before all of it was read";
+    bool kept = true;
+    for (size_t i = 0; kept && i < seen->buffer_count; i++)
+        kept = spool_take(&reader->captures[i].content, reader->arena, &seen->buffers[i].content, error);
     seen->place =
         places_get(reader->places, reader->state.stopped ? reader->stop_place : reader->crash_place);
     *observation = *seen;
+    return kept;
 }

@@ -17,6 +17,8 @@ static struct run_limits with_defaults(struct run_limits limits)
         limits.instructions = (uint64_t)ceil(limits.seconds * RUN_INSTRUCTIONS_PER_SECOND);
     if ((double)limits.instructions > MOST_INSTRUCTIONS)
         limits.instructions = (uint64_t)MOST_INSTRUCTIONS;
+    if (limits.instruction_cap && limits.instruction_cap < limits.instructions)
+        limits.instruction_cap = limits.instructions;
     if (!limits.output_bytes)
         limits.output_bytes = RUN_DEFAULT_OUTPUT_BYTES;
     // Offsets in the device's text have 32 bits.
@@ -60,7 +62,8 @@ static bool observe(struct attempt *attempt, struct ending ending, struct observ
             buffer_resize(&attempt->errors, REPORT_SHORTENED_BYTES);
     }
     resolve_places(attempt);
-    report_reader_finish(attempt->reader, shorten, observation);
+    if (!report_reader_finish(attempt->reader, shorten, observation, error))
+        return false;
     transcript_finish(&attempt->transcript, attempt->arena, !attempt->device, observation);
     observation->stderr_text = buffer_take(&attempt->errors, attempt->arena);
 
@@ -69,9 +72,13 @@ static bool observe(struct attempt *attempt, struct ending ending, struct observ
     observation->outcome = ending.outcome;
     observation->reason = ending.reason;
     observation->exit_code = ended_itself ? program->exit_code : -1;
+    if (ending.outcome == OUTCOME_EXITED && program->signal)
+        observation->exit_code = 128 + program->signal;
     observation->signal = ended_itself ? program->signal : 0;
     observation->seconds = attempt_own_seconds(attempt);
-    observation->met_wall_clock = attempt->deadline == DEADLINE_WALL;
+    observation->shortage = program->shortage;
+    observation->met_wall_clock =
+        ending.may_be_load || attempt->deadline == DEADLINE_WALL || attempt->deadline == DEADLINE_SLOW;
     if (ending.outcome == OUTCOME_EXITED)
         observation->place = (struct place){0};
     return workspace_collect(attempt, observation, error);
@@ -100,9 +107,9 @@ enum try_result {
 static enum try_result try_once(struct attempt *attempt, struct observation *observation, struct error *error)
 {
     arena_defer(attempt->arena, release_attempt, attempt);
-    attempt->reader = report_reader_new(attempt->arena, attempt->request);
     if (!workspace_prepare(attempt, error))
         return TRY_FAILED;
+    attempt->reader = report_reader_new(attempt->arena, attempt->request, attempt->job);
     attempt_describe_program(attempt);
     if (!(attempt->request->gpu ? gpu_run_start(attempt, error) : cpu_run_start(attempt, error)))
         return TRY_FAILED;
@@ -147,7 +154,8 @@ bool run_observe(struct arena *arena, const struct sandbox *sandbox, const struc
                                         .host_text = empty,
                                         .device_text = empty,
                                         .all_text = empty,
-                                        .unflushed_text = empty};
+                                        .unflushed_text = empty,
+                                        .harness_text = empty};
     enum try_result result = TRY_OBSERVED;
     if (request->program->compiled) {
         struct run_request filled = *request;

@@ -26,6 +26,8 @@ struct run_request {
     const struct source_file *files; // copied into the program's folder
     size_t file_count;
     struct geometry replace;
+    struct run_options options;
+    int cores; // that the CPU device may use; 0 is 1
     const struct buffer_request *buffers;
     size_t buffer_count;
     struct strings written_paths; // read back afterwards
@@ -34,6 +36,8 @@ struct run_request {
     bool sanitizer; // on a GPU: findings from compute-sanitizer
     // For `run`: relay warpgrade's stdin to the program, and its stdout and stderr back as they come.
     bool relay_input, relay_output;
+    bool shows_progress;       // for `run`: a bar on a terminal during a long launch
+    bool lists_discarded;      // for `run`: name the files that it wrote, if they are not kept
     const char *keep_files_in; // for `run`: a folder that gets the new files that the program wrote
 };
 

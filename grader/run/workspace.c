@@ -1,10 +1,12 @@
 // The folder of a run: what is put there before it, and what is taken from there afterwards.
 
 #include "base/file.h"
+#include "base/spool.h"
 #include "run/attempt.h"
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     DEEPEST_KEPT = 8
@@ -33,16 +35,29 @@ bool workspace_prepare(struct attempt *attempt, struct error *error)
     return true;
 }
 
-static struct written_file read_written(const struct attempt *attempt, const char *path)
+// False if the failure was ours.
+static bool read_written(const struct attempt *attempt, struct written_file *file, struct error *error)
 {
-    struct written_file file = {.path = path, .content = bytes_of("")};
-    struct error failure;
-    if (file_read_beneath(attempt->arena, attempt->folder, path, RUN_CAPTURE_BYTES, &file.content, &failure))
-        return file;
-    file.problem = errno == ENOENT  ? "the program did not write it"
-                   : errno == EFBIG ? "it is larger than the limit of 64 MiB"
-                                    : "it is not an ordinary file that can be read";
-    return file;
+    AUTO_CLOSE int descriptor = file_open_beneath(attempt->arena, attempt->folder, file->path, NULL);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+        file->problem =
+            errno == ENOENT ? "the program did not write it" : "it is not an ordinary file that can be read";
+        return !error_is_shortage(errno) || error_errno(error, "cannot read %s", file->path);
+    }
+    if ((size_t)status.st_size > RUN_CAPTURE_BYTES) {
+        file->problem = RUN_CAPTURE_TOO_LARGE;
+        return true;
+    }
+    struct spool spool = {.folder = attempt->job};
+    char piece[64 * KIB];
+    ssize_t got;
+    while ((got = read(descriptor, piece, sizeof piece)) > 0)
+        spool_add(&spool, (struct bytes){piece, (size_t)got});
+    bool taken = got == 0 ? spool_take(&spool, attempt->arena, &file->content, error)
+                          : error_errno(error, "cannot read %s", file->path);
+    spool_clear(&spool);
+    return taken;
 }
 
 static bool was_given(struct arena *arena, const struct run_request *request, const char *name,
@@ -54,19 +69,30 @@ static bool was_given(struct arena *arena, const struct run_request *request, co
     return false;
 }
 
-static bool keep_file(const struct attempt *attempt, const char *name, struct error *error)
+static bool keep_file(const struct attempt *attempt, const char *name, struct strings *discarded,
+                      struct error *error)
 {
     struct arena *arena = arena_new();
+    const char *folder = attempt->request->keep_files_in;
+    // Only to tell it from a file that it was given, the largest of those is enough.
+    size_t limit = folder ? RUN_FILE_BYTES : 0;
+    for (size_t i = 0; i < attempt->request->file_count; i++)
+        limit =
+            attempt->request->files[i].content.size > limit ? attempt->request->files[i].content.size : limit;
     struct bytes content;
-    bool kept = !file_read_beneath(arena, attempt->folder, name, RUN_FILE_BYTES, &content, NULL) ||
-                was_given(arena, attempt->request, name, content) ||
-                file_replace(path_join(arena, attempt->request->keep_files_in, name), content, 0666, error);
+    bool is_read = file_read_beneath(arena, attempt->folder, name, limit, &content, NULL), kept = true;
+    bool is_new = !is_read || !was_given(arena, attempt->request, name, content);
+    if (is_new && is_read && folder)
+        kept = file_replace(path_join(arena, folder, name), content, 0666, error);
+    else if (is_new)
+        strings_add(attempt->arena, discarded, name);
     arena_free(arena);
     return kept;
 }
 
 // Links and hidden names stay behind: a .git or a .bashrc would run as the user.
-static bool keep_files(const struct attempt *attempt, const char *under, int depth, struct error *error)
+static bool keep_files(const struct attempt *attempt, const char *under, int depth, struct strings *discarded,
+                       struct error *error)
 {
     struct arena *arena = attempt->arena;
     struct strings names;
@@ -76,9 +102,10 @@ static bool keep_files(const struct attempt *attempt, const char *under, int dep
         struct stat status;
         if (names.items[i][0] == '.' || lstat(path_join(arena, attempt->folder, name), &status) != 0)
             continue;
-        if (S_ISREG(status.st_mode) && !keep_file(attempt, name, error))
+        if (S_ISREG(status.st_mode) && !keep_file(attempt, name, discarded, error))
             return false;
-        if (S_ISDIR(status.st_mode) && depth < DEEPEST_KEPT && !keep_files(attempt, name, depth + 1, error))
+        if (S_ISDIR(status.st_mode) && depth < DEEPEST_KEPT &&
+            !keep_files(attempt, name, depth + 1, discarded, error))
             return false;
     }
     return true;
@@ -87,9 +114,13 @@ static bool keep_files(const struct attempt *attempt, const char *under, int dep
 bool workspace_collect(const struct attempt *attempt, struct observation *observation, struct error *error)
 {
     const struct run_request *request = attempt->request;
-    for (size_t i = 0; i < request->written_paths.count; i++)
-        *ARENA_PUSH(attempt->arena, observation->files, observation->file_count) =
-            read_written(attempt, request->written_paths.items[i]);
+    for (size_t i = 0; i < request->written_paths.count; i++) {
+        struct written_file *file = ARENA_PUSH(attempt->arena, observation->files, observation->file_count);
+        *file = (struct written_file){.path = request->written_paths.items[i], .content = bytes_of("")};
+        if (!read_written(attempt, file, error))
+            return false;
+    }
     bool too_many = process_result(attempt->program)->limit == PROCESS_FILE_LIMIT;
-    return !request->keep_files_in || too_many || keep_files(attempt, ".", 0, error);
+    return !(request->keep_files_in || request->lists_discarded) || too_many ||
+           keep_files(attempt, ".", 0, &observation->discarded, error);
 }

@@ -13,12 +13,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define STACK_BYTES (8 * MIB)
-
 enum {
     MOST_OPEN_FILES = 1024
 };
 
+// An inherited soft limit gives way, and a hard one stands.
 static bool set_limit(int resource, rlim_t most)
 {
     struct rlimit limit;
@@ -35,7 +34,8 @@ static bool set_limits(const struct process_limits *limits)
     return set_limit(RLIMIT_CPU, (rlim_t)limits->cpu_seconds + 3) &&
            set_limit(RLIMIT_DATA, 2 * limits->memory_bytes + limits->threads * STACK_BYTES + GIB) &&
            set_limit(RLIMIT_STACK, STACK_BYTES) && set_limit(RLIMIT_FSIZE, limits->file_bytes) &&
-           set_limit(RLIMIT_NOFILE, MOST_OPEN_FILES) && set_limit(RLIMIT_CORE, 0);
+           set_limit(RLIMIT_NOFILE, MOST_OPEN_FILES) && set_limit(RLIMIT_CORE, 0) &&
+           set_limit(RLIMIT_AS, RLIM_INFINITY) && set_limit(RLIMIT_NPROC, RLIM_INFINITY);
 }
 
 // Behind Landlock, root may keep its right to pass file modes: the toolkit may be in somebody's home.

@@ -13,6 +13,8 @@
 #include <linux/filter.h>
 #include <sys/types.h>
 
+#define STACK_BYTES (8 * MIB)
+
 enum boundary {
     BOUNDARY_LANDLOCK,
     BOUNDARY_BUBBLEWRAP,
@@ -62,7 +64,7 @@ struct sandbox {
     bool proved, has_seccomp;
     const char *why_not;
     const char *root; // holds every sandbox_folder
-    const char *library_folder;
+    const char *library_folder, *own_program;
     const char *bubblewrap;
     struct grants grants; // the system's folders and the secrets
     int lifeline;         // the janitor removes `root` when nobody holds this any more
@@ -167,6 +169,16 @@ size_t usage_of_unnamed_files(pid_t process, size_t limit);
 // A process whose parent is `parent`, or 0.
 pid_t usage_child_of(pid_t parent);
 void usage_kill_children(void);
+
+// shortage.c
+struct shortage_watch {
+    unsigned long long kills, refusals; // the kernel's counts at the start
+    bool was_full;
+};
+void shortage_begin(struct shortage_watch *watch, const char *folder);
+void shortage_look(struct shortage_watch *watch, const char *folder);
+const char *shortage_find(struct arena *arena, struct shortage_watch *watch,
+                          const struct process_request *request, const struct process_result *result);
 
 // turns.c
 void turns_enter(const struct sandbox *sandbox);

@@ -70,6 +70,8 @@ const char *process_describe_end(struct arena *arena, const struct process_reque
                             process_describe_size(arena, limits.file_bytes));
     case PROCESS_THREAD_LIMIT:
         return arena_printf(arena, "started more than its limit of %u threads", limits.threads);
+    case PROCESS_IDLE_LIMIT:
+        return arena_printf(arena, "sat idle for %g s", limits.idle_seconds);
     case PROCESS_WITHIN_LIMITS:
         break;
     }

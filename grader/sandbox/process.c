@@ -37,6 +37,8 @@ struct process {
     struct buffer captured[PROCESS_STREAM_COUNT], unsent_input;
     size_t output_size, first_file_bytes;
     double last_look, last_measure, last_file_measure;
+    double idle_since; // in wall_seconds
+    struct shortage_watch shortage;
     struct process_usage usage;
     bool ended;
     struct process_result result;
@@ -164,8 +166,10 @@ struct process *process_start(struct arena *arena, const struct sandbox *sandbox
     if (sandbox)
         turns_enter(sandbox);
     bool prepared = setup_make(&setup, error);
-    if (prepared && sandbox)
+    if (prepared && sandbox) {
         process->first_file_bytes = folder_bytes(process, 64 * GIB);
+        shortage_begin(&process->shortage, request->folder);
+    }
     bool started = prepared && start_keeper(process, &setup, error);
     for (int i = 0; i < SETUP_DESCRIPTORS; i++)
         descriptor_close(&setup.descriptors[i]);
@@ -281,12 +285,18 @@ static void measure(struct process *process, double now)
     process->last_measure = now;
     bool several = process->request.may_spawn || process->sandbox->boundary == BOUNDARY_BUBBLEWRAP ||
                    !process->sandbox->has_seccomp;
+    double used = process->usage.cpu_seconds, most_idle = process->request.limits.idle_seconds;
     process->usage = several ? usage_of_session(process->id) : usage_of_process(process->id);
+    if (process->usage.busy || process->usage.suspended || process->usage.cpu_seconds != used)
+        process->idle_since = process->result.wall_seconds;
+    if (most_idle > 0 && process->result.wall_seconds - process->idle_since > most_idle)
+        meet_limit(process, PROCESS_IDLE_LIMIT);
     if (process->usage.threads > process->request.limits.threads)
         meet_limit(process, PROCESS_THREAD_LIMIT);
     judge_usage(process, process->usage.cpu_seconds, process->usage.memory_bytes);
     if (now - process->last_file_measure >= MEASURE_FILES_EVERY) {
         process->last_file_measure = now;
+        shortage_look(&process->shortage, process->request.folder);
         if (has_too_many_files(process, true))
             meet_limit(process, PROCESS_FILE_LIMIT);
     }
@@ -339,6 +349,7 @@ static void finish(struct process *process)
         judge_usage(process, result->cpu_seconds, end.memory_bytes);
         if (result->signal == SIGXFSZ || has_too_many_files(process, false))
             meet_limit(process, PROCESS_FILE_LIMIT);
+        result->shortage = shortage_find(process->arena, &process->shortage, &process->request, result);
     }
     result->succeeded = result->exit_code == 0 && !result->limit;
     result->output = buffer_take(&process->captured[PROCESS_STDOUT], process->arena);
@@ -382,10 +393,23 @@ static void serve_one(struct process *process, const struct pollfd *waits)
         process_stop(process);
 }
 
+// poll refuses more entries than `ulimit -n`, even unused ones.
+static void poll_used(struct pollfd *waits, struct pollfd *used, size_t count, double seconds)
+{
+    size_t used_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (waits[i].fd >= 0)
+            used[used_count++] = waits[i];
+    poll(used, used_count, (int)(1000 * seconds));
+    for (size_t i = 0; i < count; i++)
+        if (waits[i].fd >= 0)
+            waits[i] = *used++;
+}
+
 void process_serve(struct process *const *processes, size_t count, double seconds)
 {
     struct buffer room = {0};
-    struct pollfd *waits = (struct pollfd *)buffer_reserve(&room, count * SLOT_COUNT * sizeof *waits);
+    struct pollfd *waits = (struct pollfd *)buffer_reserve(&room, 2 * count * SLOT_COUNT * sizeof *waits);
     for (size_t i = 0; i < count; i++) {
         bool running = processes[i] && !processes[i]->ended;
         for (int slot = 0; slot < SLOT_COUNT; slot++)
@@ -394,7 +418,8 @@ void process_serve(struct process *const *processes, size_t count, double second
         if (running)
             waits[i * SLOT_COUNT + SLOT_INPUT] = input_wait(processes[i]);
     }
-    poll(waits, count * SLOT_COUNT, (int)(1000 * (seconds < MEASURE_EVERY ? seconds : MEASURE_EVERY)));
+    poll_used(waits, waits + count * SLOT_COUNT, count * SLOT_COUNT,
+              seconds < MEASURE_EVERY ? seconds : MEASURE_EVERY);
     for (size_t i = 0; i < count; i++)
         if (processes[i] && !processes[i]->ended)
             serve_one(processes[i], &waits[i * SLOT_COUNT]);

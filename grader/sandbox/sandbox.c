@@ -110,7 +110,7 @@ static bool prepare_bubblewrap(struct sandbox *sandbox, struct error *error)
     return sandbox->bubblewrap || error_machine(error, "not installed; install the package bubblewrap");
 }
 
-// A checkout is often in a home that other users cannot enter, so they get a copy of our libraries.
+// A checkout is often in a home that other users cannot enter, so they get a copy of our programs.
 static bool prepare_user(struct sandbox *sandbox, struct error *error)
 {
     if (geteuid() != 0)
@@ -125,10 +125,16 @@ static bool prepare_user(struct sandbox *sandbox, struct error *error)
         if (file_read(arena, path_join(arena, sandbox->library_folder, names[i]), GIB, &content, NULL))
             copied = file_create(path_join(arena, copy, names[i]), content, 0755, error);
     }
+    struct bytes own;
+    const char *own_copy = path_join(sandbox->arena, sandbox->root, "warpgrade");
+    copied = copied && file_read(arena, sandbox->own_program, GIB, &own, error) &&
+             file_create(own_copy, own, 0755, error);
     umask(mask);
     arena_free(arena);
-    if (copied)
+    if (copied) {
         sandbox->library_folder = copy;
+        sandbox->own_program = own_copy;
+    }
     return copied &&
            (chmod(sandbox->root, 0711) == 0 || error_errno(error, "cannot open up %s", sandbox->root));
 }
@@ -228,6 +234,7 @@ struct sandbox *sandbox_open(struct arena *arena, struct strings secrets, struct
                                 .has_seccomp = filter_available(),
                                 .root = make_root(arena, error),
                                 .library_folder = install_library_folder(arena),
+                                .own_program = install_program(arena),
                                 .grants = grants_standing(arena, secrets),
                                 .state = ARENA_NEW(arena, struct sandbox_state)};
     if (!sandbox->root)
@@ -263,4 +270,9 @@ struct strings sandbox_layers(const struct sandbox *sandbox)
 const char *sandbox_library_folder(const struct sandbox *sandbox)
 {
     return sandbox->library_folder;
+}
+
+const char *sandbox_own_program(const struct sandbox *sandbox)
+{
+    return sandbox->own_program;
 }

@@ -26,6 +26,9 @@ struct strings sandbox_layers(const struct sandbox *sandbox);
 // install_library_folder(), or a copy of it that confined processes can reach. All of them may read it.
 const char *sandbox_library_folder(const struct sandbox *sandbox);
 
+// warpgrade itself, or a copy of it, that confined processes can start once it is among their `readable`.
+const char *sandbox_own_program(const struct sandbox *sandbox);
+
 // A private folder for one job, removed with the arena or when warpgrade dies. Processes that share files
 // must work in the same one, or in folders under it. NULL on failure.
 const char *sandbox_folder(struct arena *arena, const struct sandbox *sandbox, const char *purpose,
@@ -47,6 +50,7 @@ void sandbox_narrow_if_asked(int count, char **arguments);
 // Zero stands for the default in docs/limits.md.
 struct process_limits {
     double wall_seconds, cpu_seconds;
+    double idle_seconds; // at a stretch, with nothing to do; zero sets no limit
     size_t memory_bytes; // resident, with its children
     size_t output_bytes; // stdout and stderr together
     size_t file_bytes;   // one file, and all that it adds to the writable folders
@@ -91,6 +95,7 @@ enum process_limit {
     PROCESS_OUTPUT_LIMIT,
     PROCESS_FILE_LIMIT,
     PROCESS_THREAD_LIMIT,
+    PROCESS_IDLE_LIMIT,
 };
 
 struct process_result {
@@ -99,6 +104,8 @@ struct process_result {
     enum process_limit limit; // the one that ended it
     bool stopped;             // by process_stop
     bool lost;                // our failure: it was killed from outside, or bubblewrap could not start it
+    // NULL, or what this machine could not give it: "`ulimit -v` is only 60000". A failure is then ours.
+    const char *shortage;
     double cpu_seconds, wall_seconds;
     struct bytes output, errors; // stdout and stderr, up to the limit
 };
@@ -124,7 +131,8 @@ struct process_usage {
     double cpu_seconds;
     size_t memory_bytes;
     unsigned threads;
-    bool busy; // some thread is running or waiting for a core or a disk
+    bool busy;      // some thread is running or waiting for a core or a disk
+    bool suspended; // by a signal
 };
 
 // As last measured, at most a few hundredths of a second ago while it is being served.

@@ -91,6 +91,7 @@ static void add_process(struct process_usage *usage, const struct task *process)
         }
     }
     usage->busy = usage->busy || busy;
+    usage->suspended = usage->suspended || process->state == 'T';
     usage->memory_bytes += (size_t)pages * (size_t)sysconf(_SC_PAGESIZE);
 }
 
@@ -100,6 +101,8 @@ struct process_usage usage_of_process(pid_t process)
     struct task task;
     if (read_task("/proc", process, &task))
         add_process(&usage, &task);
+    else
+        usage.busy = true; // not being able to look must not pass for its sleep
     return usage;
 }
 
@@ -108,7 +111,7 @@ struct process_usage usage_of_session(pid_t leader)
     struct process_usage usage = {0};
     DIR *listing = opendir("/proc");
     if (!listing)
-        return usage;
+        return (struct process_usage){.busy = true};
     for (const struct dirent *entry; (entry = readdir(listing));) {
         pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
         struct task task;

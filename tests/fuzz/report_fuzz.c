@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct run_request request = {.program = &program,
                                   .gpu = data[0] & ON_GPU ? &(struct gpu){0} : NULL,
                                   .limits.output_bytes = KIB,
-                                  .buffers = &(struct buffer_request){"k", 0},
+                                  .buffers = &(struct buffer_request){.kernel = "k"},
                                   .buffer_count = 1};
     struct buffer frames = {0};
     for (struct bytes rest = input, line; bytes_next_line(&rest, &line);) {
@@ -72,7 +72,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (char *at = frames.data; at && (at = memmem(at, frames.size - (size_t)(at - frames.data), "}\r", 2));)
         *++at = '\n';
 
-    struct report_reader *reader = report_reader_new(arena, &request);
+    struct report_reader *reader = report_reader_new(arena, &request, NULL);
     struct transcript transcript = {0};
     size_t step = data[0] & BYTE_BY_BYTE ? 1 : 4096;
     for (size_t at = 0; at < frames.size; at += step)
@@ -90,7 +90,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     places_resolve(report_reader_places(reader), &program, input);
     if (data[0] & SHORTENED)
         transcript_shorten(&transcript, 16);
-    report_reader_finish(reader, data[0] & SHORTENED, &seen);
+    report_reader_finish(reader, data[0] & SHORTENED, &seen, NULL);
     transcript_finish(&transcript, arena, request.gpu != NULL, &seen);
     sanitizer_log_read(arena, &program, input, &seen, &problem);
     check_promises(arena, &seen);

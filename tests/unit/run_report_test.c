@@ -26,13 +26,13 @@ static struct rig *rig_new(struct arena *arena, bool on_gpu)
     struct rig *rig = ARENA_NEW(arena, struct rig);
     rig->source = (struct source_file){"a.cu", bytes_of("one\ntwo\nthree\n")};
     rig->program = (struct program){.compiled = true, .sources = &rig->source, .source_count = 1};
-    rig->buffer = (struct buffer_request){"k", 1};
+    rig->buffer = (struct buffer_request){"k", 1, NULL};
     rig->request = (struct run_request){.program = &rig->program,
                                         .gpu = on_gpu ? &rig->gpu : NULL,
                                         .limits.output_bytes = 100,
                                         .buffers = &rig->buffer,
                                         .buffer_count = 1};
-    rig->reader = report_reader_new(arena, &rig->request);
+    rig->reader = report_reader_new(arena, &rig->request, NULL);
     return rig;
 }
 
@@ -73,7 +73,7 @@ static struct observation finish(struct arena *arena, struct rig *rig, const cha
     }
     struct observation seen;
     places_resolve(report_reader_places(rig->reader), &rig->program, bytes_of(lines));
-    report_reader_finish(rig->reader, false, &seen);
+    assert_true(report_reader_finish(rig->reader, false, &seen, NULL));
     transcript_finish(&transcript, arena, rig->request.gpu != NULL, &seen);
     assert_string_equal(buffer_take(&relayed, arena).data, seen.stdout_text.data);
     return seen;

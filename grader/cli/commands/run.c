@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "base/text.h"
 #include "cli/command.h"
 #include "cxx/gather.h"
 #include "profile/profile.h"
@@ -76,6 +77,7 @@ static bool observe(struct job *job, const struct gpu *gpu, struct observation *
     struct run_request run = job->run;
     run.program = program;
     run.gpu = gpu;
+    run.cores = machine_cores(machine);
     return compile_program(job->arena, machine->sandbox, &machine->toolkit, machine->cache, &job->compile,
                            program, error) &&
            run_observe(job->arena, machine->sandbox, &machine->toolkit, &run, observation, error);
@@ -106,7 +108,9 @@ static void take_second_look(struct job *job, struct observation *observation)
         fstat(STDIN_FILENO, &input) == 0 && S_ISREG(input.st_mode) && lseek(STDIN_FILENO, 0, SEEK_SET) == 0;
     job->run.relay_output = false;
     job->run.keep_files_in = NULL;
-    job->run.limits.instructions = job->run.metrics ? job->run.limits.instructions : SECOND_LOOK_INSTRUCTIONS;
+    if (!job->run.metrics)
+        job->run.limits =
+            (struct run_limits){.seconds = job->run.limits.seconds, .instructions = SECOND_LOOK_INSTRUCTIONS};
     struct observation inside;
     struct error error = {0};
     enum second_look look =
@@ -120,6 +124,28 @@ static void take_second_look(struct job *job, struct observation *observation)
     if (look != SECOND_LOOK_WHOLE)
         strings_add(job->arena, &job->notes,
                     "The CPU device could not follow this run to its end, so it may have missed mistakes.");
+}
+
+static bool failed_for_shortage(const struct observation *observation)
+{
+    return observation->shortage && (observation->outcome != OUTCOME_EXITED || observation->exit_code != 0);
+}
+
+static void add_notes(struct job *job, const struct observation *observation)
+{
+    struct arena *arena = job->arena;
+    if (failed_for_shortage(observation))
+        strings_add(arena, &job->notes,
+                    arena_printf(arena, "This may be no fault of the program's. This machine is short: %s.",
+                                 observation->shortage));
+    if (observation->discarded.count)
+        strings_add(
+            arena, &job->notes,
+            arena_printf(
+                arena,
+                "The program wrote %s in a folder of its own, which is now gone. To keep what it writes, add "
+                "--keep-files DIR.",
+                text_excerpt(arena, bytes_of(strings_join(arena, observation->discarded, ", ")), 200)));
 }
 
 static enum exit_status report(struct job *job, const struct observation *observation, bool on_gpu,
@@ -138,9 +164,9 @@ static enum exit_status report(struct job *job, const struct observation *observ
     struct buffer out = {0};
     (as_json ? run_report_json : run_report_text)(job->arena, &report, &out);
     fputs(buffer_take(&out, job->arena).data, as_json ? stdout : stderr);
-    return observation->outcome == OUTCOME_UNSUPPORTED ? EXIT_UNGRADED
-           : went_wrong(observation)                   ? EXIT_FAILED
-                                                       : EXIT_PASSED;
+    return observation->outcome == OUTCOME_UNSUPPORTED || failed_for_shortage(observation) ? EXIT_UNGRADED
+           : went_wrong(observation)                                                       ? EXIT_FAILED
+                                                                                           : EXIT_PASSED;
 }
 
 static bool read_flags(struct invocation *invocation, struct job *job, bool *as_json, struct error *error)
@@ -150,22 +176,33 @@ static bool read_flags(struct invocation *invocation, struct job *job, bool *as_
     if (!flag_asks_for_json(invocation, as_json, error) ||
         !flag_number(invocation, "--instructions", 1, INT64_MAX, &instructions, error))
         return false;
+    const char *schedule = flag_value(invocation, "--schedule");
+    struct run_options options = {.seed = settings->seed_given ? settings->seed : 0};
+    if (schedule && !schedule_parse(schedule, &options.schedule))
+        return error_usage(error, "--schedule is forward, reversed or shuffled, not '%s'", schedule);
+    if (schedule && settings->device == DEVICE_GPU)
+        return error_usage(error, "--schedule needs the CPU device: a GPU chooses its own order");
     // Only the CPU device can stand for another GPU.
-    if (settings->device == DEVICE_AUTO && flag_given(invocation, "--profile"))
+    if (settings->device == DEVICE_AUTO && (flag_given(invocation, "--profile") || schedule))
         settings->device = DEVICE_CPU;
     job->compile = (struct compile_request){.submission = &job->submission,
                                             .guess_libraries = true,
                                             .flags = flag_values(invocation, "--nvcc-flag")};
-    job->run =
-        (struct run_request){.profile = settings->profile,
-                             .limits = {.seconds = settings->timeout, .instructions = (uint64_t)instructions},
-                             .arguments = invocation->passed_on,
-                             .findings = !flag_given(invocation, "--no-findings"),
-                             .metrics = flag_given(invocation, "--metrics"),
-                             .zeroed = true,
-                             .relay_input = true,
-                             .relay_output = !*as_json,
-                             .keep_files_in = flag_value(invocation, "--keep-files")};
+    job->run = (struct run_request){
+        .profile = settings->profile,
+        .limits = {.seconds = settings->timeout,
+                   .instructions = (uint64_t)instructions,
+                   .instruction_cap = settings->timeout || instructions ? 0 : RUN_INSTRUCTION_CAP},
+        .options = options,
+        .shows_progress = true,
+        .lists_discarded = true,
+        .arguments = invocation->passed_on,
+        .findings = !flag_given(invocation, "--no-findings"),
+        .metrics = flag_given(invocation, "--metrics"),
+        .zeroed = true,
+        .relay_input = true,
+        .relay_output = !*as_json,
+        .keep_files_in = flag_value(invocation, "--keep-files")};
     return true;
 }
 
@@ -185,6 +222,7 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
                                                went_wrong(&observation) || launch_went_wrong(&observation));
     if (gpu && second_look_is_possible(&observation) && (wants_findings || job.run.metrics))
         take_second_look(&job, &observation);
+    add_notes(&job, &observation);
     return report(&job, &observation, gpu != NULL, as_json);
 }
 
@@ -196,6 +234,8 @@ static const struct flag flags[] = {
     {"--keep-files", "DIR", "save the files that the program writes", 0},
     {"--nvcc-flag", "FLAG", "pass a flag to nvcc, such as -DN=64; may be repeated", 0},
     {"--instructions", "N", "the limit on warp instructions, on the CPU device", 0},
+    {"--schedule", "ORDER", "run blocks and warps forward, reversed or shuffled, on the CPU device", 0},
+    {"--seed", "N", "the seed of a shuffled order and of warpgrade_input; the default is 0", 0},
     {0},
 };
 
