@@ -17,7 +17,7 @@ struct mapping {
 // Releasing would wipe ordinary memory, so the mappings are known here.
 static struct mapping *mappings;
 
-static void write_out(struct spool *spool, struct bytes bytes)
+static void write_out(struct byte_spool *spool, struct bytes bytes)
 {
     if (!spool->has_file && !spool->failure) {
         spool->file = file_nameless(spool->folder);
@@ -27,7 +27,7 @@ static void write_out(struct spool *spool, struct bytes bytes)
         spool->failure = errno;
 }
 
-void spool_add(struct spool *spool, struct bytes more)
+void spool_add(struct byte_spool *spool, struct bytes more)
 {
     spool->size += more.size;
     if (!spool->folder || spool->size <= SPOOL_MEMORY_BYTES) {
@@ -39,12 +39,12 @@ void spool_add(struct spool *spool, struct bytes more)
     write_out(spool, more);
 }
 
-void spool_clear(struct spool *spool)
+void spool_clear(struct byte_spool *spool)
 {
     buffer_free(&spool->unwritten);
     if (spool->has_file)
         descriptor_close(&spool->file);
-    *spool = (struct spool){.folder = spool->folder};
+    *spool = (struct byte_spool){.folder = spool->folder};
 }
 
 static struct mapping *mapping_of(struct bytes part)
@@ -67,7 +67,7 @@ static void leave_mapping(void *object)
     free(mapping);
 }
 
-static bool map(struct spool *spool, struct arena *arena, struct bytes *content)
+static bool map(struct byte_spool *spool, struct arena *arena, struct bytes *content)
 {
     write_out(spool, (struct bytes){"", 1});
     errno = spool->failure;
@@ -84,7 +84,7 @@ static bool map(struct spool *spool, struct arena *arena, struct bytes *content)
     return true;
 }
 
-bool spool_take(struct spool *spool, struct arena *arena, struct bytes *content, struct error *error)
+bool spool_take(struct byte_spool *spool, struct arena *arena, struct bytes *content, struct error *error)
 {
     bool taken = true;
     if (spool->unwritten.size == spool->size)

@@ -9,7 +9,7 @@
 #define SPOOL_MEMORY_BYTES (8 * MIB)
 
 // Start from {folder}; end with spool_clear or spool_take.
-struct spool {
+struct byte_spool {
     const char *folder; // for the file; without one, all stays in memory
     struct buffer unwritten;
     size_t size;
@@ -18,10 +18,10 @@ struct spool {
     int failure; // the errno of the first write that failed
 };
 
-void spool_add(struct spool *spool, struct bytes more);
+void spool_add(struct byte_spool *spool, struct bytes more);
 // Hands the bytes to the arena and leaves the spool empty. False if there was no room for them.
-bool spool_take(struct spool *spool, struct arena *arena, struct bytes *content, struct error *error);
-void spool_clear(struct spool *spool);
+bool spool_take(struct byte_spool *spool, struct arena *arena, struct bytes *content, struct error *error);
+void spool_clear(struct byte_spool *spool);
 
 bool spool_is_mapped(struct bytes content);
 // Says that this part has been read, so that it need not stay in memory. It can still be read again.

@@ -75,6 +75,19 @@ static bool read_seed(struct invocation *invocation, struct error *error)
     return true;
 }
 
+// The toolkit is looked for as nvcc would, with this variable.
+static bool read_host_compiler(const struct invocation *invocation, struct error *error)
+{
+    const char *chosen = flag_value(invocation, "--host-compiler");
+    if (!chosen)
+        return true;
+    struct arena *arena = invocation->arena;
+    const char *path = strchr(chosen, '/') ? path_real(arena, chosen) : path_find_program(arena, chosen);
+    if (!path)
+        return error_usage(error, "--host-compiler: there is no program %s", chosen);
+    return setenv("NVCC_CCBIN", path, true) == 0 || error_errno(error, "cannot set NVCC_CCBIN");
+}
+
 bool settings_from_flags(const struct command *command, struct invocation *invocation, struct error *error)
 {
     struct settings *settings = &invocation->settings;
@@ -83,8 +96,8 @@ bool settings_from_flags(const struct command *command, struct invocation *invoc
     settings->needs_confinement =
         (command->common_flags & FLAGS_STRICT) && !flag_given(invocation, "--unconfined");
     return read_device(invocation, error) && read_profile(invocation, error) &&
-           read_timeout(invocation, error) && read_seed(invocation, error) &&
-           read_course(command, invocation, error);
+           read_timeout(invocation, error) && read_host_compiler(invocation, error) &&
+           read_seed(invocation, error) && read_course(command, invocation, error);
 }
 
 struct strings settings_secrets(struct arena *arena, const struct settings *settings)

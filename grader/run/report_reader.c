@@ -19,7 +19,7 @@ enum {
 };
 
 struct capture {
-    struct spool content;
+    struct byte_spool content;
     bool is_open; // to the content that is coming
 };
 

@@ -49,7 +49,7 @@ static bool read_written(const struct attempt *attempt, struct written_file *fil
         file->problem = RUN_CAPTURE_TOO_LARGE;
         return true;
     }
-    struct spool spool = {.folder = attempt->job};
+    struct byte_spool spool = {.folder = attempt->job};
     char piece[64 * KIB];
     ssize_t got;
     while ((got = read(descriptor, piece, sizeof piece)) > 0)

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/spool.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -116,6 +117,36 @@ static void json_takes_any_bytes(void **state)
     assert_true(json_is_integer(json_array_get(parsed, 1)) && json_is_null(json_array_get(parsed, 2)));
 }
 
+static void a_spool_gives_back_all_that_it_took(void **state)
+{
+    struct byte_spool spool = {.folder = folder_temporary(*state, "test", NULL)};
+    static char piece[MIB + 1];
+    for (size_t count = 2; count <= 12; count += 10) {
+        for (size_t i = 0; i < count; i++)
+            spool_add(&spool, (struct bytes){memset(piece, (int)i + 1, sizeof piece), sizeof piece});
+        struct arena *first = arena_new();
+        struct bytes content;
+        assert_true(spool_take(&spool, first, &content, NULL));
+        assert_int_equal(spool_is_mapped(content), content.size > SPOOL_MEMORY_BYTES);
+        spool_release(content);
+        assert_int_equal(content.size, count * sizeof piece);
+        assert_true(content.data[sizeof piece] == 2 && content.data[content.size - 1] == (char)count);
+        assert_int_equal(content.data[content.size], 0);
+        arena_free(first);
+        assert_false(spool_is_mapped(content));
+    }
+}
+
+static void a_spool_without_room_says_so(void **state)
+{
+    struct byte_spool spool = {.folder = "/no/such/folder"};
+    struct bytes content = {arena_alloc(*state, SPOOL_MEMORY_BYTES + 1), SPOOL_MEMORY_BYTES + 1};
+    struct error error;
+    spool_add(&spool, content);
+    assert_false(spool_take(&spool, *state, &content, &error));
+    assert_int_equal(error.status, EXIT_UNGRADED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -127,6 +158,8 @@ int main(void)
         ARENA_TEST(reading_beneath_follows_no_link),
         ARENA_TEST(removal_takes_deep_trees_and_spares_link_targets),
         ARENA_TEST(hashed_fields_keep_their_borders),
+        ARENA_TEST(a_spool_gives_back_all_that_it_took),
+        ARENA_TEST(a_spool_without_room_says_so),
         ARENA_TEST(json_takes_any_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -83,6 +83,7 @@ static void each_limit_is_named(void **state)
     } cases[] = {
         {"sleep 60", {.wall_seconds = 0.1}, PROCESS_WALL_LIMIT, "0.1 s"},
         {"(while :; do :; done) & wait", {.cpu_seconds = 0.1}, PROCESS_CPU_LIMIT, "processor time"},
+        {"sleep 60", {.idle_seconds = 0.1}, PROCESS_IDLE_LIMIT, "idle for 0.1 s"},
         {"yes", {.output_bytes = KIB}, PROCESS_OUTPUT_LIMIT, "1 KiB"},
         {"head -c 80000000 /dev/zero | tail -c 80000000 | sleep 60",
          {.memory_bytes = 32 * MIB},

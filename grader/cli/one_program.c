@@ -1,0 +1,162 @@
+#include "cli/one_program.h"
+
+#include "base/file.h"
+#include "cxx/gather.h"
+#include "profile/profile.h"
+
+#include <stdlib.h>
+
+#define INPUT_FILE_LIMIT (256 * MIB)
+
+static bool gather_sources(const struct invocation *invocation, struct submission *submission,
+                           struct error *error)
+{
+    struct arena *arena = invocation->arena;
+    const char *first = invocation->operands.items[0], *home = path_real(arena, path_folder(arena, first));
+    struct path_rules rules = {.secrets = settings_secrets(arena, &invocation->settings), .climbs = true};
+    for (size_t i = 1; i < invocation->operands.count; i++) {
+        const char *operand = invocation->operands.items[i], *path = path_real(arena, operand);
+        if (!path)
+            return error_usage(error, "there is no file %s. The program's own arguments go after --",
+                               operand);
+        if (!home || !path_is_under(path, home))
+            return error_usage(error, "%s must be in the folder of %s, or below it", operand, first);
+        strings_add(arena, &rules.also, path + strlen(home) + (strcmp(home, "/") != 0));
+    }
+    return submission_from_path_with(arena, first, &rules, submission, error);
+}
+
+// The program has a folder of its own, so it gets copies of the files that the user named.
+static bool gather_inputs(const struct invocation *invocation, struct run_request *run, struct error *error)
+{
+    struct arena *arena = invocation->arena;
+    struct strings paths = flag_values(invocation, "--file"), names = {0};
+    for (size_t i = 0; i < run->arguments.count; i++)
+        if (path_inside(arena, run->arguments.items[i]) && file_exists(run->arguments.items[i]))
+            strings_add(arena, &paths, run->arguments.items[i]);
+    struct source_file *files = ARENA_ARRAY(arena, struct source_file, paths.count);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *name = path_inside(arena, paths.items[i]);
+        name = name ? name : path_name(paths.items[i]);
+        if (strings_contain(names, name))
+            continue;
+        files[names.count].name = name;
+        if (!file_read(arena, paths.items[i], INPUT_FILE_LIMIT, &files[names.count].content, error))
+            return false;
+        strings_add(arena, &names, name);
+    }
+    run->files = files;
+    run->file_count = names.count;
+    return true;
+}
+
+// The oldest profile that runs code for this architecture, or else the newest.
+static const struct profile *profile_for(int architecture)
+{
+    const struct profile *best = profile_find(NULL);
+    for (const char *const *name = profile_names(); *name; name++) {
+        const struct profile *each = profile_find(*name);
+        bool is_nearer = best->architecture < architecture
+                             ? each->architecture > best->architecture
+                             : each->architecture >= architecture && each->architecture < best->architecture;
+        best = is_nearer ? each : best;
+    }
+    return best;
+}
+
+// Gives 0 without the flag, and for the values that leave the choice to the machine.
+static bool read_architecture(struct invocation *invocation, struct one_program *program, int *architecture,
+                              struct error *error)
+{
+    const char *asked = flag_value(invocation, "-arch");
+    *architecture = 0;
+    if (!asked || strcmp(asked, "native") == 0 || starts_with(asked, "all"))
+        return true;
+    char *suffix = NULL;
+    long number = starts_with(asked, "sm_") || starts_with(asked, "compute_")
+                      ? strtol(strchr(asked, '_') + 1, &suffix, 10)
+                      : 0;
+    if (number < 10 || number > 999 || (*suffix && strcmp(suffix, "a") != 0 && strcmp(suffix, "f") != 0))
+        return error_usage(error, "-arch takes an architecture such as sm_89, not '%s'", asked);
+    *architecture = (int)number;
+    if (*suffix)
+        strings_add(program->arena, &program->compile.flags, arena_printf(program->arena, "-arch=%s", asked));
+    if (!flag_given(invocation, "--profile"))
+        invocation->settings.profile = profile_for(*architecture)->name;
+    return true;
+}
+
+static bool read_run(struct invocation *invocation, struct run_request *run, struct error *error)
+{
+    struct settings *settings = &invocation->settings;
+    long long instructions = 0;
+    if (!flag_number(invocation, "--instructions", 1, INT64_MAX, &instructions, error))
+        return false;
+    *run = (struct run_request){
+        .profile = settings->profile,
+        .limits = {.seconds = settings->timeout,
+                   .instructions = (uint64_t)instructions,
+                   .instruction_cap = settings->timeout || instructions ? 0 : RUN_INSTRUCTION_CAP},
+        .options.seed = settings->seed_given ? settings->seed : 0,
+        .arguments = invocation->passed_on,
+        .zeroed = true,
+        .shows_progress = true};
+    const char *schedule = flag_value(invocation, "--schedule");
+    if (schedule && !schedule_parse(schedule, &run->options.schedule))
+        return error_usage(error, "--schedule is forward, reversed or shuffled, not '%s'", schedule);
+    if (schedule && settings->device == DEVICE_GPU)
+        return error_usage(error, "--schedule needs the CPU device: a GPU chooses its own order");
+    // Only the CPU device can stand for another GPU.
+    if (settings->device == DEVICE_AUTO && (schedule || flag_given(invocation, "--profile")))
+        settings->device = DEVICE_CPU;
+    return true;
+}
+
+static void choose_device(struct one_program *program, int architecture)
+{
+    const struct machine *machine = &program->machine;
+    for (size_t i = 0; i < machine->gpu_count && !program->gpu; i++)
+        if (!architecture || machine->settings.device == DEVICE_GPU ||
+            machine->gpus[i].architecture == architecture)
+            program->gpu = &machine->gpus[i];
+    const struct profile *profile = profile_find(machine->settings.profile);
+    int used = program->gpu ? program->gpu->architecture : profile->architecture;
+    if (architecture && used != architecture)
+        strings_add(program->arena, &program->notes,
+                    arena_printf(program->arena, "This ran as sm_%d, not as the sm_%d that -arch names.",
+                                 used, architecture));
+}
+
+bool one_program_open(struct invocation *invocation, struct one_program *program, struct error *error)
+{
+    *program = (struct one_program){.arena = invocation->arena,
+                                    .compile = {.submission = &program->submission,
+                                                .guess_libraries = true,
+                                                .flags = flag_values(invocation, "--nvcc-flag")}};
+    int architecture;
+    if (!read_architecture(invocation, program, &architecture, error) ||
+        !read_run(invocation, &program->run, error) ||
+        !gather_sources(invocation, &program->submission, error) ||
+        !gather_inputs(invocation, &program->run, error) ||
+        !settings_open_machine(program->arena, &invocation->settings, &program->machine, error))
+        return false;
+    program->run.cores = machine_cores(&program->machine);
+    choose_device(program, architecture);
+    return true;
+}
+
+bool one_program_observe(struct one_program *program, const struct gpu *gpu, struct observation *observation,
+                         struct error *error)
+{
+    const struct machine *machine = &program->machine;
+    program->compiled = ARENA_NEW(program->arena, struct program);
+    program->compile.for_gpu = gpu != NULL;
+    program->compile.architecture =
+        gpu ? gpu->architecture : profile_find(machine->settings.profile)->architecture;
+    struct run_request run = program->run;
+    run.program = program->compiled;
+    run.gpu = gpu;
+    return compile_program(program->arena, machine->sandbox, &machine->toolkit, machine->cache,
+                           &program->compile, program->compiled, error) &&
+           run_observe(program->arena, machine->sandbox, &machine->toolkit, &run, observation, error);
+}
