@@ -8,6 +8,7 @@
 #include "compile/program.h"
 #include "compile/toolkit.h"
 #include "model/definition.h"
+#include "model/project.h"
 
 struct sandbox;
 struct cache;
@@ -18,6 +19,10 @@ struct compile_request {
     size_t provided_count;
     // Compiled after the text of the student's first file, as one unit, with the student's main set aside.
     const struct source_file *harness;
+    struct project project;
+    // NULL, or an answer that must compile before a failure of the instructor's build is held against the
+    // student.
+    const struct submission *solution;
     struct strings flags, libraries; // "cublas"
     bool guess_libraries;            // from the headers that the sources include
     const struct definition *defines;

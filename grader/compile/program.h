@@ -24,7 +24,10 @@ struct program {
     size_t resource_count;
     struct source_file *sources; // decoded, with the instructor's files
     size_t source_count;
-    const char *key; // equal keys mean equal programs
+    struct source_file *libraries; // the shared ones among those, which a run needs; named without folders
+    size_t library_count;
+    const char *path; // where a project's build left it; else NULL
+    const char *key;  // equal keys mean equal programs
 };
 
 // Gives a place from a tool (a PTX .file, addr2line, the compiler) its name in the submission and its text.

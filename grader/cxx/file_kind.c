@@ -1,6 +1,9 @@
 #include "cxx/file_kind.h"
 
+#include "base/file.h"
 #include "base/text.h"
+
+#include <fnmatch.h>
 
 #define MAGIC(text)            \
     {                          \
@@ -36,11 +39,6 @@ static const struct {
     {MAGIC("version https://git-lfs"), "a Git LFS pointer", "Commit the file without Git LFS."},
 };
 
-static bool is_notebook(struct bytes text)
-{
-    return text.data[0] == '{' && strstr(text.data, "\"nbformat\"") && strstr(text.data, "\"cells\"");
-}
-
 // A few stray NULs are only a warning to the compiler.
 static bool is_binary(struct bytes text)
 {
@@ -64,7 +62,39 @@ const char *file_kind_refusal(struct arena *arena, const char *name, struct byte
     struct bytes text = text_decode(arena, saved);
     if (text.size == 0 || strspn(text.data, " \t\n") == text.size)
         return arena_printf(arena, "%s is empty. Check that you saved it.", name);
-    if (is_notebook(text))
-        return refuse(arena, name, "a Jupyter notebook", save_as_text);
     return is_binary(text) ? refuse(arena, name, "a binary file", save_as_text) : NULL;
+}
+
+static bool matches_any(const char *name, const char *const *patterns, int flags)
+{
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, path_name(name), flags) == 0)
+            return true;
+    return false;
+}
+
+bool file_is_unit(const char *name)
+{
+    static const char *const patterns[] = {"*.cu", "*.cpp", "*.cc", "*.cxx", "*.c", NULL};
+    return matches_any(name, patterns, 0);
+}
+
+bool file_is_source(const char *name)
+{
+    static const char *const patterns[] = {"*.h",   "*.hh",  "*.hpp", "*.hxx", "*.cuh", "*.hu",
+                                           "*.inl", "*.inc", "*.ipp", "*.tpp", NULL};
+    return file_is_unit(name) || matches_any(name, patterns, FNM_CASEFOLD);
+}
+
+bool file_is_build_script(const char *name)
+{
+    static const char *const patterns[] = {"makefile*", "GNUmakefile",    "make.*",  "*.mk", "*.mak",
+                                           "*.make",    "CMakeLists.txt", "*.cmake", "*.sh", NULL};
+    return !file_is_source(name) && matches_any(name, patterns, FNM_CASEFOLD);
+}
+
+bool file_is_shared_library(const char *name)
+{
+    static const char *const patterns[] = {"*.so", "*.so.[0-9]*", NULL};
+    return matches_any(name, patterns, 0);
 }

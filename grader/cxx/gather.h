@@ -3,6 +3,7 @@
 
 // Gathers a submission: its first file, the others that the rubric names, and the headers that they include.
 
+#include "model/project.h"
 #include "model/submission.h"
 
 // The files that a student handed in, wherever they are: a folder, an archive, a git tree.
@@ -20,22 +21,34 @@ struct bytes submission_oversized(struct arena *arena, size_t limit);
 // A tree over a real folder that follows no link.
 struct file_tree file_tree_of_folder(struct arena *arena, const char *folder);
 
-// Takes `main_name`, the files beside it that match `also` (a rubric's `submit`, with * and ?), and the local
-// headers that those include.
+// What a rubric takes. Paths start at the assignment's top folder, which is found from the first file.
+struct submit_rules {
+    const char *main_file;          // NULL if it may have any name
+    struct strings patterns;        // files, with * and ? in their last part, and folders that end in "/"
+    struct strings include_folders; // where else the compiler looks for headers
+    bool is_project;                // files get the assignment's paths, whatever the student called them
+};
+
+// `main_name` is the student's first file, which may be a notebook.
+void submission_gather_for(struct arena *arena, struct file_tree tree, const char *main_name,
+                           const struct submit_rules *rules, struct submission *submission);
 void submission_gather(struct arena *arena, struct file_tree tree, const char *main_name, struct strings also,
                        struct submission *submission);
-// The same for a file that the user named, which may be a link.
-bool submission_from_path(struct arena *arena, const char *path, struct strings also,
-                          struct submission *submission, struct error *error);
 
 struct path_rules {
-    struct strings also;
+    const struct submit_rules *submit; // NULL without a rubric
+    struct strings also;               // without one: the other files, from the first file's folder
+    struct strings *flags;  // the user's own for nvcc, or NULL; their -I folders are searched, and respelled
     struct strings secrets; // real folders that no #include may reach into, unless the file itself is there
     bool climbs;            // headers may lie above the file's folder, as "../common/book.h" does
 };
 
+// The same for a file that the user named, which may be a link.
 bool submission_from_path_with(struct arena *arena, const char *path, const struct path_rules *rules,
                                struct submission *submission, struct error *error);
+bool submission_from_path(struct arena *arena, const char *path, struct strings also,
+                          struct submission *submission, struct error *error);
 void submission_from_text(struct arena *arena, const char *name, struct bytes text,
                           struct submission *submission);
+
 #endif

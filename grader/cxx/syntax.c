@@ -55,3 +55,22 @@ char *syntax_text(struct arena *arena, struct lexemes lexemes, size_t first, siz
     struct bytes span = syntax_span(lexemes, first, last);
     return arena_strndup(arena, span.data, span.size);
 }
+
+bool syntax_moves_lines(struct bytes source)
+{
+    static const char harmless[] =
+        "include define undef if ifdef ifndef elif else endif pragma error warning";
+    struct arena *scratch = arena_new();
+    struct lexemes lexemes = lexer_scan(scratch, source, false);
+    bool moves = false;
+    for (size_t i = 0; i + 1 < lexemes.count && !moves; i++) {
+        const struct lexeme *lexeme = &lexemes.items[i], *next = &lexemes.items[i + 1];
+        moves = (lexeme->starts_directive && next->in_directive && !next->starts_directive &&
+                 !syntax_is_one_of(lexemes, i + 1, harmless)) ||
+                (lexer_is(lexemes, i, "%") && lexer_is(lexemes, i + 1, ":")) ||
+                (lexeme->kind == LEXEME_STRING && memmem(lexeme->text.data, lexeme->text.size, ".loc", 4) &&
+                 !memmem(lexeme->text.data, lexeme->text.size, ".local", 6));
+    }
+    arena_free(scratch);
+    return moves;
+}

@@ -12,6 +12,8 @@ size_t syntax_item_end(struct lexemes lexemes, size_t first);
 // `words` are separated by spaces.
 bool syntax_is_one_of(struct lexemes lexemes, size_t index, const char *words);
 bool syntax_mentions(struct lexemes lexemes, const char *words);
+// Whether the text may give its lines another file's name, by #line or by assembly's .loc.
+bool syntax_moves_lines(struct bytes source);
 // The source from the start of one lexeme to the end of another.
 struct bytes syntax_span(struct lexemes lexemes, size_t first, size_t last);
 char *syntax_text(struct arena *arena, struct lexemes lexemes, size_t first, size_t last);

@@ -1,5 +1,6 @@
 #include "model/submission.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 
 char *submission_hash(struct arena *arena, const struct submission *submission)
@@ -13,4 +14,11 @@ char *submission_hash(struct arena *arena, const struct submission *submission)
         hash_bytes(&hash, submission->files[i].content);
     }
     return hash_finish(&hash, arena);
+}
+
+const char *submission_beside_first(struct arena *arena, const struct submission *submission,
+                                    const char *name)
+{
+    const char *first = source_path(submission->files[0].name);
+    return arena_printf(arena, "%.*s%s", (int)(path_name(first) - first), first, name);
 }

@@ -5,9 +5,11 @@
 #include "model/submission.h"
 
 #include <ctype.h>
+#include <strings.h>
 
 enum closeness {
     UNRELATED,
+    NOTEBOOK,  // "warp_starts.ipynb"
     COPY,      // "warp_starts (1).cu", "warp_starts-2.cu"
     RESPELLED, // "Warp Starts.CU", "warp_starts.cu.txt"
     EXACT,
@@ -66,15 +68,15 @@ static bool same_words(const char *a, const char *b)
 
 static enum closeness compare(char *name, const char *exercise)
 {
-    enum closeness closeness = RESPELLED;
-    bool is_cuda = false;
+    bool is_cuda = cut_suffix(name, ".ipynb");
+    enum closeness closeness = is_cuda ? NOTEBOOK : RESPELLED;
     for (;;) {
         if (cut_suffix(name, ".cu"))
             is_cuda = true;
         else if (is_cuda && same_words(name, exercise))
             return closeness;
         else if (cut_copy_mark(name))
-            closeness = COPY;
+            closeness = closeness == NOTEBOOK ? NOTEBOOK : COPY;
         else if (is_cuda || !cut_suffix(name, ".txt"))
             return UNRELATED;
     }
@@ -89,4 +91,29 @@ int submission_name_match(const char *file_name, const char *exercise)
     enum closeness closeness = compare(text_fold(arena, name), text_fold(arena, exercise));
     arena_free(arena);
     return (int)closeness;
+}
+
+bool submission_in_folder(const char *file_name, const char *main_file)
+{
+    size_t size = (size_t)(path_name(main_file) - main_file),
+           have = (size_t)(path_name(file_name) - file_name);
+    return have >= size && strncasecmp(file_name + have - size, main_file, size) == 0 &&
+           (have == size || file_name[have - size - 1] == '/');
+}
+
+const char *source_name_in_notebook(struct arena *arena, const char *notebook, const char *cells,
+                                    const char *path)
+{
+    return arena_printf(arena, "%s.ipynb (cell %s) %s", path_stem(arena, notebook), cells, path);
+}
+
+const char *source_path(const char *name)
+{
+    static const char mark[] = ".ipynb (cell ";
+    const char *at = strstr(name, mark);
+    if (!at)
+        return name;
+    at += strlen(mark) + strspn(at + strlen(mark), "0123456789-");
+    // A real file may be named like that too, and must not get a way out of its folder.
+    return starts_with(at, ") ") && at[2] && at[2] != '/' && !starts_with(at + 2, "..") ? at + 2 : name;
 }

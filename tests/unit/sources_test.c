@@ -104,8 +104,6 @@ static void changed_names_find_their_exercise(void **state)
 static void other_files_are_named_for_what_they_are(void **state)
 {
     assert_contains(file_kind_refusal(*state, "a.cu", bytes_of("\xef\xbb\xbf \r\n")), "empty");
-    assert_contains(file_kind_refusal(*state, "a.cu", bytes_of("{\"cells\": [], \"nbformat\": 4}")),
-                    "notebook");
     assert_null(file_kind_refusal(*state, "a.cu", bytes_of("MZ_TYPE x;")));
 }
 
