@@ -23,7 +23,10 @@
     X(BAD_COPY, "bad-copy")                     \
     X(MISSING_SYNC, "missing-sync")             \
     X(LEAK, "leak")                             \
-    X(ASSERT, "assert")
+    X(ASSERT, "assert")                         \
+    X(WARP_MASK, "warp-mask")                   \
+    X(IGNORED_ERROR, "ignored-error")           \
+    X(SHARED_OVERLAP, "shared-overlap")
 
 enum finding_kind {
 #define X(constant, name) FINDING_##constant,
@@ -59,6 +62,9 @@ struct finding {
     const char *kernel; // NULL on the host
     uint32_t block[3], thread[3];
     uint64_t count;
+    uint32_t launch;       // from 1, or 0 on the host
+    bool has_other_thread; // of a race within that launch
+    uint32_t other_block[3], other_thread[3];
 };
 
 #endif

@@ -9,29 +9,33 @@
 // count warp instructions; but atomics count each thread's, barriers each block's, and bank conflicts the
 // extra passes over shared memory. Registers, spills and shared bytes are the most of any launch. Occupancy
 // is the least, and like idle lanes runs from 0 to 1. Sectors per request are 0 when there was no request.
-#define METRICS(X)                                                          \
-    X(LAUNCHES, launches, "launches")                                       \
-    X(REGISTERS, registers, "registers for each thread")                    \
-    X(SPILL_BYTES, spill_bytes, "bytes spilled from registers")             \
-    X(SHARED_BYTES, shared_bytes, "shared bytes for each block")            \
-    X(OCCUPANCY, occupancy, "theoretical occupancy")                        \
-    X(INSTRUCTIONS, instructions, "warp instructions")                      \
-    X(GLOBAL_LOADS, global_loads, "global load requests")                   \
-    X(GLOBAL_STORES, global_stores, "global store requests")                \
-    X(SECTORS_PER_LOAD, sectors_per_load, "sectors per global load")        \
-    X(SECTORS_PER_STORE, sectors_per_store, "sectors per global store")     \
-    X(SHARED_LOADS, shared_loads, "shared load requests")                   \
-    X(SHARED_STORES, shared_stores, "shared store requests")                \
-    X(CONSTANT_LOADS, constant_loads, "constant load requests")             \
-    X(BANK_CONFLICTS, bank_conflicts, "shared bank conflicts")              \
-    X(BRANCHES, branches, "conditional branches")                           \
-    X(DIVERGENT_BRANCHES, divergent_branches, "divergent branches")         \
-    X(ATOMICS, atomics, "atomic operations")                                \
-    X(GLOBAL_ATOMICS, global_atomics, "atomic operations on global memory") \
-    X(BARRIERS, barriers, "barriers")                                       \
-    X(SHUFFLES, shuffles, "warp shuffles")                                  \
-    X(VOTES, votes, "warp votes")                                           \
-    X(IDLE_LANES, idle_lanes, "share of lanes idle")
+#define METRICS(X)                                                                           \
+    X(LAUNCHES, launches, "launches")                                                        \
+    X(REGISTERS, registers, "registers for each thread")                                     \
+    X(SPILL_BYTES, spill_bytes, "bytes spilled from registers")                              \
+    X(SHARED_BYTES, shared_bytes, "shared bytes for each block")                             \
+    X(OCCUPANCY, occupancy, "theoretical occupancy")                                         \
+    X(INSTRUCTIONS, instructions, "warp instructions")                                       \
+    X(GLOBAL_LOADS, global_loads, "global load requests")                                    \
+    X(GLOBAL_STORES, global_stores, "global store requests")                                 \
+    X(SECTORS_PER_LOAD, sectors_per_load, "sectors per global load")                         \
+    X(SECTORS_PER_STORE, sectors_per_store, "sectors per global store")                      \
+    X(SHARED_LOADS, shared_loads, "shared load requests")                                    \
+    X(SHARED_STORES, shared_stores, "shared store requests")                                 \
+    X(CONSTANT_LOADS, constant_loads, "constant load requests")                              \
+    X(BANK_CONFLICTS, bank_conflicts, "shared bank conflicts")                               \
+    X(BRANCHES, branches, "conditional branches")                                            \
+    X(DIVERGENT_BRANCHES, divergent_branches, "divergent branches")                          \
+    X(ATOMICS, atomics, "atomic operations")                                                 \
+    X(GLOBAL_ATOMICS, global_atomics, "atomic operations on global memory")                  \
+    X(BARRIERS, barriers, "barriers")                                                        \
+    X(SHUFFLES, shuffles, "warp shuffles")                                                   \
+    X(VOTES, votes, "warp votes")                                                            \
+    X(IDLE_LANES, idle_lanes, "share of lanes idle")                                         \
+    X(THREAD_ACCESSES, thread_accesses, "elements that the busiest thread reads and writes") \
+    X(THREAD_SHARE, thread_share, "the busiest thread's share of all reads and writes")      \
+    X(BLOCK_SHARE, block_share, "the busiest block's share of all reads and writes")         \
+    X(WRITERS_PER_ELEMENT, writers_per_element, "most threads that store to one element")
 
 enum metric {
 #define X(constant, name, label) METRIC_##constant,

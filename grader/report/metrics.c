@@ -7,7 +7,8 @@
 
 static const char *figure(struct arena *arena, enum metric metric, double value)
 {
-    if (metric == METRIC_OCCUPANCY || metric == METRIC_IDLE_LANES)
+    if (metric == METRIC_OCCUPANCY || metric == METRIC_IDLE_LANES || metric == METRIC_THREAD_SHARE ||
+        metric == METRIC_BLOCK_SHARE)
         return arena_printf(arena, "%.3g (%.0f%%)", round(value * 1000) / 1000, 100 * value);
     return arena_printf(arena, value == floor(value) ? "%.0f" : "%.2f", value);
 }

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -88,16 +89,17 @@ bool memory_reserves(const struct device_memory *memory, uint64_t address)
     return region_at(memory, address) != REGION_REGISTERED;
 }
 
+// The size is within the capacity, so a failure is this machine's and not the program's.
 static unsigned char *map_private(uint64_t size)
 {
-    if (size < LARGE)
-        return calloc(1, size);
-    void *bytes =
-        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (bytes == MAP_FAILED)
-        return NULL;
+    void *bytes = size < LARGE ? calloc(1, size)
+                               : mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!bytes || bytes == MAP_FAILED)
+        error_out_of_memory();
     // Page faults would otherwise cost more than the kernel that fills the buffer.
-    madvise(bytes, size, MADV_HUGEPAGE);
+    if (size >= LARGE)
+        madvise(bytes, size, MADV_HUGEPAGE);
     return bytes;
 }
 
@@ -288,9 +290,8 @@ struct allocation *memory_allocate(struct device_memory *memory, enum allocation
 
     allocation->bytes =
         shared ? memory->file_bytes + (allocation->base - region->base) : map_private(allocation->reach);
-    if (!allocation->bytes)
-        return NULL;
-    if (shared && (size < LARGE || madvise(allocation->bytes, roundup(size, MEMORY_PAGE), MADV_REMOVE) != 0))
+    if (shared && (!allocation->own_pages ||
+                   madvise(allocation->bytes, roundup(allocation->reach, MEMORY_PAGE), MADV_REMOVE) != 0))
         memset(allocation->bytes, 0, allocation->reach);
     if (on_heap)
         record.before = record.after = record.span;
@@ -320,8 +321,6 @@ struct allocation *memory_register(struct device_memory *memory, uint64_t base, 
         .after = roundup(base + size, 4 * KIB) - base,
     };
     record.allocation.bytes = map_private(size);
-    if (!record.allocation.bytes)
-        return NULL;
     memory->used += charge_for(ALLOCATION_PINNED, size);
     return insert(memory, region, record);
 }
@@ -374,6 +373,17 @@ struct allocation *memory_nearest(struct device_memory *memory, uint64_t address
     if (past <= farthest && past / 8 <= ahead)
         return lower;
     return ahead <= farthest ? upper : NULL;
+}
+
+// A page of the shared file is a hole until its first use, in either process.
+uint64_t memory_next_touched(const struct device_memory *memory, const struct allocation *allocation,
+                             uint64_t offset)
+{
+    uint64_t start = allocation->base - MEMORY_SHARED_BASE;
+    off_t data = lseek(memory->file.descriptor, (off_t)(start + offset), SEEK_DATA);
+    if (data < 0)
+        return errno == ENXIO ? allocation->size : offset;
+    return MIN(((uint64_t)data - start) / MEMORY_PAGE * MEMORY_PAGE, allocation->size);
 }
 
 bool memory_tolerates(struct device_memory *memory, uint64_t address)

@@ -45,6 +45,7 @@ struct allocation {
     void *shadow;         /* the watchers' own */
     uint64_t size;        /* as asked for */
     uint64_t reach; /* size and slack: what a kernel can touch with no error. 0 when the bytes are gone */
+    uint64_t pitch, row_bytes; // from cudaMallocPitch or cudaMalloc3D; else 0
     enum allocation_kind kind;
     bool freed;
     const char *name;  /* a variable's, mangled; else NULL */
@@ -80,6 +81,11 @@ struct allocation *memory_nearest(struct device_memory *memory, uint64_t address
 /* Whether a GPU would let a kernel touch an address outside every allocation, such as one just before a
  * buffer. The executor then reads zeros and drops writes. */
 bool memory_tolerates(struct device_memory *memory, uint64_t address);
+
+// For managed or pinned memory with `own_pages`: the offset of the first MEMORY_PAGE at or after `offset`
+// that anyone has read or written, or the allocation's size if there is none.
+uint64_t memory_next_touched(const struct device_memory *memory, const struct allocation *allocation,
+                             uint64_t offset);
 
 // The rest is the server's.
 

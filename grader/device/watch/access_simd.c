@@ -2,6 +2,7 @@
 // horizon clears every mark that it meets. Any other lane goes the long way, so nothing is decided here.
 #include "device/exec/vector.h"
 #include "device/watch/bits.h"
+#include "device/watch/buffers.h"
 #include "device/watch/race.h"
 
 enum {
@@ -345,6 +346,8 @@ __attribute__((noinline)) static void record_global_store(struct watch_block *bl
 bool SIMD_NAME(watch_quick_load)(struct watch_block *block, const struct access *access, struct taint *loaded)
 {
     struct shadow *shadow = shadow_of(block, access);
+    if (shadow->has_padding)
+        buffers_check_padding(block, access);
     if (access->order != ORDER_PLAIN || shadow->judged_in != block->gate.operation ||
         (shadow->defined.missing && !is_all_defined(&shadow->defined, access)))
         return watch_check_load(block, access, loaded);
@@ -363,6 +366,8 @@ bool SIMD_NAME(watch_quick_load)(struct watch_block *block, const struct access 
 void SIMD_NAME(watch_quick_store)(struct watch_block *block, const struct access *access)
 {
     struct shadow *shadow = shadow_of(block, access);
+    if (shadow->has_padding)
+        buffers_check_padding(block, access);
     if (access->taint || (shadow->defined.missing && !define_all(&shadow->defined, access)))
         watch_check_store(block, access);
     else if (access->allocation)

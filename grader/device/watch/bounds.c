@@ -1,5 +1,6 @@
 // Accesses that the executor found to be outside their memory, misaligned or stale.
 #include "base/text.h"
+#include "device/watch/code.h"
 #include "device/watch/suspects.h"
 #include "device/watch/words.h"
 
@@ -9,6 +10,10 @@
 #define NEAR_NULL (UINT64_C(1) << 22)
 // How far past an argument an address may be, and still be put down to it.
 #define NEAR_ARGUMENT (UINT64_C(1) << 32)
+
+// An unsigned index this little below 2^32 is a negative number.
+#define NEAR_WRAP (INT64_C(1) << 20)
+#define WRAP (INT64_C(1) << 32)
 
 static bool is_device_address(uint64_t address)
 {
@@ -39,31 +44,46 @@ static enum finding_kind kind_of(const struct bad_access *bad)
     return FINDING_OUT_OF_BOUNDS;
 }
 
-static const char *remedy_for_overrun(const struct bad_access *bad)
+// The negative index that an unsigned one stands for, or 0.
+static int64_t wrapped_index(int64_t offset, uint32_t size)
+{
+    int64_t index = offset / MAX(size, 1);
+    return index >= WRAP - NEAR_WRAP && index < WRAP ? index - WRAP : 0;
+}
+
+static const char *remedy_for_overrun(const struct bad_access *bad, bool follows_condition)
 {
     if (bad->variable && bad->variable->is_dynamic)
         return "The size of an extern __shared__ array is the third number in <<<blocks, threads, bytes>>>. "
-               "Pass "
-               "the count of elements times sizeof(element), and keep every index below that count.";
+               "Pass the count of elements times sizeof(element), and keep every index below that count.";
+    if (wrapped_index(bad->offset, bad->size))
+        return "threadIdx and blockIdx are unsigned, so threadIdx.x - 1 is never negative, and a test for >= "
+               "0 always holds. Put the index in an int first, or test threadIdx.x > 0.";
     if (bad->offset < 0)
         return "The index is negative. Treat the first elements apart, as in if (i > 0), and check that the "
-               "index "
-               "does not overflow.";
+               "index does not overflow.";
     if (bad->variable)
         return "Make the array large enough for every thread of the block and any border, or keep the "
-               "threads at "
-               "the edge from going past it.";
+               "threads at the edge from going past it.";
     if (!bad->allocation || bad->allocation->name)
         return "Keep the index below the array's length: the last element is length - 1.";
-    return "A grid often has more threads than there are elements, so guard the access, as in if (i < n). "
-           "Also "
-           "check that the buffer's size was given in bytes: n * sizeof(element).";
+    if (bad->allocation->pitch)
+        return REMEDY_FOR_PITCH;
+    if (!follows_condition)
+        return "A grid often has more threads than there are elements, so guard the access, as in if (i < "
+               "n). Also check that the buffer's size was given in bytes: n * sizeof(element).";
+    if ((uint64_t)bad->offset == bad->extent)
+        return "This is one past the end, so the condition before it needs <, not <=. If it has that, check "
+               "that it tests this very index against this buffer's length, and that the buffer's size was "
+               "given in bytes: n * sizeof(element).";
+    return "The conditions before it let this index through. Check how it is computed, that it is tested "
+           "against this buffer's length, and that the buffer's size was given in bytes: n * "
+           "sizeof(element).";
 }
 
 static const char *describe_overrun(struct arena *arena, const struct bad_access *bad,
                                     struct log_entry *entry)
 {
-    entry->remedy = remedy_for_overrun(bad);
     const char *verb = words_verb(bad->kind);
     if (bad->space == PTX_LOCAL)
         return arena_printf(arena,
@@ -81,6 +101,9 @@ static const char *describe_overrun(struct arena *arena, const struct bad_access
     const char *part =
         whole ? arena_printf(arena, "element %" PRId64, bad->offset / size)
               : arena_printf(arena, "bytes %" PRId64 " to %" PRId64, bad->offset, bad->offset + size - 1);
+    if (whole && wrapped_index(bad->offset, bad->size))
+        part = arena_printf(arena, "%s, which is %" PRId64 " wrapped round,", part,
+                            wrapped_index(bad->offset, bad->size));
     uint64_t length = whole ? bad->extent / (uint64_t)size : bad->extent;
     const char *unit = whole ? "element" : "byte";
     if (target.symbol)
@@ -129,26 +152,79 @@ static const char *describe_misaligned(struct arena *arena, const struct bad_acc
         verb, bad->size, bad->offset, target.noun, name, bad->size);
 }
 
-// The argument, from 1, that the address most likely came from; or 0.
-static uint32_t argument_behind(const struct watch_launch *launch, uint64_t address)
+// The device's own memory at an argument, or NULL.
+static const struct allocation *allocation_at(const struct watch_launch *launch, uint64_t address)
 {
-    uint32_t best = 0;
-    uint64_t least = NEAR_ARGUMENT, value;
-    for (uint32_t i = 0; i < MOST_ARGUMENTS; i++) {
-        if (!words_argument(launch, i, &value))
-            continue;
-        // A small number is a count, not a pointer.
-        if ((value == 0 || value >= NEAR_NULL) && address - value < least &&
-            (value == 0) == (address < NEAR_NULL)) {
-            least = address - value;
-            best = i + 1;
+    return launch->watch->config.memory ? memory_find(launch->watch->config.memory, address) : NULL;
+}
+
+// The argument, from 1, that a null or host address came from; or 0. The line's first access through such an
+// argument is the one that faults. Inside a function that was not inlined, only one argument may be near.
+static uint32_t argument_behind(const struct watch_launch *launch, const struct site_accesses *accesses,
+                                uint64_t address)
+{
+    for (size_t access = 0; access < MAX(accesses->count, 1); access++) {
+        uint32_t found = 0, count = 0;
+        uint64_t value;
+        for (uint32_t i = 0; i < MOST_ARGUMENTS; i++) {
+            if ((accesses->count && !(accesses->arguments[access] >> i & 1)) ||
+                !words_argument(launch, i, &value))
+                continue;
+            // A small number is a count, not a pointer.
+            if ((value == 0 || value >= NEAR_NULL) && address - value < NEAR_ARGUMENT &&
+                (value == 0) == (address < NEAR_NULL) && !allocation_at(launch, value)) {
+                found = i + 1;
+                count++;
+            }
         }
+        if (count)
+            return count == 1 ? found : 0;
     }
-    return best;
+    return 0;
+}
+
+static bool is_near(const struct allocation *allocation, const struct bad_access *bad)
+{
+    uint64_t margin = 4 * allocation->size + 4 * MIB, offset = bad->address - allocation->base;
+    return offset + margin < allocation->size + 2 * margin || wrapped_index((int64_t)offset, bad->size);
+}
+
+// The executor names the buffer nearest to a stray address, which far from all of them is only a guess. The
+// code tells which buffers the line uses.
+static const struct allocation *intended_buffer(const struct watch_launch *launch,
+                                                const struct site_accesses *accesses,
+                                                const struct bad_access *bad)
+{
+    uint64_t arguments = accesses->count ? 0 : UNTRACED, value;
+    for (size_t i = 0; i < accesses->count; i++)
+        arguments |= accesses->arguments[i];
+    const struct allocation *only = NULL, *nearest = bad->allocation && is_near(bad->allocation, bad)
+                                                         ? bad->allocation
+                                                         : NULL;
+    bool is_certain = !(arguments & UNTRACED), uses_nearest = !is_certain, is_one = true;
+    for (uint32_t i = 0; i < MOST_ARGUMENTS; i++) {
+        if (!(arguments >> i & 1) || !words_argument(launch, i, &value) || (value && value < NEAR_NULL))
+            continue;
+        const struct allocation *allocation = allocation_at(launch, value);
+        is_certain &= allocation != NULL;
+        uses_nearest |= !allocation || allocation == nearest;
+        is_one &= !only || only == allocation;
+        only = allocation;
+    }
+    return nearest && uses_nearest ? nearest : is_certain && is_one ? only : NULL;
+}
+
+static void blame_buffer(struct bad_access *bad, const struct allocation *allocation)
+{
+    bad->allocation = allocation;
+    bad->problem = !allocation ? BAD_WILD : allocation->freed ? BAD_FREED : BAD_OUT_OF_BOUNDS;
+    bad->offset = allocation ? (int64_t)(bad->address - allocation->base) : 0;
+    bad->extent = allocation ? allocation->size : 0;
 }
 
 static const char *describe_wild(struct arena *arena, const struct watch_block *block,
-                                 const struct bad_access *bad, struct log_entry *entry)
+                                 const struct site_accesses *accesses, const struct bad_access *bad,
+                                 struct log_entry *entry)
 {
     const char *verb = words_verb(bad->kind);
     if (entry->kind == FINDING_OUT_OF_BOUNDS) {
@@ -156,12 +232,32 @@ static const char *describe_wild(struct arena *arena, const struct watch_block *
         return arena_printf(arena, "%s the address 0x%" PRIx64 ", far outside every buffer.", verb,
                             bad->address);
     }
-    uint32_t argument = argument_behind(block->launch, bad->address);
+    uint32_t argument = argument_behind(block->launch, accesses, bad->address);
+    const struct launch_facts *facts = &block->launch->facts;
     entry->other.call = block->launch->operation.call;
     entry->other_label = "launched here";
     const char *source =
         argument ? arena_printf(arena, " It comes from argument %u of the launch at line {other}.", argument)
                  : "";
+    if (bad->address < NEAR_NULL && facts->failed_allocation) {
+        entry->other.call = facts->failed_allocation;
+        entry->other_label = "failed here";
+        entry->remedy =
+            facts->failed_bytes >> 63
+                ? "That size is a negative number: a product of ints has overflowed. Compute it as a size_t, "
+                  "as in (size_t)n * n * sizeof(element), and check what cudaMalloc returns."
+                : "Ask for less memory, and check what cudaMalloc returns.";
+        return arena_printf(arena,
+                            "%s through a null pointer. The allocation of %" PRIu64
+                            " bytes at line {other} had failed.",
+                            verb, facts->failed_bytes);
+    }
+    if (argument && facts->host_variable && bad->address >= NEAR_NULL) {
+        entry->remedy = "In host code, the name of such a variable is not its address on the device. Use it "
+                        "by name inside the kernel, or get its address with cudaGetSymbolAddress.";
+        return arena_printf(arena, "%s through the host's address for the device variable %s.%s", verb,
+                            words_variable(arena, facts->host_variable), source);
+    }
     if (bad->address < NEAR_NULL) {
         entry->remedy =
             "Give the pointer a buffer with cudaMalloc(&pointer, bytes) before the launch, and check that "
@@ -192,17 +288,19 @@ static const char *describe_printf(const struct bad_access *bad, struct log_entr
 // What the thread does, as the rest of a sentence that names it. This also fills in the remedy and the other
 // place.
 static const char *describe(struct arena *arena, const struct watch_block *block,
-                            const struct bad_access *bad, struct log_entry *entry)
+                            const struct site_accesses *accesses, const struct bad_access *bad,
+                            struct log_entry *entry)
 {
     switch (bad->problem) {
     case BAD_OUT_OF_BOUNDS:
+        entry->remedy = remedy_for_overrun(bad, accesses->follows_condition);
         return describe_overrun(arena, bad, entry);
     case BAD_FREED:
         return describe_freed(arena, bad, entry);
     case BAD_MISALIGNED:
         return describe_misaligned(arena, bad, entry);
     case BAD_WILD:
-        return describe_wild(arena, block, bad, entry);
+        return describe_wild(arena, block, accesses, bad, entry);
     case BAD_PRINTF:
         return describe_printf(bad, entry);
     case BAD_READ_ONLY:
@@ -220,8 +318,9 @@ static const char *describe(struct arena *arena, const struct watch_block *block
         return "runs out of stack.";
     case BAD_CALL:
         entry->remedy =
-            "Take a __device__ function's address, or make an object with virtual functions, in device code. "
-            "The host can fetch such an address from a __device__ variable, with cudaMemcpyFromSymbol.";
+            "Take a __device__ function's address, or make an object with virtual functions, in device code: "
+            "an object that is copied from the host still points at the host's functions. The host can fetch "
+            "a function's address from a __device__ variable, with cudaMemcpyFromSymbol.";
         return bad->address ? "calls through a pointer that is not to a device function."
                             : "calls through a null pointer.";
     case BAD_TRAP:
@@ -244,12 +343,21 @@ void watch_bad_access(struct watch_block *block, const struct bad_access *access
         return;
     suspects_log(watch->suspects, access->faults ? LOG_AT_LAUNCH_END : LOG_AT_BARRIER);
 
+    struct bad_access bad = *access;
+    struct site_accesses accesses = code_accesses_at(block->launch, bad.site, bad.kind);
+    if (bad.space == PTX_GLOBAL &&
+        (bad.problem == BAD_OUT_OF_BOUNDS || bad.problem == BAD_FREED || bad.problem == BAD_WILD))
+        blame_buffer(&bad, intended_buffer(block->launch, &accesses, &bad));
+    // A guess that was wrong must not decide the kind.
+    if (bad.allocation != access->allocation)
+        entry.kind = bad.allocation ? kind_of(&bad) : FINDING_OUT_OF_BOUNDS;
+
     struct arena *arena = arena_new();
     const struct operation *launch = &block->launch->operation;
-    const char *deed = describe(arena, block, access, &entry);
-    entry.message = words_sentence(
-        arena, "%s %s%s", words_thread(arena, launch, block->number, access->thread), deed,
-        words_arguments(arena, launch, words_find_arguments(block->launch, access->allocation)));
+    const char *deed = describe(arena, block, &accesses, &bad, &entry);
+    entry.message =
+        words_sentence(arena, "%s %s%s", words_thread(arena, launch, block->number, bad.thread), deed,
+                       words_arguments(arena, launch, words_find_arguments(block->launch, bad.allocation)));
     finding_log_add(watch->config.log, &entry);
     arena_free(arena);
 }

@@ -1,5 +1,6 @@
 // Barriers and the other ways in which threads meet, and kernels that hang or give up.
 #include "base/text.h"
+#include "device/watch/code.h"
 #include "device/watch/metrics.h"
 #include "device/watch/suspects.h"
 #include "device/watch/words.h"
@@ -21,15 +22,8 @@ static void report_divergence(struct watch_block *block, const struct barrier_ar
     struct log_entry entry = words_entry(block, FINDING_BARRIER_DIVERGENCE, inner->site, first_thread(inner));
     // The compiler may have copied one barrier.
     entry.advice = inner->site == outer->site && !(inner->statement && outer->statement);
-    if (!entry.advice) {
-        // From here on the threads are out of step at every barrier.
-        if (block->launch->diverged && block->launch->diverged_at != inner->site)
-            return;
-        block->launch->diverged = true;
-        block->launch->diverged_at = inner->site;
-        suspects_excuse(block->watch->suspects, block->launch->operation.kernel);
-    }
-    if (finding_log_repeat(block->watch->config.log, &entry))
+    if ((!entry.advice && !suspects_blame_barrier(block->launch, inner->site)) ||
+        finding_log_repeat(block->watch->config.log, &entry))
         return;
 
     struct arena *arena = arena_new();
@@ -39,9 +33,7 @@ static void report_divergence(struct watch_block *block, const struct barrier_ar
         arena, "%s waits at this barrier, while %s waits at %s.",
         thread_words(arena, block, first_thread(inner)), thread_words(arena, block, first_thread(outer)),
         inner->site == outer->site ? "another call of it" : "the one at line {other}");
-    entry.remedy =
-        "All threads of a block must reach the same __syncthreads(). Move it out of the if, or out of the "
-        "loop whose count differs between threads, and keep the condition around the work alone.";
+    entry.remedy = REMEDY_FOR_BARRIER;
     finding_log_add(block->watch->config.log, &entry);
     arena_free(arena);
 }
@@ -76,6 +68,8 @@ void watch_barrier(struct watch_block *block, const struct barrier_arrival *arri
     if (!watch->config.findings)
         return;
     check_divergence(block, arrivals, count, whole_block);
+    if (whole_block)
+        skipped_barriers_check(block, arrivals, count);
     suspects_log(watch->suspects, LOG_AT_BARRIER);
     order_barrier(block, arrivals, count, whole_block);
 }
@@ -86,6 +80,27 @@ void watch_warp_sync(struct watch_block *block, uint32_t warp, lane_mask mask, u
     (void)site;
     if (block->watch->config.findings)
         order_warp_sync(block, warp, mask, orders_memory);
+}
+
+void watch_unnamed_lanes(struct watch_block *block, uint32_t warp, lane_mask lanes, lane_mask named,
+                         uint32_t site)
+{
+    if (!block->watch->config.findings)
+        return;
+    uint32_t thread = warp * WARP_LANES + lanes_first(lanes);
+    struct log_entry entry = words_entry(block, FINDING_WARP_MASK, site, thread);
+    entry.count = lanes_count(lanes);
+    block->watch->has_unnamed_lanes = true;
+    if (finding_log_repeat(block->watch->config.log, &entry))
+        return;
+    struct arena *arena = block->watch->arena;
+    entry.message = words_sentence(arena,
+                                   "%s calls a warp function with the mask 0x%08x, which leaves out its own "
+                                   "lane, %u. What happens then is undefined.",
+                                   thread_words(arena, block, thread), named, lanes_first(lanes));
+    entry.remedy = "The mask has a bit for each lane that makes the call. For a whole warp it is 0xffffffff, "
+                   "with eight f's.";
+    finding_log_add(block->watch->config.log, &entry);
 }
 
 void watch_fence(struct watch_block *block, uint32_t warp, lane_mask mask, enum access_order order,

@@ -1,9 +1,9 @@
 #include "device/watch/happens_before.h"
 
+#include "device/watch/bits.h"
 #include "device/watch/state.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum {
     FLAG_SLOTS = 1 << 16,    // flags that share a slot order more than they should
@@ -256,12 +256,12 @@ static void publish(struct watch_block *block, uint32_t warp_index, lane_mask la
     keep_release(block, &release);
 }
 
-static struct knowledge *flag_at(const struct watch_block *block, const struct access *access, unsigned lane)
+static size_t flag_slot(const struct watch_block *block, const struct access *access, unsigned lane)
 {
     uint64_t base = access->allocation ? access->allocation->base : block->order.began << 20;
     // Accesses of different widths to one flag must agree.
     uint64_t word = (base + access_offset(access, lane)) / 4;
-    return &block->watch->flags[(word * UINT64_C(0x9e3779b97f4a7c15) >> 32) % FLAG_SLOTS];
+    return (word * UINT64_C(0x9e3779b97f4a7c15) >> 32) % FLAG_SLOTS;
 }
 
 void order_release(struct watch_block *block, const struct access *access)
@@ -278,7 +278,7 @@ void order_release(struct watch_block *block, const struct access *access)
         publish(block, access->warp, lanes);
     EACH_LANE_IN(lane, lanes)
     {
-        struct knowledge *flag = flag_at(block, access, lane);
+        struct knowledge *flag = &watch->flags[flag_slot(block, access, lane)];
         learn(flag, knowledge_of(order, access->warp * WARP_LANES + lane));
         if (fenced)
             learn(flag, (struct knowledge){.acquired = watch->time,
@@ -286,16 +286,40 @@ void order_release(struct watch_block *block, const struct access *access)
     }
 }
 
-void order_acquire(struct watch_block *block, const struct access *access)
+void order_begin_launch(struct watch *watch)
 {
+    if (!tracks_are_one(watch->tracks))
+        return;
+    free(watch->polled_flags);
+    watch->polled_flags = NULL;
+}
+
+bool order_is_polled(const struct watch_block *block, const struct access *access)
+{
+    EACH_LANE_IN(lane, block->watch->polled_flags ? access->mask : 0)
+    {
+        size_t slot = flag_slot(block, access, lane);
+        if (bits_any(block->watch->polled_flags, slot, slot + 1))
+            return true;
+    }
+    return false;
+}
+
+void order_acquire(struct watch_block *block, const struct access *access, bool is_data)
+{
+    struct watch *watch = block->watch;
     struct block_order *order = &block->order;
+    if (!watch->polled_flags)
+        watch->polled_flags = watch_allocate(bits_words(FLAG_SLOTS), sizeof *watch->polled_flags);
     if (!order->threads)
         order->threads = watch_allocate(thread_room(block), sizeof *order->threads);
     order->has_polled = true;
     uint64_t now = ++block->watch->time;
     EACH_LANE_IN(lane, access->mask)
     {
-        struct knowledge learnt = block->watch->flags ? *flag_at(block, access, lane) : (struct knowledge){0};
+        size_t slot = flag_slot(block, access, lane);
+        watch->polled_flags[slot / 64] |= (uint64_t)!is_data << slot % 64;
+        struct knowledge learnt = watch->flags ? watch->flags[slot] : (struct knowledge){0};
         learnt.polled = now;
         learn(&order->threads[access->warp * WARP_LANES + lane], learnt);
         learn(&order->best, learnt);
@@ -346,9 +370,10 @@ enum ordering order_between(struct watch_block *block, const struct visit *earli
 {
     const struct block_order *order = &block->order;
     struct knowledge knowledge = knowledge_of(order, thread);
+    bool same_block = earlier->operation == block->gate.operation && earlier->block == block->number;
     // All threads agree on the order of the writes to a flag, so one that has read it comes after those.
-    bool wrote_flag = earlier->flags & VISIT_WRITES &&
-                      earlier->flags & (writes ? VISIT_STRONG | VISIT_FENCED : VISIT_STRONG);
+    uint32_t flags = order_flags_seen(earlier->flags, same_block);
+    bool wrote_flag = flags & VISIT_WRITES && flags & (writes ? VISIT_STRONG | VISIT_FENCED : VISIT_STRONG);
     if (wrote_flag && earlier->time < knowledge.polled)
         return ORDERED;
 
@@ -359,7 +384,6 @@ enum ordering order_between(struct watch_block *block, const struct visit *earli
         return ordered ? ORDERED : UNORDERED;
     }
 
-    bool same_block = earlier->block == block->number;
     uint32_t warp = thread / WARP_LANES, earlier_warp = earlier_thread / WARP_LANES;
     bool same_warp = same_block && warp == earlier_warp;
     if (same_block && (thread == earlier_thread || order->warps.all > earlier->time))

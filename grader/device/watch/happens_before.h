@@ -70,11 +70,20 @@ void order_warp_sync(struct watch_block *block, uint32_t warp, lane_mask mask, b
 void order_fence(struct watch_block *block, uint32_t warp, enum access_scope scope);
 // The access writes to a flag, or reads one.
 void order_release(struct watch_block *block, const struct access *access);
-void order_acquire(struct watch_block *block, const struct access *access);
+void order_acquire(struct watch_block *block, const struct access *access, bool is_data);
+// Whether some thread of this launch has waited on a word that the access reads.
+bool order_is_polled(const struct watch_block *block, const struct access *access);
+void order_begin_launch(struct watch *watch);
 
 static inline bool order_has_fenced(const struct block_order *order)
 {
     return order->fenced[REACH_BLOCK] > order->began;
+}
+
+// The flags of a visit as another thread sees them. A fence of block scope means nothing to other blocks.
+static inline uint32_t order_flags_seen(uint32_t flags, bool same_block)
+{
+    return same_block || flags & VISIT_FENCED_FAR ? flags : flags & ~(uint32_t)VISIT_FENCED;
 }
 
 // How a visit by `earlier_thread` stands to what `thread` of this block does now.

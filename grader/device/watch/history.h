@@ -39,6 +39,8 @@ enum visit_flag {
     VISIT_SWAP = 1 << 8,        // atomicCAS or atomicExch
     VISIT_POLLS = 1 << 9,       // learns what other threads have done: volatile or strong, with a used result
     VISIT_TRANSFER = 1 << 10,   // a copy or a memset; `site` is then its call
+    VISIT_FENCED_FAR = 1 << 11, // the fence before it reaches other blocks too
+    VISIT_DATA = 1 << 12,       // a volatile load that no thread waits on, so it is no flag's
 };
 
 struct visit {

@@ -123,6 +123,12 @@ static void send_finding(struct finding_log *log, struct logged *logged)
         json_object_set_new(json, "block", triple_to_json(entry->block));
         json_object_set_new(json, "thread", triple_to_json(entry->thread));
     }
+    if (entry->has_other_thread) {
+        json_object_set_new(json, "other_block", triple_to_json(entry->other_block));
+        json_object_set_new(json, "other_thread", triple_to_json(entry->other_thread));
+    }
+    if (entry->launch)
+        json_object_set_new(json, "launch", json_integer(entry->launch));
     json_object_set_new(json, "count", json_integer((json_int_t)entry->count));
     finding_log_send(log, FRAME_FINDING, json);
     logged->sent_count = entry->count;
@@ -165,6 +171,14 @@ void finding_log_add(struct finding_log *log, const struct log_entry *entry)
 bool finding_log_has(const struct finding_log *log, enum finding_kind kind)
 {
     return log->lists[kind][false].count > 0;
+}
+
+bool finding_log_is_clean(const struct finding_log *log)
+{
+    for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if (finding_log_has(log, kind))
+            return false;
+    return true;
 }
 
 void finding_log_flush(struct finding_log *log)

@@ -34,8 +34,9 @@ struct log_entry {
     struct code_location other;
     const char *other_label; // "allocated here"
     const char *kernel;      // as the student wrote it, or NULL
-    bool has_thread;
-    uint32_t block[3], thread[3];
+    uint32_t launch;         // its number, or 0
+    bool has_thread, has_other_thread;
+    uint32_t block[3], thread[3], other_block[3], other_thread[3];
     uint64_t count; // 0 means 1
 };
 
@@ -60,6 +61,8 @@ void finding_log_add(struct finding_log *log, const struct log_entry *entry);
 bool finding_log_repeat(struct finding_log *log, const struct log_entry *entry);
 // Whether a finding of this kind that is not advice has been added, so that its effects can be left out.
 bool finding_log_has(const struct finding_log *log, enum finding_kind kind);
+// Whether there is only advice so far.
+bool finding_log_is_clean(const struct finding_log *log);
 // Sends the counts that have changed. Call it before FRAME_STOP, FRAME_CRASH and FRAME_END.
 void finding_log_flush(struct finding_log *log);
 

@@ -1,9 +1,9 @@
 #include "device/watch/metrics.h"
 
+#include "device/watch/spread.h"
 #include "model/metrics.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 enum {
     SECTOR_BYTES = 32,
@@ -34,6 +34,7 @@ struct kernel_counters {
     uint64_t launches, barriers;
     struct launch_facts worst;
     struct launch_counts totals;
+    struct spread spread;
 };
 
 struct kernel_counters *metrics_new(void)
@@ -81,6 +82,21 @@ void metrics_totals(struct watched_kernel *kernel, const struct launch_counts *c
     totals->constant_loads += counts->constant_loads;
     totals->shuffles += counts->shuffles;
     totals->votes += counts->votes;
+}
+
+void metrics_end_launch(struct watch_launch *launch)
+{
+    spread_end_launch(launch, &launch->kernel->counters->spread);
+}
+
+void metrics_end_block(struct watch_block *block)
+{
+    spread_end_block(block);
+}
+
+void watch_constant_load(struct watch_block *block, const struct access *access)
+{
+    (void)block, (void)access;
 }
 
 void metrics_barrier(struct watched_kernel *kernel)
@@ -147,9 +163,10 @@ static unsigned bank_conflicts(const struct access *access)
     return conflicts;
 }
 
-void metrics_access(struct watched_kernel *kernel, const struct access *access)
+void metrics_access(struct watch_block *block, const struct access *access)
 {
-    uint64_t *line = line_of(kernel->counters, access->site);
+    spread_access(block, access);
+    uint64_t *line = line_of(block->launch->kernel->counters, access->site);
     bool loads = access->kind == ACCESS_LOAD;
     if (access->kind == ACCESS_ATOMIC) {
         line[access->allocation ? TALLY_GLOBAL_ATOMICS : TALLY_SHARED_ATOMICS] += lanes_count(access->mask);
@@ -204,6 +221,10 @@ static json_t *values_to_json(const struct kernel_counters *counters)
         [METRIC_SHUFFLES] = (double)totals->shuffles,
         [METRIC_VOTES] = (double)totals->votes,
         [METRIC_IDLE_LANES] = ratio(lane_slots - totals->lane_instructions, lane_slots),
+        [METRIC_THREAD_ACCESSES] = (double)counters->spread.by_thread,
+        [METRIC_THREAD_SHARE] = ratio(counters->spread.by_thread, counters->spread.accesses),
+        [METRIC_BLOCK_SHARE] = ratio(counters->spread.by_block, counters->spread.accesses),
+        [METRIC_WRITERS_PER_ELEMENT] = (double)counters->spread.writers,
     };
     uint64_t sums[TALLY_COUNT] = {0};
     for (size_t site = 0; site < counters->line_count; site++)

@@ -10,7 +10,9 @@ void metrics_free(struct kernel_counters *counters);
 
 void metrics_launch(struct watched_kernel *kernel, const struct launch_facts *facts);
 void metrics_totals(struct watched_kernel *kernel, const struct launch_counts *counts);
-void metrics_access(struct watched_kernel *kernel, const struct access *access);
+void metrics_end_launch(struct watch_launch *launch);
+void metrics_end_block(struct watch_block *block);
+void metrics_access(struct watch_block *block, const struct access *access);
 void metrics_barrier(struct watched_kernel *kernel);
 void metrics_divergent_branch(struct watched_kernel *kernel, uint32_t site);
 void metrics_send(const struct watched_kernel *kernel, struct finding_log *log);

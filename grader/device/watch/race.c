@@ -2,7 +2,9 @@
 // The exceptions, for equal stores and for flags, are all in is_harmless and doubt_about.
 #include "device/watch/race.h"
 
+#include "device/watch/code.h"
 #include "device/watch/suspects.h"
+#include "device/watch/undefined.h"
 
 // An access, as it is being compared with the history.
 struct probe {
@@ -42,10 +44,14 @@ static uint32_t flags_of(const struct watch_block *block, const struct access *a
     if (access->order >= ORDER_RELAXED || access->kind == ACCESS_ATOMIC)
         flags |= VISIT_STRONG | (access->scope == SCOPE_BLOCK && access->allocation ? VISIT_BLOCK_SCOPE : 0);
 
+    if (access->kind == ACCESS_LOAD && access->order == ORDER_VOLATILE &&
+        code_reads_data(block->watch, access->site) && !order_is_polled(block, access))
+        flags |= VISIT_DATA;
     if (access->kind == ACCESS_LOAD)
         return flags | (access->order == ORDER_PLAIN ? 0 : VISIT_POLLS);
     if (access->kind == ACCESS_STORE)
-        return flags | (order_has_fenced(&block->order) ? VISIT_FENCED : 0);
+        return flags | (order_has_fenced(&block->order) ? VISIT_FENCED : 0) |
+               (block->order.fenced[REACH_DEVICE] > block->order.began ? VISIT_FENCED_FAR : 0);
     bool acquires = access->order == ORDER_ACQUIRE || access->order == ORDER_ACQUIRE_RELEASE;
     return flags | (acquires || !access->result_unused ? VISIT_POLLS : 0) |
            (access->operation == ATOMIC_BOUND        ? VISIT_BOUND
@@ -65,28 +71,30 @@ static bool is_signal(uint32_t a, uint32_t b)
     if (has_all(a, VISIT_STRONG | VISIT_WRITES) && polls_by_load && b & VISIT_VOLATILE)
         return true;
     bool polls_by_atomic = b & VISIT_POLLS && (b & VISIT_SWAP || a & VISIT_VOLATILE);
-    return a & VISIT_FENCED && (polls_by_load || polls_by_atomic);
+    return a & VISIT_FENCED && !(b & VISIT_DATA) && (polls_by_load || polls_by_atomic);
+}
+
+static bool same_block(const struct probe *probe, const struct visit *earlier)
+{
+    return earlier->operation == probe->block->gate.operation && earlier->block == probe->block->number;
 }
 
 static bool is_harmless(const struct probe *probe, const struct visit *earlier)
 {
-    uint32_t mine = probe->flags, theirs = earlier->flags;
+    bool near = same_block(probe, earlier);
+    uint32_t mine = order_flags_seen(probe->flags, near), theirs = order_flags_seen(earlier->flags, near);
     // Thrust and CUB order their blocks by means that hold on every GPU, though not by the book.
     if (probe->block->launch->operation.from_library && earlier->operation == probe->block->gate.operation &&
         !earlier->site && !probe->access->site)
         return true;
-    if (mine & theirs & VISIT_STRONG) {
-        bool same_block =
-            earlier->operation == probe->block->gate.operation && earlier->block == probe->block->number;
-        return same_block || !((mine | theirs) & VISIT_BLOCK_SCOPE);
-    }
+    if (mine & theirs & VISIT_STRONG)
+        return near || !((mine | theirs) & VISIT_BLOCK_SCOPE);
     return is_signal(mine, theirs) || is_signal(theirs, mine);
 }
 
 static bool same_warp(const struct probe *probe, const struct visit *earlier, mark who)
 {
-    return earlier->operation == probe->block->gate.operation && earlier->block == probe->block->number &&
-           (who & MARK_THREAD) / WARP_LANES == probe->access->warp;
+    return same_block(probe, earlier) && (who & MARK_THREAD) / WARP_LANES == probe->access->warp;
 }
 
 static enum race_doubt doubt_about(const struct probe *probe, const struct visit *earlier, mark who)
@@ -97,8 +105,8 @@ static enum race_doubt doubt_about(const struct probe *probe, const struct visit
         return DOUBT_SAME_VALUE;
 
     uint32_t poll = mine & VISIT_POLLS ? mine : theirs, store = mine & VISIT_POLLS ? theirs : mine;
-    if (has_all(poll, VISIT_POLLS | VISIT_UNIFORM) && has_all(store, VISIT_VOLATILE | VISIT_UNIFORM) &&
-        earlier->site != probe->access->site &&
+    if (has_all(poll, VISIT_POLLS | VISIT_UNIFORM) && !(poll & VISIT_DATA) &&
+        has_all(store, VISIT_VOLATILE | VISIT_UNIFORM) && earlier->site != probe->access->site &&
         (!in_warp || (probe->access->allocation && mine & VISIT_WRITES)))
         return DOUBT_FLAG;
 
@@ -166,6 +174,29 @@ static lane_mask telling_lanes(const struct access *access, lane_mask lanes)
     return 1u << first | 1u << lanes_last(lanes);
 }
 
+static void note_repeated_store(const struct probe *probe, const struct visit *earlier, uint32_t thread)
+{
+    const struct access *access = probe->access;
+    struct repeated_store *repeated = &probe->block->launch->repeated;
+    uint32_t block = probe->block->number;
+    if (earlier->site != access->site || earlier->operation != probe->block->gate.operation ||
+        earlier->block == block)
+        return;
+    if (!repeated->allocation && access->site && !race_is_uniform(access))
+        *repeated = (struct repeated_store){access->allocation,
+                                            access->site,
+                                            access->size,
+                                            thread,
+                                            access_offset(access, probe->lane),
+                                            earlier->block,
+                                            earlier->block,
+                                            1};
+    if (repeated->site == access->site && repeated->last_block != block) {
+        repeated->last_block = block;
+        repeated->block_count++;
+    }
+}
+
 // Returns whether the mark is ordered before this access.
 static bool examine(struct probe *probe, mark who)
 {
@@ -186,6 +217,8 @@ static bool examine(struct probe *probe, mark who)
         has_read(probe))
         race_report_lost_update(probe->block->launch, access->site);
     if (two_stores && stores_the_same(probe, earlier, who)) {
+        if ((who & MARK_THREAD) == thread)
+            note_repeated_store(probe, earlier, thread);
         probe->echoes = true;
         probe->echoes_in_warp = same_warp(probe, earlier, who);
         return false;
@@ -199,7 +232,8 @@ static bool examine(struct probe *probe, mark who)
         .size = access->size,
         .visits = {*earlier, *history_visit(probe->history, probe->visit)},
         .threads = {who & MARK_THREAD, thread},
-
+        .whole_warp =
+            earlier->site == access->site && same_warp(probe, earlier, who) && race_is_uniform(access),
         .doubt = ordering == GATHERED ? DOUBT_SHUFFLE : doubt_about(probe, earlier, who),
     };
     // A race with an atomic may yet be excused, so it must not stand in for another.
@@ -343,9 +377,14 @@ void race_access(struct watch_block *block, const struct access *access, lane_ma
     if (can_race)
         probe.visit = race_visit(block, probe.history, access->site, probe.flags);
     block->launch->uses_flags |=
-        probe.flags & VISIT_SWAP || has_all(probe.flags, VISIT_POLLS | VISIT_UNIFORM);
+        probe.flags & VISIT_SWAP ||
+        (probe.flags & (VISIT_POLLS | VISIT_UNIFORM | VISIT_DATA)) == (VISIT_POLLS | VISIT_UNIFORM);
     if (probe.flags & VISIT_POLLS)
-        order_acquire(block, access);
+        order_acquire(block, access, probe.flags & VISIT_DATA);
+    // The kernel may be waiting for the host, which can then have filled any managed memory.
+    if (probe.flags & VISIT_POLLS && shadow->defined.host_writes &&
+        (access->kind == ACCESS_LOAD || access->scope == SCOPE_SYSTEM))
+        undefined_trust_host(block->watch);
     if (can_race && !cells_prepare(probe.cells, probe.history, cell_width(access), probe.plane)) {
         race_report_unwatched(block->watch, access->allocation);
     } else if (can_race) {

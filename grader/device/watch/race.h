@@ -53,6 +53,7 @@ struct race {
     uint32_t size;
     struct visit visits[2]; // the earlier, then the later
     uint32_t threads[2];
+    bool whole_warp; // the two are lanes of one instruction, all of whose lanes use this address
     enum race_doubt {
         DOUBT_NONE,
         DOUBT_SAME_VALUE, // the read gets one value whichever comes first
@@ -66,6 +67,8 @@ struct race {
 void race_report(struct watch *watch, const struct race *race);
 // Two threads have each read a place and then written it, at this site. That calls for another remedy.
 void race_report_lost_update(const struct watch_launch *launch, uint32_t site);
+// At the end of a launch: advice, if its blocks stored the same values to the same elements.
+void race_report_repeated_store(const struct watch_launch *launch);
 // Tells the student that a buffer was too large to watch.
 void race_report_unwatched(struct watch *watch, const struct allocation *allocation);
 

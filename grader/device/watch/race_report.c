@@ -4,6 +4,8 @@
 #include "device/watch/suspects.h"
 #include "device/watch/words.h"
 
+#include <inttypes.h>
+
 enum distance {
     WITHIN_WARP,
     WITHIN_BLOCK,
@@ -87,11 +89,11 @@ static const char *remedy_for_distance(enum distance distance, bool shared)
            "cudaEventRecord and cudaStreamWaitEvent or with cudaStreamSynchronize.";
 }
 
-// Two lines that store to one element of dynamic shared memory may take it for two arrays.
+// Two lines that use one element of dynamic shared memory may take it for two arrays.
 static bool may_be_aliased(const struct race *race)
 {
-    if (race->allocation || !race->launch || race->visits[0].site == race->visits[1].site ||
-        kind_of(&race->visits[0]) != ACCESS_STORE || kind_of(&race->visits[1]) != ACCESS_STORE)
+    if (race->allocation || !race->launch || !race->launch->arrays_overlap ||
+        race->visits[0].site == race->visits[1].site)
         return false;
     const struct watch_launch_info *info = &race->launch->info;
     return race->offset >= info->shared_bytes - info->config->dynamic_shared_bytes;
@@ -128,7 +130,12 @@ static const char *remedy_for(struct arena *arena, const struct race *race, cons
             "If a flag or a lock is meant to order them, call __threadfence() after the data is "
             "written and before the flag is set or the lock released. Otherwise: %s",
             general);
-    if (kind_of(main) == ACCESS_STORE && kind_of(other) == ACCESS_STORE)
+    bool two_stores = kind_of(main) == ACCESS_STORE && kind_of(other) == ACCESS_STORE;
+    if (two_stores && race->whole_warp)
+        return "Every lane of the warp stores to this one element. If it is a total that one lane holds, let "
+               "one lane store it, as in if (lane == 0). Otherwise give each thread an element of its own, "
+               "with an index that uses threadIdx, or combine their values with an atomic such as atomicAdd.";
+    if (two_stores)
         return "Give each thread an element of its own: check that the index uses every part of threadIdx "
                "and "
                "blockIdx that the launch has. To combine the threads' values, use an atomic such as "
@@ -179,6 +186,8 @@ static struct log_entry describe(struct watch *watch, const struct race *race, c
     const struct operation *launch = tracks_find(watch->tracks, main->operation);
     if (launch && launch->kernel)
         words_place_thread(&entry, launch, main->block, race->threads[side]);
+    if (launch && launch->kernel && !between_streams)
+        words_place_other_thread(&entry, launch, other->block, race->threads[!side]);
     bool one_line = !between_streams && main->site == other->site;
     entry.message =
         words_sentence(arena, "%s %s %s, and %s%s %s at %s. Nothing makes one wait for the other.%s",
@@ -226,6 +235,36 @@ void race_report_lost_update(const struct watch_launch *launch, uint32_t site)
             launch->watch->suspects, site,
             "Threads that update one place overwrite each other's results. Use an atomic such as atomicAdd "
             "or atomicMax, or check that the index gives each thread an element of its own.");
+}
+
+void race_report_repeated_store(const struct watch_launch *launch)
+{
+    const struct repeated_store *store = &launch->repeated;
+    const struct operation *operation = &launch->operation;
+    uint64_t blocks = (uint64_t)operation->grid[0] * operation->grid[1] * operation->grid[2];
+    if (!store->allocation || 2 * (uint64_t)store->block_count < blocks)
+        return;
+    struct target target = target_of_allocation(store->allocation);
+    struct suspect_key key = {.kind = FINDING_GLOBAL_RACE,
+                              .advice = true,
+                              .kernel = operation->kernel,
+                              .target = target.id,
+                              .sites = {store->site}};
+    if (suspects_repeat(launch->watch->suspects, &key, 1))
+        return;
+    struct arena *arena = launch->watch->arena;
+    struct log_entry entry = {
+        .kind = FINDING_GLOBAL_RACE,
+        .place.site = store->site,
+        .message = words_sentence(
+            arena,
+            "%u of the %" PRIu64 " blocks write the same values to the same elements. The first is %s.%s",
+            store->block_count, blocks, words_element(arena, &target, store->offset, store->size),
+            words_arguments(arena, operation, words_find_arguments(launch, store->allocation))),
+        .remedy = "If each block should have its own part, the index must use blockIdx, as in blockIdx.x * "
+                  "blockDim.x + threadIdx.x."};
+    words_place_thread(&entry, operation, store->first_block, store->thread);
+    suspects_add(launch->watch->suspects, &key, &entry, LOG_AT_LAUNCH_END);
 }
 
 void race_report_unwatched(struct watch *watch, const struct allocation *allocation)

@@ -5,16 +5,22 @@
 
 #include "device/watch/log.h"
 
+struct device_memory;
+struct profile;
 struct watch;
 
 // What the server knows of a launch, from ptxas and the profile, and the executor does not.
 struct launch_facts {
-    const char *kernel;    // as in FRAME_LAUNCH; the watchers copy it
-    uint32_t call;         // of the launch, from finding_log_call
-    uint32_t registers;    // for each thread
-    uint32_t spill_bytes;  // spill stores
-    uint32_t shared_bytes; // static, as ptxas counts them, and dynamic
-    double occupancy;      // resident warps over the profile's most, from 0 to 1
+    const char *kernel;         // as in FRAME_LAUNCH; the watchers copy it
+    uint32_t call;              // of the launch, from finding_log_call
+    uint32_t registers;         // for each thread
+    uint32_t spill_bytes;       // spill stores
+    uint32_t shared_bytes;      // static, as ptxas counts them, and dynamic
+    uint32_t number;            // among the run's launches, from 1
+    const char *host_variable;  // a device variable whose address on the host is an argument, or NULL
+    uint32_t failed_allocation; // the latest call that could not allocate device memory, or 0
+    uint64_t failed_bytes;
+    double occupancy; // resident warps over the profile's most, from 0 to 1
 };
 
 struct watch_config {
@@ -22,6 +28,8 @@ struct watch_config {
     bool metrics;
     uint64_t memory_budget;  // for the marks of global memory; 0 for no limit
     struct finding_log *log; // outlives the watch
+    const struct profile *profile;
+    struct device_memory *memory;
     // Called from within launch_start, with launch_config.tag.
     struct launch_facts (*describe_launch)(void *context, void *tag);
     void *context;

@@ -7,16 +7,21 @@
 //   access_simd.c  the short way for loads and stores that plainly break no rule
 //   defer.c        puts off the loads of shared memory that no store may ever follow
 //   race.c         which pairs of accesses are races, from history.c, happens_before.c and tracks.c
-//   undefined.c    which bytes hold a value, and what became of those that do not
+//   undefined.c    which bytes hold a value, and garbage.c what became of those that do not
 //   suspects.c     holds races and uninitialised reads until their cause is known
 //   bounds.c, control.c   faults that the executor has already found
-//   metrics.c      counts
+//   code.c         what a function's instructions tell, and skipped_barriers.c from that
+//   buffers.c      what kernels leave out of a buffer, and the padding of its rows
+//   metrics.c      counts, with spread.c
 
+#include "base/map.h"
 #include "device/watch/happens_before.h"
 #include "device/watch/history.h"
 #include "device/watch/setup.h"
 #include "device/watch/tracks.h"
 #include "device/watch/watch.h"
+
+#include <sys/param.h>
 
 // Which bytes have been given a value. Without `map`, either all have or none has.
 struct definedness {
@@ -25,7 +30,8 @@ struct definedness {
     uint64_t *carried;  // undefined bytes that were copied here from `origin`
     uint64_t *computed; // those of them that went through arithmetic
     uint32_t origin;
-    bool host_writes; // unseen, so all of it counts as defined
+    bool host_writes; // unseen, so only pages that the host has never touched can lack a value
+    uint8_t looks;    // for such pages
 };
 
 // Of an allocation, or of a block's shared memory.
@@ -33,8 +39,12 @@ struct shadow {
     struct shadow_gate gate;
     uint32_t read_only_in; // the operation whose loads cannot race
     uint32_t judged_in;    // the operation for which that and the gate were last decided
+    bool has_padding;      // after each row
     struct definedness defined;
     struct cells cells;
+    struct allocation *allocation;
+    uint32_t last_row_in, last_byte_in; // the latest operations to get that far
+    uint32_t writer;                    // the latest launch that may have written to it
 };
 
 // All launches of kernels with one name.
@@ -58,8 +68,13 @@ struct watch {
     bool has_block_atomics;
     struct tracks *tracks;
     struct knowledge *flags; // happens_before.c's
+    uint64_t *polled_flags;  // a bit for each of those
+    bool has_unset_managed, has_unnamed_lanes;
+    struct map *code;             // by function
+    unsigned char *volatile_uses; // by site
+    size_t volatile_site_count;
     struct suspects *suspects;
-    struct origins *origins;
+    struct garbage_origins *origins;
     struct watched_kernel **kernels;
     size_t kernel_count;
 };
@@ -72,9 +87,26 @@ struct racing_site {
     uint32_t site, count;
 };
 
+// The first store that a thread makes just as its namesake in an earlier block did.
+struct repeated_store {
+    const struct allocation *allocation;
+    uint32_t site, size, thread;
+    uint64_t offset;
+    uint32_t first_block, last_block, block_count;
+};
+
+// The first access to the padding of a pitched buffer.
+struct padding_access {
+    const struct allocation *allocation;
+    enum access_kind kind;
+    uint32_t site, size, block, thread;
+    uint64_t offset, count;
+};
+
 struct watch_launch {
     struct watch *watch;
     struct watch_launch_info info;
+    struct launch_facts facts;
     struct watched_kernel *kernel;
     struct operation operation;
     struct stream_view view;
@@ -85,7 +117,18 @@ struct watch_launch {
     uint32_t garbage_site; // where an undefined value last served as an address
     bool diverged;         // at a barrier, which explains the races that follow
     uint32_t diverged_at;
+    bool arrays_overlap;
+    struct repeated_store repeated;
+    struct padding_access padding;
+    struct launch_spread *spread;
     struct watch_block *spare_blocks;
+};
+
+// Some lanes of a warp have passed the place where a branch round a barrier ends.
+struct passed_join {
+    const struct code_mark *join;
+    uint32_t warp;
+    lane_mask mask;
 };
 
 struct watch_block {
@@ -100,12 +143,20 @@ struct watch_block {
     struct shadow shared;
     struct history shared_history;
     struct block_order order;
+    struct passed_join joins[WARP_LANES]; // since the last barrier
+    size_t join_count;
+    struct block_spread *spread;
     struct watch_block *next_spare;
 };
 
 static inline struct shadow *shadow_of(struct watch_block *block, const struct access *access)
 {
     return access->allocation ? access->allocation->shadow : &block->shared;
+}
+
+static inline struct shadow *shadow_with_cells(struct cells *cells)
+{
+    return (struct shadow *)((char *)cells - offsetof(struct shadow, cells));
 }
 
 // Zeroed, or the process ends.

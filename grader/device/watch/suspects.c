@@ -132,6 +132,17 @@ static bool is_explained(const struct suspects *suspects, const struct suspect *
     return false;
 }
 
+// Advice adds nothing to a finding of its kind about the same memory or line.
+static bool is_outdone(const struct suspects *suspects, const struct suspect *advice)
+{
+    struct suspect_key key = advice->key;
+    key.advice = false;
+    for (const struct suspect *other = suspects->items; other < suspects->items + suspects->count; other++)
+        if (advice->key.advice && other->logged && same_cause(&other->key, &key))
+            return true;
+    return false;
+}
+
 // Certain races go first, since they explain the rest.
 static enum rank rank_of(const struct suspect *suspect)
 {
@@ -147,8 +158,8 @@ static void log_suspect(struct suspects *suspects, struct suspect *suspect)
     size_t found =
         suspect->key.peek_site ? find_peek(suspects, suspect->key.peek_site) : suspects->peek_count;
     enum peek peek = found < suspects->peek_count ? suspects->peeks[found].peek : PEEK_NONE;
-    bool excused =
-        peek == PEEK_BEFORE_RETRY || (rank_of(suspect) != RANK_CERTAIN && is_explained(suspects, suspect));
+    bool excused = peek == PEEK_BEFORE_RETRY || is_outdone(suspects, suspect) ||
+                   (rank_of(suspect) != RANK_CERTAIN && is_explained(suspects, suspect));
     if (suspect->logged || !excused) {
         suspect->entry.advice |= !suspect->logged && peek == PEEK_BEFORE_SUM;
         finding_log_add(suspects->log, &suspect->entry);
@@ -170,9 +181,15 @@ void suspects_log(struct suspects *suspects, enum log_point reached)
                 log_suspect(suspects, suspect);
 }
 
-void suspects_excuse(struct suspects *suspects, const char *kernel)
+bool suspects_blame_barrier(struct watch_launch *launch, uint32_t site)
 {
+    if (launch->diverged && launch->diverged_at != site)
+        return false;
+    launch->diverged = true;
+    launch->diverged_at = site;
+    struct suspects *suspects = launch->watch->suspects;
     for (size_t i = 0; i < suspects->count; i++)
-        if (suspects->items[i].key.kernel == kernel)
+        if (suspects->items[i].key.kernel == launch->operation.kernel)
             suspects->items[i].entry.count = 0;
+    return true;
 }

@@ -43,7 +43,8 @@ void suspects_add(struct suspects *suspects, const struct suspect_key *key, cons
 void suspects_revise_race(struct suspects *suspects, uint32_t site, const char *remedy);
 void suspects_note_peek(struct suspects *suspects, uint32_t site, enum peek peek);
 void suspects_log(struct suspects *suspects, enum log_point reached);
-// Forgets what is waiting from this kernel.
-void suspects_excuse(struct suspects *suspects, const char *kernel);
+// Puts what is waiting from this kernel down to threads that are out of step at a barrier. False if an
+// earlier barrier is to blame, as they are then out of step at every other.
+bool suspects_blame_barrier(struct watch_launch *launch, uint32_t site);
 
 #endif

@@ -22,6 +22,7 @@ struct operation {
     uint64_t position;  // of the global history when it began
     const char *kernel; // NULL for a copy or a memset
     uint32_t call;
+    uint32_t number; // of a launch, as the server counts them
     uint32_t grid[3], block[3];
     bool from_library; // a kernel of Thrust or CUB
     bool releases;     // it ran a fence, and then wrote to a flag

@@ -1,43 +1,13 @@
 #include "device/watch/undefined.h"
 
 #include "device/watch/bits.h"
-#include "device/watch/suspects.h"
-#include "device/watch/words.h"
+#include "device/watch/garbage.h"
 
 #include <stdlib.h>
 
 enum {
-    MOST_ORIGINS = 4096,
-    ORIGIN_BUCKETS = 256,
+    MOST_LOOKS = 16 // for the untouched pages of one managed buffer
 };
-
-// A line's first read of undefined bytes in one target. Taints name it by its index, from 1.
-struct origin {
-    uint32_t site;
-    struct target target;
-    struct operation launch;
-    uint32_t block, thread;
-    uint64_t offset;
-    uint32_t size;
-    enum access_kind kind;
-    enum ptx_space space; // local stands for registers too
-    uint32_t arguments;
-    uint32_t next; // in its bucket
-};
-
-struct origins {
-    struct origin *items;
-    size_t count;
-    uint32_t buckets[ORIGIN_BUCKETS];
-    struct arena *arena;
-};
-
-struct origins *origins_new(struct arena *arena)
-{
-    struct origins *origins = ARENA_NEW(arena, struct origins);
-    origins->arena = arena;
-    return origins;
-}
 
 // The maps
 
@@ -95,12 +65,51 @@ void undefined_begin_block(struct watch_block *block)
     }
 }
 
+static void define_touched_pages(struct watch *watch, struct shadow *shadow)
+{
+    uint64_t size = shadow->cells.size, at = 0;
+    if (shadow->defined.looks++ == MOST_LOOKS)
+        define(shadow, 0, size);
+    while (shadow->defined.missing && at < size &&
+           (at = memory_next_touched(watch->config.memory, shadow->allocation, at)) < size) {
+        define(shadow, at, MIN(at + MEMORY_PAGE, size));
+        at += MEMORY_PAGE;
+    }
+}
+
+static void update_managed(struct watch *watch, bool trusts_host)
+{
+    struct cells *cells = watch->has_unset_managed ? watch->global.members : NULL;
+    for (watch->has_unset_managed = false; cells; cells = cells->next) {
+        struct shadow *shadow = shadow_with_cells(cells);
+        if (!shadow->defined.host_writes || !shadow->defined.missing)
+            continue;
+        if (trusts_host)
+            define(shadow, 0, cells->size);
+        else
+            define_touched_pages(watch, shadow);
+        watch->has_unset_managed |= shadow->defined.missing != 0;
+    }
+}
+
+void undefined_begin_launch(struct watch *watch)
+{
+    update_managed(watch, false);
+}
+
+void undefined_trust_host(struct watch *watch)
+{
+    update_managed(watch, true);
+}
+
 // `origin` is 0 when no kernel has read the bytes on their way here.
 static void undefine(struct shadow *shadow, uint64_t from, uint64_t to, uint32_t origin, bool computed)
 {
     struct definedness *defined = &shadow->defined;
-    if (defined->host_writes)
+    if (defined->host_writes) {
+        define(shadow, from, to);
         return;
+    }
     make_map(shadow);
     defined->missing += bits_assign(defined->map, from, to, false);
     shadow->gate.quiet_in = 0;
@@ -116,187 +125,63 @@ static void undefine(struct shadow *shadow, uint64_t from, uint64_t to, uint32_t
         defined->origin = origin;
 }
 
-// An element with some defined bytes counts as defined: it is a struct's field, loaded with its padding.
-static bool is_undefined(const struct definedness *defined, uint64_t from, uint64_t to)
-{
-    return defined->missing && (!defined->map || !bits_any(defined->map, from, to));
-}
-
-// Findings
-
-// The index for this line and target, or 0 if there are too many. `*is_new` if it is the launch's first read.
-static uint32_t find_origin(struct watch_block *block, uint32_t site, uint64_t target, bool *is_new)
-{
-    struct origins *origins = block->watch->origins;
-    uint32_t *bucket = &origins->buckets[site % ORIGIN_BUCKETS], index = *bucket;
-    for (; index; index = origins->items[index - 1].next) {
-        const struct origin *origin = &origins->items[index - 1];
-        if (origin->site == site && origin->target.id == target &&
-            origin->launch.kernel == block->launch->operation.kernel)
-            break;
-    }
-    *is_new = index ? origins->items[index - 1].launch.serial != block->gate.operation
-                    : origins->count < MOST_ORIGINS;
-    if (!index && *is_new) {
-        ARENA_PUSH(origins->arena, origins->items, origins->count)->next = *bucket;
-        index = *bucket = (uint32_t)origins->count;
-    }
-    return index;
-}
-
-static void keep_origin(struct watch_block *block, uint32_t index, struct origin origin)
-{
-    struct origin *kept = &block->watch->origins->items[index - 1];
-    origin.launch = block->launch->operation;
-    origin.block = block->number;
-    origin.next = kept->next;
-    *kept = origin;
-}
-
-static uint32_t origin_of(struct watch_block *block, const struct access *access, unsigned lane,
-                          uint64_t offset)
-{
-    struct target target = target_at(block->launch, access->allocation, offset);
-    bool is_new;
-    uint32_t index = find_origin(block, access->site, target.id, &is_new);
-    if (is_new)
-        keep_origin(block, index,
-                    (struct origin){.site = access->site,
-                                    .target = target,
-                                    .thread = access->warp * WARP_LANES + lane,
-                                    .offset = offset,
-                                    .size = access->size / (access->elements ? access->elements : 1),
-                                    .kind = access->kind,
-                                    .space = access->allocation ? PTX_GLOBAL : PTX_SHARED,
-                                    .arguments = words_find_arguments(block->launch, access->allocation)});
-    return index;
-}
-
-// PTX names no local variable, so all of one kind count as one target.
-uint32_t watch_unset_read(struct watch_block *block, enum unset_kind kind, uint32_t thread, uint32_t site)
-{
-    static const char *const DEEDS[] = {
-        [UNSET_VARIABLE] = "computes with a local variable",
-        [UNSET_ARRAY] = "reads an element of a local array",
-    };
-    // Libraries leave the spare slots of their arrays as they are.
-    if (!block->watch->config.findings || !site)
-        return 0;
-    struct target target = {.id = UINT64_MAX - kind, .noun = DEEDS[kind]};
-    bool is_new;
-    uint32_t index = find_origin(block, site, target.id, &is_new);
-    if (is_new)
-        keep_origin(block, index,
-                    (struct origin){.site = site, .target = target, .thread = thread, .space = PTX_LOCAL});
-    return index;
-}
-
-static const char *deed_of(struct arena *arena, const struct origin *origin)
-{
-    return origin->space == PTX_LOCAL
-               ? origin->target.noun
-               : arena_printf(arena, "%s %s", words_verb(origin->kind),
-                              words_element(arena, &origin->target, origin->offset, origin->size));
-}
-
-static const char *remedy_for(const struct origin *origin)
-{
-    if (origin->space == PTX_LOCAL)
-        return "A kernel's variables do not start at 0. Give each a value where it is declared, as in `float "
-               "sum = 0;` or `int counts[8] = {0};`. Each thread has its own copy: an array that threads "
-               "fill together must be `__shared__`.";
-    if (origin->space == PTX_SHARED)
-        return "Shared memory starts with garbage in every block. Write each element that will be read, with "
-               "0 for "
-               "those that have no data, and then call __syncthreads().";
-    if (origin->target.origin.site)
-        return "Memory from malloc or new starts with garbage. Give it a value before it is read.";
-    return "Memory from cudaMalloc starts with garbage. Fill it first with cudaMemcpy, cudaMemset or a "
-           "kernel, and "
-           "check that the size is in bytes and covers all of it.";
-}
-
-// `effect` completes "The garbage ...".
-static void report(struct watch_block *block, uint32_t index, lane_mask lanes, const char *effect,
-                   uint32_t site)
-{
-    struct watch *watch = block->watch;
-    if (index == 0 || index > watch->origins->count || block->launch->diverged)
-        return;
-    const struct origin *origin = &watch->origins->items[index - 1];
-    if (origin->launch.from_library && origin->space == PTX_SHARED && !origin->site)
-        return;
-    struct finding_log *log = watch->config.log;
-    // A copy or a launch that was refused is why a buffer was left empty.
-    if (origin->target.origin.call &&
-        (finding_log_has(log, FINDING_BAD_COPY) || finding_log_has(log, FINDING_BAD_LAUNCH)))
-        return;
-    struct suspect_key key = {.kind = FINDING_UNINITIALIZED,
-                              .kernel = origin->launch.kernel,
-                              .target = origin->target.id,
-                              .sites = {origin->site},
-                              .spans_kernels = origin->space == PTX_GLOBAL};
-    if (suspects_repeat(watch->suspects, &key, lanes_count(lanes)))
-        return;
-
-    struct arena *arena = watch->arena;
-    bool has_other = origin->target.origin.call || origin->target.origin.site;
-    struct log_entry entry = {.kind = FINDING_UNINITIALIZED,
-                              .place = {origin->site, origin->site ? 0 : origin->launch.call},
-                              .remedy = remedy_for(origin),
-                              .other = origin->target.origin,
-                              .other_label = has_other ? "allocated here" : NULL,
-                              .count = lanes_count(lanes)};
-    words_place_thread(&entry, &origin->launch, origin->block, origin->thread);
-    const char *where =
-        site && site != origin->site ? arena_printf(arena, " at line %u", finding_log_line(log, site)) : "";
-    entry.message = words_sentence(arena, "%s %s%s, which nothing has given a value. The garbage %s%s.%s",
-                                   words_thread(arena, &origin->launch, origin->block, origin->thread),
-                                   deed_of(arena, origin), has_other ? " allocated at line {other}" : "",
-                                   effect, where, words_arguments(arena, &origin->launch, origin->arguments));
-    // With several streams, the write that this read ran ahead of may come after the launch.
-    bool may_be_race = origin->space == PTX_GLOBAL && !tracks_are_one(watch->tracks);
-    suspects_add(watch->suspects, &key, &entry, may_be_race ? LOG_AT_RUN_END : LOG_AT_LAUNCH_END);
-}
-
-void watch_undefined_use(struct watch_block *block, uint32_t warp, uint32_t site, enum undefined_use use,
-                         const struct taint *taint)
-{
-    static const char *const effects[] = {
-        [USE_BRANCH] = "decides a condition",
-        [USE_ADDRESS] = "is used as an index or a pointer",
-        [USE_PRINT] = "is printed",
-    };
-    (void)warp;
-    report(block, taint->origin, taint->undefined, effects[use], site);
-    if (use == USE_ADDRESS)
-        block->launch->garbage_site = site;
-}
-
 // Accesses
 
+// Those of the lanes whose `size` bytes, from `within` their access, have some bit set.
+static lane_mask lanes_with_any(const uint64_t *map, const struct access *access, lane_mask lanes,
+                                uint32_t within, uint32_t size)
+{
+    lane_mask found = 0;
+    for (unsigned half = 0; map && half < 2; half++) {
+        lane_mask these = lanes_in_half(lanes, half) << half * HALF_WARP_LANES;
+        if (these && access->shapes[half] != SHAPE_SCATTERED) {
+            uint64_t from = access_offset(access, lanes_first(these)),
+                     to = access_offset(access, lanes_last(these)) + access->size;
+            if (!bits_any(map, from, to))
+                continue;
+            if (bits_all(map, from, to)) {
+                found |= these;
+                continue;
+            }
+        }
+        EACH_LANE_IN(lane, these)
+        {
+            uint64_t from = access_offset(access, lane) + within;
+            found |= (lane_mask)bits_any(map, from, from + size) << lane;
+        }
+    }
+    return found;
+}
+
+// An element with some defined bytes counts as defined: it is a struct's field, loaded with its padding.
 bool undefined_load(struct watch_block *block, const struct access *access, struct taint *loaded)
 {
-    const struct definedness *defined = &shadow_of(block, access)->defined;
+    struct shadow *shadow = shadow_of(block, access);
+    const struct definedness *defined = &shadow->defined;
     if (defined->missing == 0)
         return false;
-    uint32_t elements = access->elements ? access->elements : 1, size = access->size / elements;
-    struct taint taints[ACCESS_MAX_ELEMENTS] = {0};
+    uint32_t elements = MAX(access->elements, 1), size = access->size / elements;
+    struct taint taints[ACCESS_MAX_ELEMENTS];
     bool any = false;
-    EACH_LANE_IN(lane, access->mask)
-    {
-        uint64_t from = access_offset(access, lane);
-        for (struct taint *taint = taints; taint < taints + elements; taint++, from += size) {
-            if (!is_undefined(defined, from, from + size))
-                continue;
-            bool carried = defined->carried && bits_any(defined->carried, from, from + size);
-            if (!taint->origin)
-                taint->origin = carried ? defined->origin : origin_of(block, access, lane, from);
-            taint->undefined |= 1u << lane;
-            if (carried && bits_any(defined->computed, from, from + size))
-                taint->computed |= 1u << lane;
-            any = true;
+    for (uint32_t element = 0, within = 0; element < elements; element++, within += size) {
+        lane_mask undefined =
+            access->mask & ~lanes_with_any(defined->map, access, access->mask, within, size);
+        taints[element] = (struct taint){0};
+        if (!undefined)
+            continue;
+        lane_mask carried = lanes_with_any(defined->carried, access, undefined, within, size);
+        unsigned lane = lanes_first(undefined);
+        uint32_t origin = lanes_have(carried, lane)
+                              ? defined->origin
+                              : garbage_origin_of(block, access, lane, access_offset(access, lane) + within);
+        if (garbage_is_exhausted(block->watch, origin)) {
+            define(shadow, 0, shadow->cells.size);
+            shadow->judged_in = 0;
+            return false;
         }
+        taints[element] = (struct taint){
+            undefined, lanes_with_any(defined->computed, access, carried, within, size), origin};
+        any = true;
     }
     if (any)
         memcpy(loaded, taints, elements * sizeof *taints);
@@ -308,18 +193,23 @@ static void store_element(struct watch_block *block, const struct access *access
                           uint32_t within, uint32_t size)
 {
     struct shadow *shadow = shadow_of(block, access);
-    lane_mask undefined = taint->undefined & access->mask;
-    if (access->allocation && undefined & taint->computed) {
-        report(block, taint->origin, undefined & taint->computed, "goes into a result", access->site);
-        undefined &= ~taint->computed;
-    }
-    EACH_LANE_IN(lane, access->mask)
-    {
-        uint64_t from = access_offset(access, lane) + within;
+    lane_mask undefined = taint->undefined & access->mask, computed = undefined & taint->computed;
+    if (access->allocation && computed && !garbage_note_result(block, taint->origin, computed, access))
+        undefined &= ~computed;
+    // Lanes that are alike and store side by side go as one range.
+    for (lane_mask rest = undefined || shadow->defined.missing ? access->mask : 0; rest;) {
+        unsigned lane = lanes_first(rest);
+        lane_mask alike = !lanes_have(undefined, lane) ? ~undefined
+                          : lanes_have(computed, lane) ? computed
+                                                       : undefined & ~computed;
+        uint64_t from = access_offset(access, lane) + within, to = from;
+        for (; rest & -rest & alike && access_offset(access, lanes_first(rest)) + within == to;
+             rest &= rest - 1)
+            to += size;
         if (lanes_have(undefined, lane))
-            undefine(shadow, from, from + size, taint->origin, lanes_have(taint->computed, lane));
+            undefine(shadow, from, to, taint->origin, lanes_have(computed, lane));
         else
-            define(shadow, from, from + size);
+            define(shadow, from, to);
     }
 }
 
@@ -358,18 +248,38 @@ bool undefined_atomic(struct watch_block *block, const struct access *access, st
     return any;
 }
 
+// The end of the run of bytes from `from` that are all defined or all not.
+static uint64_t run_end(const struct definedness *defined, uint64_t from, uint64_t to, bool *is_defined)
+{
+    *is_defined = !defined->missing || (defined->map && bits_any(defined->map, from, from + 1));
+    return defined->missing && defined->map ? bits_run_end(defined->map, from, to) : to;
+}
+
+void undefined_copy_back(struct watch *watch, struct watch_range from, uint64_t size)
+{
+    const struct definedness *defined = &((const struct shadow *)from.allocation->shadow)->defined;
+    bool has_results = false, is_defined;
+    for (uint64_t at = from.offset, end; defined->computed && !has_results && at < from.offset + size;
+         at = end) {
+        end = run_end(defined, at, from.offset + size, &is_defined);
+        has_results = !is_defined && bits_any(defined->computed, at, end);
+    }
+    garbage_note_copy_back(watch, has_results ? defined->origin : 0);
+}
+
 void undefined_transfer(struct watch_range to, struct watch_range from, uint64_t size)
 {
     struct shadow *target = to.allocation->shadow;
-    const struct shadow *source = from.allocation ? from.allocation->shadow : NULL;
-    for (uint64_t done = 0, end; done < size; done = end) {
-        bool has_map = source && source->defined.missing && source->defined.map;
-        end = has_map
-                  ? bits_run_end(source->defined.map, from.offset + done, from.offset + size) - from.offset
-                  : size;
-        if (source && is_undefined(&source->defined, from.offset + done, from.offset + done + 1))
-            undefine(target, to.offset + done, to.offset + end, 0, false);
+    const struct shadow *shadow = from.allocation ? from.allocation->shadow : NULL;
+    const struct definedness *source =
+        shadow && !shadow->defined.host_writes ? &shadow->defined : &(struct definedness){0};
+    for (uint64_t at = from.offset, end, shift = to.offset - from.offset; at < from.offset + size; at = end) {
+        bool is_defined;
+        end = run_end(source, at, from.offset + size, &is_defined);
+        bool computed = !is_defined && source->computed && bits_any(source->computed, at, end);
+        if (is_defined)
+            define(target, at + shift, end + shift);
         else
-            define(target, to.offset + done, to.offset + end);
+            undefine(target, at + shift, end + shift, computed ? source->origin : 0, computed);
     }
 }

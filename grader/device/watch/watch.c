@@ -1,3 +1,5 @@
+#include "device/watch/buffers.h"
+#include "device/watch/garbage.h"
 #include "device/watch/metrics.h"
 #include "device/watch/race.h"
 #include "device/watch/suspects.h"
@@ -24,8 +26,9 @@ static void judge(struct watch_block *block, const struct access *access, struct
         read_only = info->written[i] != access->allocation;
     shadow->judged_in = block->gate.operation;
     shadow->read_only_in = read_only ? block->gate.operation : 0;
-    shadow->gate.quiet_in =
-        shadow->defined.missing || block->watch->config.metrics ? 0 : shadow->read_only_in;
+    shadow->gate.quiet_in = shadow->defined.missing || shadow->has_padding || block->watch->config.metrics
+                                ? 0
+                                : shadow->read_only_in;
 }
 
 bool watch_check_load(struct watch_block *block, const struct access *access, struct taint *loaded)
@@ -46,14 +49,14 @@ void watch_check_store(struct watch_block *block, const struct access *access)
 static bool measure_load(struct watch_block *block, const struct access *access, struct taint *loaded)
 {
     struct watch *watch = block->watch;
-    metrics_access(block->launch->kernel, access);
+    metrics_access(block, access);
     return watch->config.findings && SIMD_PICK(watch->level, watch_quick_load)(block, access, loaded);
 }
 
 static void measure_store(struct watch_block *block, const struct access *access)
 {
     struct watch *watch = block->watch;
-    metrics_access(block->launch->kernel, access);
+    metrics_access(block, access);
     if (watch->config.findings)
         SIMD_PICK(watch->level, watch_quick_store)(block, access);
 }
@@ -71,14 +74,21 @@ void watch_store(struct watch_block *block, const struct access *access)
 bool watch_atomic(struct watch_block *block, const struct access *access, struct taint *loaded)
 {
     if (block->watch->config.metrics)
-        metrics_access(block->launch->kernel, access);
+        metrics_access(block, access);
     if (!block->watch->config.findings)
         return false;
+    if (shadow_of(block, access)->has_padding)
+        buffers_check_padding(block, access);
     race_access(block, access, access->mask);
     return undefined_atomic(block, access, loaded);
 }
 
 // The watch
+
+bool watch_measures(const struct watch *watch)
+{
+    return watch->config.metrics;
+}
 
 struct watch *watch_new(const struct watch_config *config)
 {
@@ -94,7 +104,8 @@ struct watch *watch_new(const struct watch_config *config)
     history_init(&watch->global, config->memory_budget ? config->memory_budget : UINT64_MAX);
     watch->tracks = tracks_new(arena);
     watch->suspects = suspects_new(arena, config->log);
-    watch->origins = origins_new(arena);
+    watch->code = map_new(arena);
+    watch->origins = garbage_origins_new(arena);
     return watch;
 }
 
@@ -102,6 +113,7 @@ void watch_finish(struct watch *watch)
 {
     if (!watch)
         return;
+    garbage_finish(watch);
     suspects_log(watch->suspects, LOG_AT_RUN_END);
     finding_log_flush(watch->config.log);
     for (size_t i = 0; watch->config.metrics && i < watch->kernel_count; i++)
@@ -119,7 +131,7 @@ void watch_free(struct watch *watch)
     if (!watch)
         return;
     for (struct cells *cells = watch->global.members, *next; cells; cells = next) {
-        struct shadow *shadow = (struct shadow *)((char *)cells - offsetof(struct shadow, cells));
+        struct shadow *shadow = shadow_with_cells(cells);
         next = cells->next;
         shadow_destroy(shadow, &watch->global);
         free(shadow);
@@ -128,6 +140,7 @@ void watch_free(struct watch *watch)
         metrics_free(watch->kernels[i]->counters);
     history_destroy(&watch->global);
     free(watch->flags);
+    free(watch->polled_flags);
     arena_free(watch->arena);
 }
 
@@ -144,12 +157,22 @@ static struct watched_kernel *kernel_named(struct watch *watch, const char *name
     return *ARENA_PUSH(watch->arena, watch->kernels, watch->kernel_count) = kernel;
 }
 
+static void note_writer(struct watch *watch, struct shadow *shadow, const struct operation *launch)
+{
+    if (shadow)
+        shadow->writer = launch->serial;
+    // What goes into managed or pinned memory is as good as copied back.
+    if (shadow && shadow->defined.host_writes)
+        garbage_note_copy_back(watch, 0);
+}
+
 struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_launch_info *info)
 {
     struct launch_facts facts = watch->config.describe_launch(watch->config.context, info->config->tag);
     struct watch_launch *launch = watch_allocate(1, sizeof *launch);
     launch->watch = watch;
     launch->info = *info;
+    launch->facts = facts;
     launch->kernel = kernel_named(watch, facts.kernel ? facts.kernel : info->kernel);
     if (watch->config.metrics)
         metrics_launch(launch->kernel, &facts);
@@ -159,6 +182,7 @@ struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_
                                     .position = history_position(&watch->global),
                                     .kernel = launch->kernel->name,
                                     .call = facts.call,
+                                    .number = facts.number,
                                     .from_library = starts_with(launch->kernel->name, "cub::") ||
                                                     starts_with(launch->kernel->name, "thrust::")};
     memcpy(operation->grid, info->config->grid, sizeof operation->grid);
@@ -168,6 +192,10 @@ struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_
     if (tracks_are_one(watch->tracks))
         history_forget(&watch->global);
     watch->running = NULL;
+    order_begin_launch(watch);
+    undefined_begin_launch(watch);
+    for (size_t i = 0; i < info->written_count; i++)
+        note_writer(watch, info->written[i]->shadow, operation);
     return launch;
 }
 
@@ -181,6 +209,10 @@ void watch_launch_end(struct watch_launch *launch, const struct launch_status *s
 {
     (void)status;
     struct watch *watch = launch->watch;
+    if (watch->config.metrics)
+        metrics_end_launch(launch);
+    buffers_report_padding(launch);
+    race_report_repeated_store(launch);
     suspects_log(watch->suspects, LOG_AT_LAUNCH_END);
     finding_log_flush(watch->config.log);
     tracks_end(watch->tracks, &launch->operation);
@@ -215,6 +247,7 @@ struct watch_block *watch_block_begin(struct watch_launch *launch, const uint32_
     block->number = (uint32_t)number;
     undefined_begin_block(block);
     block->defers = false;
+    block->join_count = 0;
     order_begin_block(block);
     defer_restart(block);
     return block;
@@ -224,6 +257,8 @@ void watch_block_end(struct watch_block *block)
 {
     struct watch *watch = block->watch;
     suspects_log(watch->suspects, LOG_AT_BARRIER);
+    if (watch->config.metrics)
+        metrics_end_block(block);
     if (watch->running == block)
         watch->running = NULL;
     block->next_spare = block->launch->spare_blocks;
@@ -247,7 +282,12 @@ void watch_allocated(struct watch *watch, struct allocation *allocation, bool de
     cells_init(&shadow->cells, &watch->global, allocation->size);
     shadow->defined.host_writes =
         allocation->kind == ALLOCATION_MANAGED || allocation->kind == ALLOCATION_PINNED;
-    shadow->defined.missing = defined || shadow->defined.host_writes ? 0 : allocation->size;
+    shadow->allocation = allocation;
+    shadow->has_padding = allocation->pitch > allocation->row_bytes;
+    bool unset_managed = allocation->kind == ALLOCATION_MANAGED && allocation->own_pages &&
+                         !allocation->name && watch->config.memory;
+    watch->has_unset_managed |= unset_managed;
+    shadow->defined.missing = (shadow->defined.host_writes ? unset_managed : !defined) ? allocation->size : 0;
 }
 
 void watch_released(struct watch *watch, struct allocation *allocation)
@@ -300,6 +340,11 @@ void watch_copy(struct watch *watch, uint64_t stream, uint32_t call, struct watc
     from = shadowed(from, size);
     if (!tracks_are_one(watch->tracks))
         check_transfer(watch, stream, call, to, from, size);
+    if (from.allocation &&
+        (!to.allocation || ((struct shadow *)to.allocation->shadow)->defined.host_writes)) {
+        undefined_copy_back(watch, from, size);
+        buffers_check_tail(watch, call, from, size);
+    }
     if (to.allocation)
         undefined_transfer(to, from, size);
 }

@@ -20,6 +20,19 @@ struct watch;
 struct watch_launch;
 struct watch_block;
 
+/* Code */
+
+struct code_mark;
+
+/* Shows the watchers a function that is about to be decoded, with the site of each instruction. The result,
+ * unless NULL, has an entry for each instruction: where that is not NULL, they want watch_reached before it.
+ */
+struct code_mark *const *watch_mark_code(struct watch *watch, const struct ptx_body *body,
+                                         const uint32_t *sites);
+void watch_reached(struct watch_block *block, uint32_t warp, lane_mask mask, struct code_mark *code_mark);
+/* Whether metrics are wanted. They need every launch to be run, and its events in one order. */
+bool watch_measures(const struct watch *watch);
+
 /* Launches and blocks */
 
 struct shared_variable {
@@ -183,6 +196,8 @@ void watch_store(struct watch_block *block, const struct access *access);
  * watch_load. */
 bool watch_atomic(struct watch_block *block, const struct access *access, struct taint *loaded);
 
+void watch_constant_load(struct watch_block *block, const struct access *access);
+
 enum bad_access_kind {
     BAD_OUT_OF_BOUNDS, /* near `allocation` or `variable`, or outside the thread's local frame */
     BAD_FREED,
@@ -223,6 +238,9 @@ enum unset_kind {
  * not to be tracked. */
 uint32_t watch_unset_read(struct watch_block *block, enum unset_kind kind, uint32_t thread, uint32_t site);
 
+/* The same for a shuffle that reads a lane which takes no part in it. */
+uint32_t watch_absent_lane(struct watch_block *block, uint32_t thread, uint32_t source_lane, uint32_t site);
+
 enum undefined_use {
     USE_BRANCH,
     USE_ADDRESS,
@@ -254,6 +272,9 @@ void watch_barrier(struct watch_block *block, const struct barrier_arrival *arri
  * `mask` is the lanes that the instruction names, those that have exited included. */
 void watch_warp_sync(struct watch_block *block, uint32_t warp, lane_mask mask, uint32_t site,
                      bool orders_memory);
+/* `lanes` call a shuffle, a vote or __syncwarp with the mask `named`, which leaves them out. */
+void watch_unnamed_lanes(struct watch_block *block, uint32_t warp, lane_mask lanes, lane_mask named,
+                         uint32_t site);
 void watch_fence(struct watch_block *block, uint32_t warp, lane_mask mask, enum access_order order,
                  enum access_scope scope);
 /* Only a branch that splits the lanes. `struct launch_counts` has the total. */
@@ -266,8 +287,8 @@ struct launch_counts {
     uint64_t lane_instructions; /* 32 times the above when no lane is ever idle */
     uint64_t branches;          /* conditional ones, for each warp */
     uint64_t constant_loads;    /* these three count warp instructions too */
-    uint64_t shuffles;
-    uint64_t votes; /* vote, match and redux */
+    uint64_t shuffles;          /* and redux, which libraries use in their place where the GPU has it */
+    uint64_t votes;             /* vote and match */
 };
 
 /* Comes just before watch_launch_end. */

@@ -1,5 +1,6 @@
 #include "device/watch/words.h"
 
+#include "device/watch/code.h"
 #include "protocol/kernel_name.h"
 
 #include <ctype.h>
@@ -143,9 +144,18 @@ void words_place_thread(struct log_entry *entry, const struct operation *launch,
                         uint32_t thread)
 {
     entry->kernel = launch->kernel;
+    entry->launch = launch->number;
     entry->has_thread = true;
     split_index(entry->block, launch->grid, block);
     split_index(entry->thread, launch->block, thread);
+}
+
+void words_place_other_thread(struct log_entry *entry, const struct operation *launch, uint32_t block,
+                              uint32_t thread)
+{
+    entry->has_other_thread = true;
+    split_index(entry->other_block, launch->grid, block);
+    split_index(entry->other_thread, launch->block, thread);
 }
 
 struct log_entry words_entry(const struct watch_block *block, enum finding_kind kind, uint32_t site,

@@ -5,9 +5,13 @@
 
 #include "device/watch/state.h"
 
-enum {
-    MOST_ARGUMENTS = 32
-}; // that findings name
+#define REMEDY_FOR_BARRIER                                                                              \
+    "All threads of a block must reach the same __syncthreads(). Move it out of the if, or out of the " \
+    "loop whose count differs between threads, and keep the condition around the work alone."
+
+#define REMEDY_FOR_PITCH                                                                              \
+    "Step from row to row by the pitch that cudaMallocPitch gave, which counts bytes, not elements: " \
+    "row y starts at (T *)((char *)buffer + y * pitch)."
 
 // A buffer, a variable, or a shared array.
 struct target {
@@ -48,6 +52,8 @@ const char *words_sentence(struct arena *arena, const char *format, ...) PRINTF_
 // An entry that names this thread and its kernel, and has no words yet.
 struct log_entry words_entry(const struct watch_block *block, enum finding_kind kind, uint32_t site,
                              uint32_t thread);
+void words_place_other_thread(struct log_entry *entry, const struct operation *launch, uint32_t block,
+                              uint32_t thread);
 void words_place_thread(struct log_entry *entry, const struct operation *launch, uint32_t block,
                         uint32_t thread);
 
