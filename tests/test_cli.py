@@ -163,3 +163,14 @@ def test_diagnostics_have_the_documented_fields(tmp_path, command):
     first = json.loads(warpgrade(command, "--format", "json", path).stdout)["diagnostics"][0]
     assert first.keys() == {"file", "line", "source", "column", "warning", "message", "remedy"}
     assert first["warning"] is False
+
+
+def test_exit_zero_holds_only_once_the_reports_are_written(tmp_path):
+    wrong, report = ROOT / "exercises" / "warp_starts.cu", tmp_path / "results.json"
+    command = ("check", wrong, "--device", "cpu", "--exit-zero", "--report")
+    assert warpgrade(*command, f"json={report}").returncode == 0
+    assert json.loads(report.read_text())["status"] == "failed"
+    assert warpgrade(*command, f"json={report}", "--nvcc", tmp_path / "none").returncode == 0
+    assert json.loads(report.read_text())["status"] == "ungraded"
+    assert warpgrade(*command, f"json={report}/inside").returncode == 3
+    assert warpgrade("check", tmp_path / "missing.cu", "--exit-zero").returncode == 2

@@ -18,6 +18,8 @@ static const struct {
      {"--device", "auto|gpu|cpu", "where to run (default auto: a working GPU, else the CPU device)", 0}},
     {FLAGS_MACHINE, {"--profile", "NAME", "the GPU that the CPU device stands for (default l40s)", 0}},
     {FLAGS_MACHINE, {"--nvcc", "PATH", "the compiler to use, or its toolkit's folder", 0}},
+    {FLAGS_MACHINE,
+     {"--host-compiler", "PATH", "the C++ compiler for nvcc to use (default: NVCC_CCBIN, else gcc)", 0}},
     {FLAGS_MACHINE, {"--timeout", "SECONDS", "the time limit of each run", 0}},
     {FLAGS_MACHINE, {"--no-cache", NULL, "neither read nor write the cache", 0}},
     {FLAGS_SEED, {"--seed", "N", "the value of {seed} in rubrics, to repeat a result", 0}},

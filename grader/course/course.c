@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/install.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "cxx/gather.h"
 
@@ -163,18 +164,7 @@ int course_name_width(struct arena *arena, const struct course *course)
 
 const char *course_word(struct arena *arena, const char *text)
 {
-    text = text_printable(arena, bytes_of(text));
-    if (!strpbrk(text, " \t\n!\"#$&'()*;<>?[\\]^`{|}~"))
-        return text;
-    struct buffer word = {0};
-    buffer_add_char(&word, '\'');
-    for (; *text; text++)
-        if (*text == '\'')
-            buffer_add_string(&word, "'\\''");
-        else
-            buffer_add_char(&word, *text);
-    buffer_add_char(&word, '\'');
-    return buffer_take(&word, arena).data;
+    return shell_quote(arena, text_printable(arena, bytes_of(text)));
 }
 
 const char *course_flag(struct arena *arena, const char *folder)

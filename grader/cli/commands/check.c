@@ -27,8 +27,13 @@ static enum exit_status grade(struct arena *arena, const struct invocation *invo
 {
     struct result *results = grading_grade(arena, machine, error->message, answers);
     record_progress(invocation, results, answers.count);
-    return grading_report(arena, invocation, (struct report){.results = results, .count = answers.count},
-                          error);
+    // Why the machine could not be opened is in the results now, so an error after this is a report's.
+    struct error unwritten = {0};
+    enum exit_status status = grading_report(
+        arena, invocation, (struct report){.results = results, .count = answers.count}, &unwritten);
+    if (unwritten.message[0])
+        *error = unwritten;
+    return flag_given(invocation, "--exit-zero") && !unwritten.message[0] ? EXIT_PASSED : status;
 }
 
 // Names the files' state, or what is wrong with them.
@@ -109,6 +114,7 @@ static const struct flag flags[] = {
     {"--rubric", "FILE", "grade by this rubric, whatever the file's name", 0},
     {"--exercise", "NAME", "grade a file as this exercise; in a folder, look for it (may be repeated)", 0},
     {"--watch", NULL, "grade again each time a file is saved", 0},
+    {"--exit-zero", NULL, "exit with 0 once the reports are written, whatever the grade", 0},
     {"--no-findings", NULL, "look for races and memory errors only where a check needs it", 0},
     {"--memory", "MIB", "a cap on each run's memory, and on its device memory, for a small machine", 0},
     GRADING_FLAGS,
