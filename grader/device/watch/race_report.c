@@ -148,7 +148,7 @@ static const char *actor_words(struct arena *arena, struct watch *watch, const s
 {
     const struct visit *visit = &race->visits[side];
     if (visit->flags & VISIT_TRANSFER)
-        return "a copy or memset";
+        return "a copy, memset or library call";
     const struct operation *launch = tracks_find(watch->tracks, visit->operation);
     if (!launch)
         launch = &race->launch->operation;

@@ -255,6 +255,14 @@ static uint64_t run_end(const struct definedness *defined, uint64_t from, uint64
     return defined->missing && defined->map ? bits_run_end(defined->map, from, to) : to;
 }
 
+uint64_t undefined_leading_bytes(struct watch_range range, uint64_t size)
+{
+    const struct definedness *defined = &((const struct shadow *)range.allocation->shadow)->defined;
+    bool is_defined;
+    uint64_t end = run_end(defined, range.offset, range.offset + size, &is_defined);
+    return defined->host_writes ? size : is_defined ? end - range.offset : 0;
+}
+
 void undefined_copy_back(struct watch *watch, struct watch_range from, uint64_t size)
 {
     const struct definedness *defined = &((const struct shadow *)from.allocation->shadow)->defined;

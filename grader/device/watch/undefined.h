@@ -21,6 +21,8 @@ void definedness_destroy(struct definedness *defined);
 bool undefined_load(struct watch_block *block, const struct access *access, struct taint *loaded);
 bool undefined_atomic(struct watch_block *block, const struct access *access, struct taint *loaded);
 void undefined_store(struct watch_block *block, const struct access *access);
+// How many of the range's bytes are defined before the first that is not.
+uint64_t undefined_leading_bytes(struct watch_range range, uint64_t size);
 void undefined_copy_back(struct watch *watch, struct watch_range from, uint64_t size);
 // `from.allocation` is NULL when the bytes are all defined.
 void undefined_transfer(struct watch_range to, struct watch_range from, uint64_t size);

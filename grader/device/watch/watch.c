@@ -4,6 +4,7 @@
 #include "device/watch/race.h"
 #include "device/watch/suspects.h"
 #include "device/watch/undefined.h"
+#include "protocol/kernel_name.h"
 
 #include <stdlib.h>
 
@@ -173,7 +174,10 @@ struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_
     launch->watch = watch;
     launch->info = *info;
     launch->facts = facts;
-    launch->kernel = kernel_named(watch, facts.kernel ? facts.kernel : info->kernel);
+    struct arena *scratch = arena_new();
+    launch->kernel = kernel_named(
+        watch, facts.kernel && !info->is_child ? facts.kernel : kernel_name_of(scratch, info->kernel));
+    arena_free(scratch);
     if (watch->config.metrics)
         metrics_launch(launch->kernel, &facts);
 
@@ -352,6 +356,16 @@ void watch_copy(struct watch *watch, uint64_t stream, uint32_t call, struct watc
 void watch_memset(struct watch *watch, uint64_t stream, uint32_t call, struct watch_range to, uint64_t size)
 {
     watch_copy(watch, stream, call, to, (struct watch_range){0}, size);
+}
+
+uint64_t watch_library_read(struct watch *watch, uint64_t stream, uint32_t call, struct watch_range from,
+                            uint64_t size)
+{
+    if (!seeks_findings(watch) || size == 0 || !shadowed(from, size).allocation)
+        return size;
+    if (!tracks_are_one(watch->tracks))
+        check_transfer(watch, stream, call, (struct watch_range){0}, from, size);
+    return undefined_leading_bytes(from, size);
 }
 
 void watch_stream_created(struct watch *watch)

@@ -56,6 +56,7 @@ struct watch_launch_info {
     bool writes_known;
     struct allocation *const *written;
     size_t written_count;
+    bool is_child;     /* a kernel launched it, and it has that kernel's tag and stream */
     bool has_ordering; /* it may run an atomic, a fence, or a volatile or ordered access */
 };
 
@@ -321,6 +322,9 @@ struct watch_range {
 void watch_copy(struct watch *watch, uint64_t stream, uint32_t call, struct watch_range to,
                 struct watch_range from, uint64_t size);
 void watch_memset(struct watch *watch, uint64_t stream, uint32_t call, struct watch_range to, uint64_t size);
+/* A library routine reads this range. Gives how many of its bytes, from the first, have a value. */
+uint64_t watch_library_read(struct watch *watch, uint64_t stream, uint32_t call, struct watch_range from,
+                            uint64_t size);
 /* Until there is a second stream, the watchers keep less. */
 void watch_stream_created(struct watch *watch);
 /* Work that `later` carries out from now on is ordered after all that `earlier` has finished. An event, and
