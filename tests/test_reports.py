@@ -119,3 +119,30 @@ def test_our_failure_is_no_score(tmp_path):
     assert json.loads(texts["gradescope"])["output"].startswith("NOT GRADED")
     assert ElementTree.fromstring(texts["junit"]).get("errors") == "4"
     assert "not graded" in texts["markdown"]
+
+
+def test_editor_has_a_line_for_each_problem(tmp_path):
+    _, texts = write_reports(tmp_path, "--report=editor=editor.out")
+    *problems, score = texts["editor"].splitlines()
+    assert score == f"{NAME}: 2 / 5.5"
+    assert problems[0].startswith(f"{NAME}:2:1: error: Says | hello: Thread 0 ")
+    assert all(re.match(rf"{NAME}:\d+:\d+: (error|warning|note): ", line) for line in problems)
+    assert not re.search("SECRET_|[\x00-\x08\x0b-\x1f]", texts["editor"])
+
+
+def test_no_format_gives_a_partly_graded_result_a_score(tmp_path):
+    write(tmp_path / "solution.cu", "int main() { return 1; }")
+    write(tmp_path / "lab.cu", "int main() {}")
+    checks = "{name: a, exit: 2}, {name: b, points: 9, run: {args: x}, output: {same_as: solution}}"
+    write(tmp_path / "lab.yaml", f"checks: [{checks}]")
+    flags = [f"--report={name}={name}.out" for name in [*FORMATS, "editor"]]
+    done = warpgrade("check", "lab.cu", "--rubric", "lab.yaml", "--exit-zero", *flags, cwd=tmp_path)
+    assert done.returncode == 0
+    texts = {path.stem: path.read_text() for path in tmp_path.glob("*.out")}
+    for name in ("text", "github", "markdown", "html", "editor"):
+        assert "partly graded" in texts[name]
+        assert "0 / 10" not in texts[name]
+    assert json.loads(texts["json"])["complete"] is False
+    assert '<property name="score" value=""/>' in texts["junit"]
+    assert json.loads(texts["gradescope"])["extra_data"]["ungraded"]
+    assert not json.loads(texts["prairielearn"])["gradable"]

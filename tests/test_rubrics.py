@@ -12,7 +12,8 @@ from support import FIXTURES, ROOT, check, warpgrade, write
 jsonschema = pytest.importorskip("jsonschema")
 COURSE = FIXTURES / "rubrics"
 VECTOR_ADD = COURSE / "solutions/vector_add.cu"
-EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/rubrics.md").read_text(), re.S)
+PAGES = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("rubrics", "evidence"))
+EXAMPLES = re.findall(r"```yaml\n(.*?)```", PAGES, re.S)
 SCHEMA = json.loads((ROOT / "docs/rubric.schema.json").read_text())
 
 
@@ -40,6 +41,9 @@ def test_schema_takes_every_rubric_and_example():
         "clean: [race]",
         "output: {order: any}",
         "buffer: {}",
+        "buffer: {arg: 0, result: out}",
+        "manual: false",
+        "buffer: {arg: 0, values: [1], type: int}, run: {inputs: {arg: 0}}",
     ],
 )
 def test_schema_and_parser_refuse_the_same(tmp_path, keys):

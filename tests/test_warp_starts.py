@@ -14,7 +14,7 @@ WRONG = {
     "no_sync": (2, ["printed 6 lines", "cudaDeviceSynchronize()", "12 |"]),
     "operators_swapped": (
         2,
-        ["block 0, warp 1 starts at thread 32", "warp 1 starts at thread 1\n", "block 1, warp 2  "],
+        ["block 0, warp 1 starts at thread 32", "0, warp 1 starts at thread 1\n", "block 1, warp 2  "],
     ),
 }
 

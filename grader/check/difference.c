@@ -8,6 +8,7 @@ enum {
     SHOWN_LINES = 5, // of each sign
     LONGEST_LINE = 160,
     CONTEXT_BYTES = 40,
+    MOST_CANDIDATES = 100000, // wrong lines among which a missing one's counterpart is sought
 };
 
 // The first few different lines of one sign, with how often each occurs.
@@ -70,18 +71,76 @@ static const char *essence(struct arena *arena, struct bytes line, bool with_dig
     return kept;
 }
 
-static const char *diagnose(struct arena *arena, struct bytes missing, struct bytes extra, bool lacks_lines)
+bool lines_have_same_words(struct arena *arena, struct bytes a, struct bytes b)
+{
+    return strcmp(essence(arena, a, false), essence(arena, b, false)) == 0;
+}
+
+static void diagnose(struct arena *arena, struct bytes missing, struct bytes extra, bool lacks_lines,
+                     struct judgement *judgement)
 {
     const char *wanted = essence(arena, missing, true), *got = essence(arena, extra, true);
     if (missing.size == 0 || extra.size == 0)
-        return NULL;
+        return;
     if (strcmp(wanted, got) == 0)
-        return "These differ only in capitals, spaces or punctuation. Copy the format from the task.";
-    if (lacks_lines && strlen(got) > strlen(wanted) * 3 / 2 && strstr(got, wanted))
-        return "Several lines have run together. End each one with \\n.";
-    if (strcmp(essence(arena, missing, false), essence(arena, extra, false)) == 0)
-        return "The words are right, so look at how the numbers are worked out.";
-    return NULL;
+        judgement->why.remedy =
+            "These differ only in capitals, spaces or punctuation. Copy the format from the task.";
+    else if (lacks_lines && strlen(got) > strlen(wanted) * 3 / 2 && strstr(got, wanted))
+        judgement->why.remedy = "Several lines have run together. End each one with \\n.";
+    judgement->diagnosed = judgement->why.remedy != NULL;
+    if (!judgement->diagnosed && lines_have_same_words(arena, missing, extra))
+        judgement->why.remedy = "The words are right, so look at how the numbers are worked out.";
+}
+
+// The bytes that two lines have in common at their starts and their ends. The start counts twice, since it
+// usually says which line this is.
+static size_t likeness(struct bytes a, struct bytes b)
+{
+    size_t shorter = a.size < b.size ? a.size : b.size, start = 0, end = 0;
+    while (start < shorter && a.data[start] == b.data[start])
+        start++;
+    while (start + end < shorter && a.data[a.size - 1 - end] == b.data[b.size - 1 - end])
+        end++;
+    return 2 * start + end;
+}
+
+// The wrong line that was most likely meant for this expected one, or PAIRING_NONE.
+static size_t find_counterpart(struct arena *arena, struct bytes wanted, const struct lines *actual,
+                               const struct pairing *pairing, const struct shown_lines *taken)
+{
+    size_t best = PAIRING_NONE, best_likeness = 0;
+    for (size_t i = 0, tries = 0; i < actual->count && tries < MOST_CANDIDATES; i++) {
+        if (pairing->of_actual[i] != PAIRING_NONE)
+            continue;
+        tries++;
+        size_t score = likeness(wanted, line_plain(actual, i)) + 1;
+        for (size_t k = 0; k < taken->count; k++)
+            score = bytes_equal(line_plain(actual, taken->lines[k]), line_plain(actual, i)) ? 0 : score;
+        best = score > best_likeness ? i : best;
+        best_likeness = score > best_likeness ? score : best_likeness;
+    }
+    if (best == PAIRING_NONE)
+        return best;
+    return best_likeness > wanted.size / 2 + 1 ||
+                   lines_have_same_words(arena, wanted, line_plain(actual, best))
+               ? best
+               : PAIRING_NONE;
+}
+
+static uint64_t count_copies(const struct lines *actual, const struct pairing *pairing, size_t line)
+{
+    uint64_t copies = 0;
+    for (size_t i = 0; i < actual->count; i++)
+        copies += pairing->of_actual[i] == PAIRING_NONE &&
+                  bytes_equal(line_plain(actual, i), line_plain(actual, line));
+    return copies;
+}
+
+static void add_difference(struct arena *arena, struct explanation *why, char sign, struct bytes line,
+                           struct bytes other, uint64_t count)
+{
+    *ARENA_PUSH(arena, why->differences, why->difference_count) =
+        (struct difference){sign, excerpt(arena, line, other), count};
 }
 
 static const char *lines_are(struct arena *arena, size_t count, const char *kind)
@@ -105,19 +164,41 @@ struct judgement explain_lines(struct arena *arena, const char *subject, const s
             ? judgement_failed(arena, "%s has %s (-) and %s (+).", subject, lacks, adds)
             : judgement_failed(arena, "%s has %s (%c).", subject, lacks ? lacks : adds, lacks ? '-' : '+');
     struct explanation *why = &judgement.why;
-    for (size_t i = 0; i < missing.count; i++)
-        *ARENA_PUSH(arena, why->differences, why->difference_count) = (struct difference){
-            '-', excerpt(arena, sampled(expected, &missing, i), sampled(actual, &extra, i)),
-            missing.counts[i]};
-    for (size_t i = 0; i < extra.count; i++)
-        *ARENA_PUSH(arena, why->differences, why->difference_count) = (struct difference){
-            '+', excerpt(arena, sampled(actual, &extra, i), sampled(expected, &missing, i)), extra.counts[i]};
-    why->differences_omitted = missing.omitted + extra.omitted;
+    struct shown_lines shown = {0};
+    struct bytes first_got = sampled(actual, &extra, 0);
+    why->differences_omitted = missing.omitted + extra_count;
+    for (size_t i = 0; i < missing.count; i++) {
+        struct bytes wanted = sampled(expected, &missing, i);
+        size_t line =
+            find_counterpart(arena, line_plain(expected, missing.lines[i]), actual, pairing, &shown);
+        add_difference(arena, why, '-', wanted,
+                       line == PAIRING_NONE ? sampled(actual, &extra, i) : line_text(actual, line),
+                       missing.counts[i]);
+        if (line == PAIRING_NONE)
+            continue;
+        uint64_t copies = count_copies(actual, pairing, line);
+        add_difference(arena, why, '+', line_text(actual, line), wanted, copies);
+        why->differences_omitted -= copies;
+        shown.lines[shown.count++] = line;
+        first_got = i == 0 ? line_text(actual, line) : first_got;
+    }
+    for (size_t i = 0, paired = shown.count; i < extra.count && shown.count < SHOWN_LINES; i++) {
+        size_t k = 0;
+        while (k < paired &&
+               !bytes_equal(line_plain(actual, shown.lines[k]), line_plain(actual, extra.lines[i])))
+            k++;
+        if (k < paired)
+            continue;
+        add_difference(arena, why, '+', sampled(actual, &extra, i), sampled(expected, &missing, i),
+                       extra.counts[i]);
+        why->differences_omitted -= extra.counts[i];
+        shown.count++;
+    }
     if (!lacks && extra_count == pairing->surplus)
         why->remedy = "These lines are right, but are printed too often.";
     else
-        why->remedy = diagnose(arena, sampled(expected, &missing, 0), sampled(actual, &extra, 0),
-                               actual->count < expected->count);
+        diagnose(arena, sampled(expected, &missing, 0), first_got, actual->count < expected->count,
+                 &judgement);
     return judgement;
 }
 

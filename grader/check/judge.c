@@ -24,6 +24,7 @@ static struct judgement explain_compile_error(struct arena *arena, const struct 
         struct judgement judgement = judgement_failed(arena, "It does not compile: %s", error->message);
         judgement.why.place = error->place;
         judgement.why.remedy = error->remedy;
+        judgement.diagnosed = true;
         return judgement;
     }
     return judgement_failed(arena, "It does not compile.");
@@ -36,9 +37,6 @@ static struct judgement explain_bad_end(struct arena *arena, const struct eviden
         judgement_failed(arena, "%s", seen->reason ? seen->reason : outcome_name(seen->outcome));
     judgement.why.place = seen->place;
     judgement.mistake = outcome_name(seen->outcome);
-    if (seen->outcome == OUTCOME_TIMEOUT || seen->outcome == OUTCOME_OUTPUT_LIMIT)
-        judgement.why.remedy =
-            "Look for a loop that never ends, or that goes round far more often than the task needs.";
     // A stray finding does not explain a limit; a deadlock does.
     bool may_have_cause = seen->outcome == OUTCOME_CRASH;
     for (size_t i = 0; i < evidence->inside->finding_count; i++) {
@@ -74,6 +72,12 @@ static struct judgement explain_status(struct arena *arena, const struct evidenc
     return with_cause(arena, evidence, judgement);
 }
 
+bool status_is_expected(const struct evidence *evidence, int status)
+{
+    return status == 0 || evidence->statuses->accepts[status & 0xff] ||
+           evidence->trial->run.options.input_count;
+}
+
 struct judgement judge_run(struct arena *arena, const struct evidence *evidence)
 {
     const struct observation *seen = evidence->seen;
@@ -89,8 +93,9 @@ struct judgement judge_run(struct arena *arena, const struct evidence *evidence)
     }
     if (seen->outcome != OUTCOME_EXITED)
         return explain_bad_end(arena, evidence);
-    bool expected = seen->exit_code == 0 || evidence->statuses->accepts[seen->exit_code & 0xff];
-    return expected || evidence->trial->needs.statuses ? JUDGEMENT_PASSED : explain_status(arena, evidence);
+    return status_is_expected(evidence, seen->exit_code) || evidence->trial->needs.statuses
+               ? JUDGEMENT_PASSED
+               : explain_status(arena, evidence);
 }
 
 static bool harness_names(struct arena *arena, const struct source_file *harness, const char *kernel)
@@ -131,10 +136,28 @@ static struct judgement require_launch(struct arena *arena, const struct evidenc
     return JUDGEMENT_PASSED;
 }
 
+static struct judgement require_inputs(struct arena *arena, const struct evidence *evidence)
+{
+    const struct run_options *options = &evidence->trial->run.options;
+    if (options->input_count && evidence->solution && evidence->solution->input_problem)
+        return judgement_ungraded(arena, "The rubric's `inputs` do not fit the solution: %s.",
+                                  evidence->solution->input_problem);
+    for (size_t i = 0; i < options->input_count; i++)
+        if (!find_launch(evidence->seen, options->inputs[i].kernel))
+            return explain_no_launch(arena, evidence, options->inputs[i].kernel);
+    if (!options->input_count || !evidence->seen->input_problem)
+        return JUDGEMENT_PASSED;
+    return with_cause(arena, evidence,
+                      judgement_failed(arena, "The grader could not give the kernel its test data: %s.",
+                                       evidence->seen->input_problem));
+}
+
 struct judgement judge_trial(struct arena *arena, const struct evidence *evidence)
 {
     struct judgement judgement = judge_run(arena, evidence);
     if (judgement.verdict == VERDICT_PASSED)
         judgement = require_launch(arena, evidence);
+    if (judgement.verdict == VERDICT_PASSED && !evidence->trial->needs.compile_only)
+        judgement = require_inputs(arena, evidence);
     return judgement.verdict == VERDICT_PASSED ? evidence->kind->judge(arena, evidence) : judgement;
 }

@@ -16,18 +16,27 @@ struct evidence {
     const struct observation *solution; // NULL unless the trial needs it
     const struct statuses *statuses;    // besides 0, that the rubric expects of this run
     const struct observation *inside;   // the same run on a device that reports findings; may be `seen`
+    bool idle; // the kernels did nothing, so a pass says that the result came from elsewhere
 };
 
 struct judgement {
     enum verdict verdict;
     struct explanation why;
     const char *mistake; // free of what differs between two students who make it, such as line numbers
+    bool diagnosed;      // the cause is known, so the rubric's hint, which guesses at it, is left out
+    double credit;       // the share of the points, below 1, that a failure still earns
+    // The first wrong element of a buffer. Its address is 0 if that is not known.
+    uint64_t wrong_address;
+    size_t wrong_size;
+    const char *wrong_name; // "c[17]"
 };
 
 // Whether the run ended well enough to be read. It needs no solution, so ask this before running one.
 struct judgement judge_run(struct arena *arena, const struct evidence *evidence);
 // All of it, with judge_run's part.
 struct judgement judge_trial(struct arena *arena, const struct evidence *evidence);
+// With secret inputs any is, since the program's own test of its result must then fail.
+bool status_is_expected(const struct evidence *evidence, int status);
 // Whether some check asks for a refused launch, which is then no fault.
 bool rubric_expects_refusal(const struct rubric *rubric);
 

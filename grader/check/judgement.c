@@ -1,10 +1,10 @@
 #include "check/judgement.h"
 
 #include "base/map.h"
+#include "base/spool.h"
 #include "base/text.h"
+#include "cxx/functions.h"
 #include "protocol/kernel_name.h"
-
-#include <inttypes.h>
 
 struct judgement judgement_failed(struct arena *arena, const char *format, ...)
 {
@@ -12,7 +12,7 @@ struct judgement judgement_failed(struct arena *arena, const char *format, ...)
     va_start(arguments, format);
     const char *message = arena_vprintf(arena, format, arguments);
     va_end(arguments);
-    return (struct judgement){VERDICT_FAILED, {.message = message}, message};
+    return (struct judgement){VERDICT_FAILED, {.message = message}, .mistake = message};
 }
 
 struct judgement judgement_ungraded(struct arena *arena, const char *format, ...)
@@ -21,7 +21,7 @@ struct judgement judgement_ungraded(struct arena *arena, const char *format, ...
     va_start(arguments, format);
     const char *message = arena_vprintf(arena, format, arguments);
     va_end(arguments);
-    return (struct judgement){VERDICT_UNGRADED, {.message = message}, message};
+    return (struct judgement){VERDICT_UNGRADED, {.message = message}, .mistake = message};
 }
 
 struct judgement judgement_of_finding(struct arena *arena, const struct finding *finding)
@@ -29,7 +29,8 @@ struct judgement judgement_of_finding(struct arena *arena, const struct finding 
     struct explanation why = {
         .message = finding->message, .place = finding->place, .remedy = finding->remedy};
     return (struct judgement){VERDICT_FAILED, why,
-                              arena_printf(arena, "finding %s", finding_kind_name(finding->kind))};
+                              .mistake = arena_printf(arena, "finding %s", finding_kind_name(finding->kind)),
+                              .diagnosed = true};
 }
 
 struct judgement judgement_unless_gave_up(struct arena *arena, const struct matcher *matcher,
@@ -39,61 +40,9 @@ struct judgement judgement_unless_gave_up(struct arena *arena, const struct matc
     if (!pattern)
         return judgement;
     return judgement_ungraded(arena,
-                              "The rubric's pattern %s met PCRE2's match limit on this text. Its author can "
-                              "anchor it, or take out nested repeats.",
-                              pattern->text);
-}
-
-const char *words_for_range(struct arena *arena, struct range range)
-{
-    if (range.least == range.most)
-        return range.least ? arena_printf(arena, "exactly %" PRId64, range.least) : "none";
-    if (range.most == INT64_MAX)
-        return arena_printf(arena, "at least %" PRId64, range.least);
-    if (range.least == 0)
-        return arena_printf(arena, "at most %" PRId64, range.most);
-    return arena_printf(arena, "%" PRId64 " to %" PRId64, range.least, range.most);
-}
-
-const char *words_for_size(struct arena *arena, const uint32_t size[3])
-{
-    if (size[2] != 1)
-        return arena_printf(arena, "dim3(%u, %u, %u)", size[0], size[1], size[2]);
-    return size[1] != 1 ? arena_printf(arena, "dim3(%u, %u)", size[0], size[1])
-                        : arena_printf(arena, "%u", size[0]);
-}
-
-const char *words_for_launch(struct arena *arena, const uint32_t grid[3], const uint32_t block[3])
-{
-    return arena_printf(arena, "<<<%s, %s>>>", words_for_size(arena, grid), words_for_size(arena, block));
-}
-
-const char *words_for_streams(struct arena *arena, uint64_t count)
-{
-    return count ? arena_printf(arena, "in %" PRIu64 " stream%s of its own", count, text_plural(count))
-                 : "only in the default stream";
-}
-
-const char *words_for_condition(struct arena *arena, const struct expression *condition,
-                                const struct value *slots)
-{
-    struct buffer words = {0};
-    struct value bound = {0};
-    buffer_add_string(&words, condition->text);
-    if (expression_bound(condition, slots, &bound)) {
-        buffer_add_string(&words, " (which is ");
-        value_write(bound, &words);
-        buffer_add_char(&words, ')');
-    }
-    const char *values = expression_describe(arena, condition, slots);
-    if (values)
-        buffer_printf(&words, ", but %s", values);
-    return buffer_take(&words, arena).data;
-}
-
-const char *words_for_times(struct arena *arena, uint64_t count)
-{
-    return count == 1 ? "once" : arena_printf(arena, "%" PRIu64 " times", count);
+                              "A pattern in the rubric, on its line %u, met PCRE2's match limit on this "
+                              "text. Its author can anchor it, or take out nested repeats.",
+                              pattern->line);
 }
 
 void stream_set_add(struct arena *arena, struct stream_set *set, const uint64_t *stream)
@@ -112,6 +61,39 @@ const struct launch *find_launch(const struct observation *seen, const char *ker
     return NULL;
 }
 
+const struct captured_buffer *find_buffer(const struct observation *seen, struct buffer_request request)
+{
+    for (const struct captured_buffer *each = seen->buffers;
+         each && each < seen->buffers + seen->buffer_count; each++)
+        if (request.result ? each->result && strcmp(each->result, request.result) == 0
+                           : !each->result && each->argument == request.argument &&
+                                 strcmp(each->kernel, request.kernel) == 0)
+            return each;
+    return NULL;
+}
+
+const char *parameter_name(struct arena *arena, const struct evidence *evidence, const char *kernel,
+                           uint32_t position)
+{
+    const struct submission *submission = evidence->submission;
+    struct strings names = functions_parameters(arena, submission->files, submission->file_count, kernel);
+    if (names.count == 0)
+        names =
+            functions_parameters(arena, evidence->rubric->provided, evidence->rubric->provided_count, kernel);
+    return position < names.count && *names.items[position] ? names.items[position] : NULL;
+}
+
+bool bytes_are_uniform(struct bytes bytes)
+{
+    for (size_t at = 1, size; at < bytes.size; at += size) {
+        size = bytes.size - at < 4 * MIB ? bytes.size - at : 4 * MIB;
+        if (memcmp(bytes.data + at - 1, bytes.data + at, size) != 0)
+            return false;
+        spool_release((struct bytes){bytes.data + at, size});
+    }
+    return true;
+}
+
 static const struct launch *find_refused(const struct observation *seen, const char *kernel)
 {
     for (size_t i = 0; i < seen->launch_count; i++)
@@ -120,7 +102,7 @@ static const struct launch *find_refused(const struct observation *seen, const c
     return NULL;
 }
 
-// Findings come in the order that they happened, so the first is the likeliest cause of the rest.
+// The device puts a cause before the findings that follow from it.
 static const struct finding *first_fault(const struct evidence *evidence, bool refusal)
 {
     const struct observation *inside = evidence->inside;
@@ -147,6 +129,7 @@ static struct judgement explain_refusal(struct arena *arena, const struct eviden
                          words_for_launch(arena, launch->grid, launch->block),
                          launch->refusal ? launch->refusal : launch->error);
     judgement.why.place = launch->place;
+    judgement.diagnosed = true;
     judgement.why.remedy =
         "A refused launch is silent. Call cudaGetLastError() after a launch to see its error.";
     return judgement;
@@ -214,5 +197,7 @@ struct judgement with_cause(struct arena *arena, const struct evidence *evidence
     symptom.why.message = cause.why.message;
     symptom.why.place = cause.why.place;
     symptom.mistake = cause.mistake;
+    symptom.diagnosed = true;
+    symptom.wrong_address = 0;
     return symptom;
 }

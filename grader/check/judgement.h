@@ -1,9 +1,10 @@
 #ifndef WARPGRADE_CHECK_JUDGEMENT_H
 #define WARPGRADE_CHECK_JUDGEMENT_H
 
-// What the kinds of check share: making a judgement, wording, and the causes behind a symptom.
+// What the kinds of check share: making a judgement, and the causes behind a symptom.
 
 #include "check/judge.h"
+#include "check/words.h"
 
 #define JUDGEMENT_PASSED ((struct judgement){.verdict = VERDICT_PASSED})
 
@@ -15,23 +16,23 @@ struct judgement judgement_of_finding(struct arena *arena, const struct finding 
 struct judgement judgement_unless_gave_up(struct arena *arena, const struct matcher *matcher,
                                           struct judgement judgement);
 
-// "exactly 2", "at least 1", "2 to 4".
-const char *words_for_range(struct arena *arena, struct range range);
-// "96" or "dim3(16, 16)".
-const char *words_for_size(struct arena *arena, const uint32_t size[3]);
-// "<<<2, 96>>>".
-const char *words_for_launch(struct arena *arena, const uint32_t grid[3], const uint32_t block[3]);
-// "in the default stream", "in 2 streams of its own".
-const char *words_for_streams(struct arena *arena, uint64_t count);
-// "threads <= 2 * 32 (which is 64), but threads is 96".
-const char *words_for_condition(struct arena *arena, const struct expression *condition,
-                                const struct value *slots);
-// "once", "3 times".
-const char *words_for_times(struct arena *arena, uint64_t count);
-
 static inline uint64_t size_volume(const uint32_t size[3])
 {
     return (uint64_t)size[0] * size[1] * size[2];
+}
+
+// Above this size a buffer or a file is compared in parts, and never copied.
+#define CHECK_LARGE_BYTES (64 * MIB)
+
+bool bytes_are_uniform(struct bytes bytes);
+
+// SplitMix64's step.
+static inline uint64_t mix_bits(uint64_t bits)
+{
+    bits += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return bits ^ bits >> 31;
 }
 
 // Different streams, other than the default one.
@@ -45,6 +46,10 @@ void stream_set_add(struct arena *arena, struct stream_set *set, const uint64_t 
 
 // The last launch of this kernel that was not refused, or NULL.
 const struct launch *find_launch(const struct observation *seen, const char *kernel);
+const struct captured_buffer *find_buffer(const struct observation *seen, struct buffer_request request);
+// In the student's files or the provided ones. NULL if it is not known.
+const char *parameter_name(struct arena *arena, const struct evidence *evidence, const char *kernel,
+                           uint32_t position);
 // Why find_launch finds none: a refusal, another name, or no launch at all.
 struct judgement explain_no_launch(struct arena *arena, const struct evidence *evidence, const char *kernel);
 // A refused launch, a finding or a kernel's fault, which is likely to be behind wrong results. Passed if

@@ -2,6 +2,8 @@
 
 #include "base/map.h"
 
+#include <ctype.h>
+
 // Gives the size that is left.
 static size_t cut_matches(char *line, size_t size, const struct pattern *pattern, struct matcher *matcher,
                           struct buffer *before)
@@ -41,9 +43,41 @@ static size_t collapse(char *line, size_t size)
     return kept - (kept > 0 && line[kept - 1] == ' ');
 }
 
+bool starts_with_negative_zero(struct bytes text)
+{
+    if (text.size < 2 || text.data[0] != '-' || text.data[1] != '0')
+        return false;
+    size_t end = 2;
+    if (end + 1 < text.size && text.data[end] == '.' && isdigit((unsigned char)text.data[end + 1]))
+        for (end++; end < text.size && text.data[end] == '0';)
+            end++;
+    bool has_exponent = end + 1 < text.size && tolower((unsigned char)text.data[end]) == 'e' &&
+                        (text.data[end + 1] == '+' || text.data[end + 1] == '-');
+    return end == text.size || has_exponent || !isalnum((unsigned char)text.data[end]);
+}
+
+// The sign in "5-0" or "f(x)-0" is no number's own.
+static size_t drop_signs_of_zeros(char *line, size_t size)
+{
+    if (!memmem(line, size, "-0", 2))
+        return size;
+    size_t kept = 0;
+    char before = ' ';
+    for (size_t i = 0; i < size; i++) {
+        char character = line[i];
+        if (isalnum((unsigned char)before) || before == ')' || before == ']' ||
+            !starts_with_negative_zero((struct bytes){line + i, size - i}))
+            line[kept++] = character;
+        before = character;
+    }
+    return kept;
+}
+
 struct bytes lines_cut_ignored(struct arena *arena, struct bytes text, const struct output_spec *spec,
                                struct matcher *matcher)
 {
+    if (spec->ignore.count == 0)
+        return text;
     char *rest = arena_strndup(arena, text.data, text.size);
     struct buffer scratch = {0};
     for (size_t i = 0; i < spec->ignore.count; i++)
@@ -65,6 +99,7 @@ struct lines lines_split(struct arena *arena, struct bytes text, const struct ou
         for (size_t i = 0; i < spec->ignore.count; i++)
             size = cut_matches(line, size, &spec->ignore.items[i], matcher, &scratch);
         bool cut_away = size == 0 && raw.size > 0;
+        size = drop_signs_of_zeros(line, size);
         if (!spec->exact_whitespace)
             size = collapse(line, size);
         if (cut_away || (size == 0 && !spec->exact_whitespace))
@@ -87,7 +122,7 @@ struct bytes line_text(const struct lines *lines, size_t index)
     return line;
 }
 
-static bool lines_agree(struct bytes expected, struct bytes actual, const struct output_spec *spec)
+bool lines_agree(struct bytes expected, struct bytes actual, const struct output_spec *spec)
 {
     return bytes_equal(expected, actual) ||
            (spec->tolerance.given && near_lines_agree(expected, actual, spec));

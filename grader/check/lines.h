@@ -51,6 +51,9 @@ uint32_t *lines_unpaired(struct arena *arena, size_t count);
 // Pairs as many lines as can be paired, in any order.
 struct pairing lines_pair(struct arena *arena, const struct lines *expected, const struct lines *actual,
                           const struct output_spec *spec);
+bool lines_agree(struct bytes expected, struct bytes actual, const struct output_spec *spec);
+// Whether a word is "-0" or "-0.00" at its start, which is no different from zero.
+bool starts_with_negative_zero(struct bytes text);
 // The first expected line that does not follow the one before it, and the printed line where it should be.
 bool lines_find_disorder(const struct lines *expected, const struct lines *actual,
                          const struct output_spec *spec, size_t *expected_at, size_t *actual_at);
@@ -66,6 +69,21 @@ struct judgement explain_lines(struct arena *arena, const char *subject, const s
                                const struct lines *actual, const struct pairing *pairing, bool ignores_extra);
 struct judgement explain_order(struct arena *arena, const char *subject, const struct lines *expected,
                                const struct lines *actual, size_t expected_at, size_t actual_at);
+// Whether they differ only in numbers, capitals and punctuation.
+bool lines_have_same_words(struct arena *arena, struct bytes a, struct bytes b);
+
+// printing.c: gives a failure its cause, if that is a known slip in the use of printf.
+void diagnose_printing(struct arena *arena, const struct evidence *evidence, const struct lines *expected,
+                       const struct lines *actual, struct judgement *symptom);
+// The text again, with the student's unfinished lines parted from the harness's. False if there are none.
+bool part_debug_prints(struct arena *arena, const struct evidence *evidence, const struct lines *actual,
+                       const struct pairing *pairing, struct bytes *parted);
+
+// files.c: judges a written file that is not text, or is too large to be split into lines. False for any
+// other.
+bool judge_file(struct arena *arena, const struct output_spec *spec, const char *subject,
+                struct matcher *matcher, struct bytes expected, struct bytes actual,
+                struct judgement *judgement);
 
 // printers.c: `printed_by`. `actual` is the device's text. `expected` is NULL if every line of it counts.
 struct judgement judge_printers(struct arena *arena, const struct evidence *evidence,

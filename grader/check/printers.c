@@ -154,6 +154,24 @@ static const char *rightful_printer(struct arena *arena, const struct output_spe
     return found;
 }
 
+// "It must come from a thread whose lane is 0; here lane is 3."
+static const char *describe_demand(struct arena *arena, const struct expression *condition,
+                                   const struct value *slots)
+{
+    struct demand demand;
+    if (!expression_demand(condition, slots, PRINTER_SLOT_COUNT, &demand) ||
+        demand.slot < EACH_MOST_VARIABLES)
+        return NULL;
+    const char *name = NULL;
+    for (size_t i = 0; i < condition->variable_count; i++)
+        if (condition->variables[i]->in_slot && condition->variables[i]->slot == demand.slot)
+            name = condition->variables[i]->name;
+    return arena_printf(arena, "It must come from a thread whose %s is %s; here %s is %" PRId64 ".", name,
+                        demand.relation == DEMAND_EQUAL ? words_for_number(arena, demand.bound)
+                                                        : words_for_demand(arena, &demand),
+                        name, slots[demand.slot].integer);
+}
+
 static struct judgement explain_printer(struct arena *arena, const struct evidence *evidence,
                                         struct bytes text, const struct print *print,
                                         const struct value *slots)
@@ -165,12 +183,11 @@ static struct judgement explain_printer(struct arena *arena, const struct eviden
                          text_excerpt(arena, text, 100), describe_thread(arena, print->block, print->thread));
     const char *rightful =
         condition ? rightful_printer(arena, spec, &evidence->seen->launches[print->launch], slots) : NULL;
-    const char *values = condition ? expression_describe(arena, condition, slots) : NULL;
+    const char *demanded = condition ? describe_demand(arena, condition, slots) : NULL;
     if (rightful)
         judgement.why.remedy = arena_printf(arena, "It should come from %s.", rightful);
-    else if (values)
-        judgement.why.remedy =
-            arena_printf(arena, "It must come from a thread with %s; here %s.", condition->text, values);
+    else if (demanded)
+        judgement.why.remedy = demanded;
     else
         judgement.why.remedy = "Each line must come from the thread that it is about.";
     judgement.why.place = place_of(arena, evidence->submission, print);

@@ -6,6 +6,11 @@
 #include <float.h>
 #include <math.h>
 
+static inline bool tolerance_allows_error(struct tolerance tolerance)
+{
+    return tolerance.absolute > 0 || tolerance.relative > 0;
+}
+
 // How far a number may be from a finite `expected`. The last term lets 1.1 be within 0.1 of 1.0.
 static inline double tolerance_around(struct tolerance tolerance, double expected)
 {

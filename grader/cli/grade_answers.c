@@ -73,6 +73,7 @@ static void grade_in_worker(void *context, struct arena *arena, size_t job, stru
     struct result result;
     grade_submission(arena, &work->machine, work->answers.items[job].rubric,
                      &work->answers.items[job].submission, &result);
+    result_defer_marks(&result);
     buffer_add_string(output, json_format(arena, result_to_json(&result, false), false).data);
 }
 
@@ -82,6 +83,7 @@ struct result *grading_grade(struct arena *arena, const struct machine *machine,
     struct result *results = ARENA_ARRAY(arena, struct result, answers.count);
     if (machine && answers.count == 1) {
         grade_submission(arena, machine, answers.items[0].rubric, &answers.items[0].submission, results);
+        result_defer_marks(results);
         return results;
     }
     struct error error = {0};

@@ -55,10 +55,8 @@ const char *frozen_find(struct arena *arena, struct bytes frozen, const char *ke
 static void keep_for(const struct check_kind *kind, const struct trial *trial,
                      const struct observation *whole, struct observation *kept)
 {
-    kept->instructions = whole->instructions;
-    if (!trial->needs.solution)
-        return;
     kept->exit_code = whole->exit_code;
+    kept->input_problem = whole->input_problem;
     kept->launches = whole->launches;
     kept->launch_count = whole->launch_count;
     if (kind->freeze)
@@ -82,12 +80,20 @@ static struct bytes store_without_places(struct arena *arena, const struct obser
     return observation_store(arena, &copy);
 }
 
+static void add_record(struct arena *arena, const struct job *job, const struct observation *kept,
+                       struct buffer *out)
+{
+    struct bytes stored = store_without_places(arena, kept);
+    buffer_printf(out, "%s %zu\n", job->key, stored.size);
+    buffer_add(out, stored.data, stored.size);
+}
+
 static bool freeze_job(struct observer *observer, const struct run_plan *plan, struct job *job,
                        struct buffer *out, struct error *error)
 {
     const struct rubric *rubric = observer->rubric;
-    struct observation kept = {0};
-    bool any = false;
+    struct observation kept = {0}, kept_idle = {0};
+    bool any = false, any_idle = false;
     for (size_t i = 0; i < rubric->check_count; i++) {
         const struct check *check = &rubric->checks[i];
         for (size_t k = 0; k < check->trial_count; k++) {
@@ -95,19 +101,28 @@ static bool freeze_job(struct observer *observer, const struct run_plan *plan, s
             bool on_gpu = rubric->device == DEVICE_GPU && !trial->needs.inside_view;
             if (plan->job_of[i][k] != job || trial->needs.compile_only || (on_gpu && !trial->needs.solution))
                 continue;
-            const struct observed_run *observed =
-                observe_solution(observer, job, on_gpu ? TARGET_GPU : TARGET_CPU);
-            if (observed->problem)
-                return error_machine(error, "%s, \"%s\": %s", rubric->name, check->name, observed->problem);
-            keep_for(check->kind, trial, observed->observation, &kept);
+            enum run_target target = on_gpu ? TARGET_GPU : TARGET_CPU;
+            const struct observed_run *observed = observe_solution(observer, job, target);
+            const char *problem = observed->problem ? observed->problem : observed->observation->shortage;
+            if (problem)
+                return error_machine(error, "%s, \"%s\": %s", rubric->name, check->name, problem);
+            kept.instructions = observed->observation->instructions;
+            if (trial->needs.solution)
+                keep_for(check->kind, trial, observed->observation, &kept);
             any = true;
+            const struct observed_run *idle =
+                trial->needs.device_made
+                    ? observe_solution(observer, plan_idle_job(observer->arena, job), target)
+                    : NULL;
+            if (idle && !idle->problem)
+                keep_for(check->kind, trial, idle->observation, &kept_idle);
+            any_idle |= idle && !idle->problem;
         }
     }
-    if (any) {
-        struct bytes stored = store_without_places(observer->arena, &kept);
-        buffer_printf(out, "%s %zu\n", job->key, stored.size);
-        buffer_add(out, stored.data, stored.size);
-    }
+    if (any)
+        add_record(observer->arena, job, &kept, out);
+    if (any_idle)
+        add_record(observer->arena, job->idle, &kept_idle, out);
     return true;
 }
 

@@ -31,6 +31,7 @@ static const char *key_of(struct arena *arena, const struct run_spec *run)
                                run->limits.device_memory_bytes};
     for (size_t i = 0; i < COUNT_OF(limits); i++)
         hash_number(&hash, limits[i]);
+    run_options_hash(&hash, &run->options);
     return hash_finish(&hash, arena);
 }
 
@@ -49,7 +50,8 @@ static void add_buffer(struct arena *arena, struct job *job, struct buffer_reque
 {
     for (size_t i = 0; i < job->buffer_count; i++)
         if (job->buffers[i].argument == request.argument &&
-            strcmp(job->buffers[i].kernel, request.kernel) == 0)
+            strcmp(job->buffers[i].kernel, request.kernel) == 0 &&
+            bytes_equal(bytes_of(job->buffers[i].result), bytes_of(request.result)))
             return;
     *ARENA_PUSH(arena, job->buffers, job->buffer_count) = request;
 }
@@ -62,6 +64,7 @@ static void add_needs(struct arena *arena, struct job *job, const struct needs *
         strings_add(arena, &job->written_paths, needs->written_path);
     job->needs_inside_view |= needs->inside_view;
     job->metrics |= needs->metrics;
+    job->leaks_count |= needs->leaks;
     job->findings_count |= needs->findings;
     for (size_t status = 0; needs->statuses && status < COUNT_OF(job->statuses.accepts); status++)
         job->statuses.accepts[status] |= needs->statuses->accepts[status];
@@ -120,6 +123,22 @@ struct run_plan plan_jobs(struct arena *arena, const struct rubric *rubric,
         }
     }
     return plan;
+}
+
+struct job *plan_idle_job(struct arena *arena, struct job *job)
+{
+    if (job->idle)
+        return job->idle;
+    struct run_spec *run = ARENA_NEW(arena, struct run_spec);
+    *run = *job->run;
+    run->options.kernels = KERNELS_IDLE;
+    job->idle = ARENA_NEW(arena, struct job);
+    *job->idle = (struct job){.run = run,
+                              .key = key_of(arena, run),
+                              .buffers = job->buffers,
+                              .buffer_count = job->buffer_count,
+                              .written_paths = job->written_paths};
+    return job->idle;
 }
 
 enum run_target plan_target(const struct machine *machine, const struct rubric *rubric,

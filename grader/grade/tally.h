@@ -5,13 +5,12 @@
 
 #include "check/judge.h"
 
-// `context` says which run it was, and may be NULL. A hidden check's explanation is withheld.
+// Once for each check. A hidden check's explanation is withheld.
 void tally_check(struct arena *arena, struct result *result, size_t index, const struct check *check,
-                 const struct judgement *judgement, const char *context);
+                 const struct judgement *judgement);
 // Adds the findings and diagnostics that the result lacks. Only for a run that a visible check has read.
 void tally_remarks(struct arena *arena, struct result *result, const struct observation *seen,
-                   const struct rubric *rubric, const struct submission *submission);
-void tally_totals(struct result *result);
+                   const struct rubric *rubric);
 // In place of all the above.
 void tally_ungraded(struct arena *arena, struct result *result, const char *reason);
 

@@ -46,6 +46,7 @@ struct check_result {
     double score, max_score;
     bool hidden;
     bool deferred; // hidden and not in this handout: "graded later", and outside the totals
+    bool manual;   // a person marks it, and until then it is ungraded
     // Equal for students who made the same mistake. NULL if it passed.
     const char *mistake;
     // Failed for the reason that an earlier check already explains.
@@ -60,7 +61,9 @@ struct result {
     const char *folder; // before each file's name, to make the student's own path; may be NULL
     enum verdict verdict;
     double score, max_score;
-    const char *reason; // why it is ungraded
+    // Some check is ungraded, so whatever the verdict, the score is only what has been earned so far.
+    bool incomplete;
+    const char *reason; // why it is
     enum device_kind device;
     const char *profile;     // of the CPU device
     const char *device_name; // "L40S", "NVIDIA H100 80GB HBM3"
@@ -80,6 +83,21 @@ struct result {
     const char *source_hash, *rubric_hash, *toolkit, *version;
     struct strings confinement; // the layers in force
 };
+
+#define RESULT_AWAITS_MARK "A person has yet to mark this."
+
+// Works out the score, the verdict, `incomplete` and its reason from the checks.
+void result_total(struct result *result);
+// Gives a manual check its points, from 0 to its maximum, and a comment, which may be NULL.
+void result_mark(struct arena *arena, struct result *result, size_t index, double points,
+                 const char *comment);
+// Whether nothing is missing but marks by hand, if anything.
+bool result_awaits_only_marks(const struct result *result);
+// For where nobody will mark: those checks are "graded later", outside the totals.
+void result_defer_marks(struct result *result);
+
+struct place place_copy(struct arena *arena, struct place place);
+struct explanation explanation_copy(struct arena *arena, const struct explanation *from);
 
 const char *verdict_name(enum verdict verdict);
 // `withheld` adds what only instructors may see.

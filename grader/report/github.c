@@ -4,14 +4,8 @@
 // which needs no secret token and stays safe if the log is cut short.
 
 #include "base/text.h"
+#include "report/annotations.h"
 #include "report/prose.h"
-
-enum level {
-    LEVEL_ERROR,
-    LEVEL_WARNING,
-    LEVEL_NOTICE,
-    LEVEL_COUNT
-};
 
 // GitHub's limits, for one step.
 enum {
@@ -39,7 +33,7 @@ static void add_escaped(struct annotator *annotator, const char *text, size_t mo
     }
 }
 
-static void annotate(struct annotator *annotator, enum level level, const struct result *result,
+static void annotate(struct annotator *annotator, enum annotation_level level, const struct result *result,
                      struct place place, const char *title, const char *message)
 {
     static const char *const names[] = {"error", "warning", "notice"};
@@ -57,35 +51,6 @@ static void annotate(struct annotator *annotator, enum level level, const struct
     buffer_add_string(annotator->out, "::");
     add_escaped(annotator, message, LONGEST_MESSAGE, "%\n");
     buffer_add_char(annotator->out, '\n');
-}
-
-static const char *with_remedy(struct arena *arena, const char *message, const char *remedy)
-{
-    return remedy ? arena_printf(arena, "%s\n%s", message, remedy) : message;
-}
-
-static void annotate_result(struct annotator *annotator, const struct result *result)
-{
-    struct arena *arena = annotator->arena;
-    if (result->reason)
-        annotate(annotator, LEVEL_ERROR, result, (struct place){0}, "Could not grade", result->reason);
-    bool compiles = true;
-    for (size_t i = 0; i < result->diagnostic_count && !result->diagnostics[i].warning; i++, compiles = false)
-        annotate(annotator, LEVEL_ERROR, result, result->diagnostics[i].place, "Does not compile",
-                 with_remedy(arena, result->diagnostics[i].message, result->diagnostics[i].remedy));
-    for (size_t i = 0; compiles && i < result->check_count; i++) {
-        const struct check_result *check = &result->checks[i];
-        const char *why = prose_of_check(arena, result, check);
-        if (check->verdict == VERDICT_FAILED && !check->same_cause)
-            annotate(annotator, LEVEL_ERROR, result, check->shown.place, check->name,
-                     *why ? why : "This check failed.");
-    }
-    for (size_t i = 0; i < result->finding_count; i++) {
-        const struct finding *finding = &result->findings[i];
-        if (!prose_is_shown(result, finding->message))
-            annotate(annotator, finding->advice ? LEVEL_NOTICE : LEVEL_WARNING, result, finding->place,
-                     finding_kind_name(finding->kind), with_remedy(arena, finding->message, finding->remedy));
-    }
 }
 
 // std::vector keeps its colons: only a pair that starts a line is a command.
@@ -111,6 +76,9 @@ void report_github(struct arena *arena, const struct report *report, struct buff
     for (size_t i = 0; i < report->notes.count; i++)
         annotate(&annotator, report->count ? LEVEL_WARNING : LEVEL_NOTICE, NULL, (struct place){0},
                  "warpgrade", report->notes.items[i]);
-    for (size_t i = 0; i < report->count; i++)
-        annotate_result(&annotator, &report->results[i]);
+    for (size_t i = 0; i < report->count; i++) {
+        struct annotations list = annotations_of(arena, &report->results[i]);
+        for (const struct annotation *each = list.items; each && each < list.items + list.count; each++)
+            annotate(&annotator, each->level, &report->results[i], each->place, each->title, each->whole);
+    }
 }

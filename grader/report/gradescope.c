@@ -40,12 +40,10 @@ void report_gradescope(struct arena *arena, const struct report *report, struct 
     for (size_t i = 0; i < report->count; i++) {
         const struct result *result = &report->results[i];
         const char *prefix = report->count > 1 ? arena_printf(arena, "%s: ", result->exercise) : "";
-        for (size_t j = 0; j < result->check_count; j++) {
+        for (size_t j = 0; j < result->check_count; j++)
             json_array_append_new(tests, test_of(arena, result, &result->checks[j], prefix));
-            complete &= result->checks[j].verdict != VERDICT_UNGRADED;
-        }
         score += result->score;
-        complete &= result->verdict != VERDICT_UNGRADED;
+        complete &= !result->incomplete;
         buffer_printf(&output, "%s: %s\n%s\n", result->exercise,
                       text_printable(arena, bytes_of(prose_provenance(arena, result))),
                       prose_of_remarks(arena, result));

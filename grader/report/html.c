@@ -97,11 +97,9 @@ void report_html(struct arena *arena, const struct report *report, struct buffer
                  "<article class=card>\n<header class=spread><div><h1>%s</h1><p class=faint>%s</p></div>",
                  result->title ? result->title : result->exercise,
                  result->file ? prose_path(arena, result->folder, result->file) : result->exercise);
-        if (result->verdict == VERDICT_UNGRADED)
-            html_add(&html, "<p class=\"score ungraded\">not graded</p></header>\n");
-        else
-            html_add(&html, "<p class=\"score %s\">%g / %g</p></header>\n", verdict_name(result->verdict),
-                     result->score, result->max_score);
+        html_add(&html, "<p class=\"score %s\">%s</p></header>\n",
+                 verdict_name(result->incomplete ? VERDICT_UNGRADED : result->verdict),
+                 prose_score(arena, result));
         html_result(&html, result, false);
         html_add(&html, "</article>\n");
     }

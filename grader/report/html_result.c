@@ -99,10 +99,7 @@ static void add_check(const struct html *html, const struct result *result, cons
              verdict_name(check->verdict), signs[check->verdict], check->name,
              check->hidden ? " (hidden)" : "", verdict_name(check->verdict),
              prose_check_score(html->arena, check));
-    bool repeats_reason =
-        result->reason && check->shown.message && strcmp(result->reason, check->shown.message) == 0;
-    if (check->verdict == VERDICT_PASSED || check->verdict == VERDICT_SKIPPED || check->same_cause ||
-        repeats_reason)
+    if (!prose_explains(result, check) && !(withheld && check->withheld.message))
         return;
     html_add(html, "<div class=why>");
     add_explanation(html, &check->shown);
@@ -143,7 +140,7 @@ void html_result(const struct html *html, const struct result *result, bool with
     for (size_t i = 0; i < result->notes.count; i++)
         add_paragraph(html, "notice", result->notes.items[i]);
     if (result->reason)
-        html_add(html, "<p class=notice>Could not grade: %s</p>", result->reason);
+        html_add(html, "<p class=notice>%s</p>", prose_reason(html->arena, result));
     for (size_t i = 0; i < result->diagnostic_count; i++)
         if (!result->diagnostics[i].warning)
             add_diagnostic(html, &result->diagnostics[i]);

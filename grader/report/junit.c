@@ -72,7 +72,8 @@ static void add_suite(struct arena *arena, const struct result *result, const ch
     add_tally(out, tally);
     const char *const properties[][2] = {
         {"status", verdict_name(result->verdict)},
-        {"score", prose_points(arena, result->score)},
+        {"complete", result->incomplete ? "false" : "true"},
+        {"score", result->incomplete ? "" : prose_points(arena, result->score)},
         {"max_score", prose_points(arena, result->max_score)},
         {"device", prose_device(arena, result)},
         {"seed", arena_printf(arena, "%u", result->seed)},

@@ -49,12 +49,8 @@ static void add_block(struct buffer *out, const char *printable)
 static void add_result(struct arena *arena, const struct result *result, struct buffer *out)
 {
     const char *path = result->file ? prose_path(arena, result->folder, result->file) : result->exercise;
-    buffer_printf(out, "## %s %s: ", marks[result->verdict], escaped(arena, path));
-    if (result->verdict == VERDICT_UNGRADED)
-        buffer_add_string(out, "not graded\n\n");
-    else
-        buffer_printf(out, "%s / %s\n\n", prose_points(arena, result->score),
-                      prose_points(arena, result->max_score));
+    buffer_printf(out, "## %s %s: %s\n\n", marks[result->verdict], escaped(arena, path),
+                  prose_score(arena, result));
     buffer_add_string(out, result->check_count ? "| | Check | Points |\n|---|---|---|\n" : "");
     for (size_t i = 0; i < result->check_count; i++)
         buffer_printf(out, "| %s | %s | %s |\n", marks[result->checks[i].verdict],

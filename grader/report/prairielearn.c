@@ -38,7 +38,7 @@ void report_prairielearn(struct arena *arena, const struct report *report, struc
         }
         score += result->score;
         max_score += result->max_score;
-        gradable &= result->verdict != VERDICT_UNGRADED;
+        gradable &= !result->incomplete;
         passed &= result->verdict == VERDICT_PASSED;
         buffer_printf(&output, "%s%s\n", prose_of_remarks(arena, result), prose_provenance(arena, result));
     }

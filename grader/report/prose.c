@@ -203,6 +203,28 @@ const char *prose_points(struct arena *arena, double points)
     return arena_printf(arena, "%.10g", round(points * 1e4) / 1e4);
 }
 
+const char *prose_score(struct arena *arena, const struct result *result)
+{
+    if (result->verdict == VERDICT_UNGRADED || result->incomplete)
+        return result->verdict == VERDICT_UNGRADED ? "not graded" : "partly graded";
+    return arena_printf(arena, "%s / %s", prose_points(arena, result->score),
+                        prose_points(arena, result->max_score));
+}
+
+const char *prose_reason(struct arena *arena, const struct result *result)
+{
+    return arena_printf(arena, "Could not grade%s: %s",
+                        result->verdict == VERDICT_UNGRADED ? "" : " all of it", result->reason);
+}
+
+bool prose_explains(const struct result *result, const struct check_result *check)
+{
+    bool repeats_reason = result->reason && check->shown.message &&
+                          strcmp(result->reason, check->shown.message) == 0 && !check->shown.remedy;
+    return check->verdict != VERDICT_SKIPPED && !check->same_cause && !repeats_reason &&
+           (check->verdict != VERDICT_PASSED || check->shown.message);
+}
+
 const char *prose_check_score(struct arena *arena, const struct check_result *check)
 {
     if (check->deferred)

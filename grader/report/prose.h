@@ -42,6 +42,12 @@ void prose_metrics(const struct prose *prose, const struct kernel_metrics *metri
 const char *prose_path(struct arena *arena, const char *folder, const char *file);
 // "7", "2.5"
 const char *prose_points(struct arena *arena, double points);
+// "7 / 10", "partly graded", "not graded"
+const char *prose_score(struct arena *arena, const struct result *result);
+// "Could not grade: ...", for a result with a reason. Not yet printable.
+const char *prose_reason(struct arena *arena, const struct result *result);
+// Whether the check has something to say that is not said elsewhere in the report.
+bool prose_explains(const struct result *result, const struct check_result *check);
 // "2/5", "skipped", "not graded", "graded later"
 const char *prose_check_score(struct arena *arena, const struct check_result *check);
 // "CPU device, as an L40S"
@@ -49,7 +55,7 @@ const char *prose_device(struct arena *arena, const struct result *result);
 // What it takes to repeat the grade: the device, the seed, the hashes and the version. Not yet printable.
 const char *prose_provenance(struct arena *arena, const struct result *result);
 
-// For other formats, without colour: why a check did not pass, and all that a result says
+// For other formats, without colour: what a check has to say, and all that a result says
 // outside its checks. Either may be "".
 const char *prose_of_check(struct arena *arena, const struct result *result,
                            const struct check_result *check);

@@ -36,7 +36,8 @@ enum format_trait {
     X(markdown, 0)                      \
     X(html, 0)                          \
     X(gradescope, 0)                    \
-    X(prairielearn, 0)
+    X(prairielearn, 0)                  \
+    X(editor, FORMAT_LACKS_NOTES)
 
 #define X(name, traits) \
     void report_##name(struct arena *arena, const struct report *report, struct buffer *out);

@@ -65,9 +65,7 @@ static void add_check(const struct prose *prose, const struct result *result,
     const char *message = check->shown.message;
     bool repeats_errors =
         has_compile_errors(result) && message && strstr(message, result->diagnostics[0].message);
-    bool repeats_reason = result->reason && message && strcmp(message, result->reason) == 0;
-    if (check->verdict == VERDICT_PASSED || check->verdict == VERDICT_SKIPPED || check->same_cause ||
-        repeats_errors || repeats_reason)
+    if (!prose_explains(result, check) || repeats_errors)
         return;
     struct prose inner = *prose;
     inner.indent = 6;
@@ -88,7 +86,7 @@ static void add_causes(const struct prose *prose, const struct result *result)
         prose_lines(prose, INK_FAINT, result->notes.items[i]);
     if (result->reason) {
         add_gap(prose);
-        prose_lines(prose, INK_WARNING, arena_printf(prose->arena, "Could not grade: %s", result->reason));
+        prose_lines(prose, INK_WARNING, prose_reason(prose->arena, result));
     }
     if (has_compile_errors(result)) {
         add_gap(prose);
@@ -132,11 +130,8 @@ static void add_result(struct prose prose, const struct result *result)
                                                      : result->exercise);
     prose_ink(&prose, INK_BOLD, path);
     pad(&prose, path, columns + 3);
-    prose_ink(&prose, marks[result->verdict].ink,
-              result->verdict == VERDICT_UNGRADED
-                  ? "not graded"
-                  : arena_printf(prose.arena, "%s / %s", prose_points(prose.arena, result->score),
-                                 prose_points(prose.arena, result->max_score)));
+    prose_ink(&prose, result->incomplete ? INK_WARNING : marks[result->verdict].ink,
+              prose_score(prose.arena, result));
     buffer_printf(prose.out, "   %s\n", one_line(&prose, prose_device(prose.arena, result)));
     prose.indent = 2;
     add_causes(&prose, result);
@@ -168,8 +163,7 @@ const char *prose_of_check(struct arena *arena, const struct result *result, con
 {
     struct buffer out = {0};
     struct prose prose = prose_for(arena, result, embedded, &out);
-    if (check->verdict != VERDICT_PASSED)
-        prose_explanation(&prose, &check->shown);
+    prose_explanation(&prose, &check->shown);
     return buffer_take(&out, arena).data;
 }
 

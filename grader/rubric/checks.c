@@ -10,7 +10,7 @@ enum {
 
 #define X(name) #name,
 const struct keys check_keys = KEYS("check", CHECK_KINDS(X) "name", "points", "hint", "needs", "hidden",
-                                    "run", "matrix", "graded_later");
+                                    "run", "matrix", "graded_later", "on_device", "partial");
 static const char *const kind_names[] = {CHECK_KINDS(X) NULL};
 #undef X
 
@@ -42,6 +42,19 @@ static const struct node *read_kind(struct reader *reader, const struct node *no
     return found;
 }
 
+// A variable may be named `inputs` or `schedule` too, and is known by its values.
+static bool is_run_cell(const struct node *cell)
+{
+    const char *key = cell->keys[0]->text;
+    const struct node *value = cell->items[0];
+    enum schedule schedule;
+    if (word_is(key, "inputs"))
+        return value->kind != NODE_TEXT && !value->text;
+    if (word_is(key, "schedule"))
+        return !value->text || schedule_parse(value->text, &schedule);
+    return keys_contain(&run_keys, key) && !word_is(key, "matrix");
+}
+
 // Binds a row's variables, in the order of its cells, and adds its other cells to the run's layers.
 static struct variable **apply_row(struct reader *reader, struct matrix_row row, struct layers *layers)
 {
@@ -49,7 +62,7 @@ static struct variable **apply_row(struct reader *reader, struct matrix_row row,
     for (size_t i = 0; i < row.cells.count; i++) {
         const struct node *cell = row.cells.items[i], *key = cell->keys[0];
         const char *text = NULL;
-        if (keys_contain(&run_keys, key->text) && strcmp(key->text, "matrix") != 0)
+        if (is_run_cell(cell))
             *ARENA_PUSH(reader->arena, layers->items, layers->count) = cell;
         else if (!variable_name_is_valid(key->text) || !cell->items[0]->text)
             reader_refuse(reader, key,
@@ -60,6 +73,21 @@ static struct variable **apply_row(struct reader *reader, struct matrix_row row,
                 variable_constant(reader->arena, reader->scope, key->text, value_of_text(text));
     }
     return variables;
+}
+
+// A check that judges the program on its own data goes without the default run's secret inputs.
+static void keep_own_data(struct reader *reader, struct layers layers, const struct check *check,
+                          struct run_spec *run)
+{
+    const struct node *inputs = layers_get(layers, "inputs");
+    if (run->options.input_count && inputs != node_get(node_get(reader->origin->document, "run"), "inputs"))
+        reader_refuse(
+            reader, inputs,
+            "this `%s` check cannot have `inputs`: they make a program's own test of its result fail, "
+            "which changes what it prints and does next; check the result with `buffer`",
+            check->kind->name);
+    run->options.inputs = NULL;
+    run->options.input_count = 0;
 }
 
 static void read_trials(struct reader *reader, const struct node *node, const struct node *kind,
@@ -89,13 +117,17 @@ static void read_trials(struct reader *reader, const struct node *node, const st
         read_run(reader, layers, &trial->run);
         if (kind) {
             trial->needs = check->kind->needs;
-            trial->needs.inside_view |= trial->run.profile != NULL;
+            trial->needs.inside_view |= trial->run.profile || trial->run.options.schedule != SCHEDULE_FORWARD;
             trial->spec = check->kind->read(reader, kind, trial);
         }
+        if (trial->needs.own_data)
+            keep_own_data(reader, layers, check, &trial->run);
+        // With values of its own, a row differs from the others even if nothing uses its variable.
+        bool is_draw = seed_run(reader, i, &trial->run);
         bool complete = kind && !inherited && reports == reader->mistakes.reports;
         for (size_t k = 0; complete && k < rows[i].cells.count; k++) {
             const struct node *key = rows[i].cells.items[k]->keys[0];
-            if (variables[k] && !variables[k]->used)
+            if (variables[k] && !variables[k]->used && !is_draw)
                 reader_refuse(
                     reader, key,
                     "nothing uses {%s}, so it changes nothing; put it in `args`, `defines` or `constants`. "
@@ -104,6 +136,19 @@ static void read_trials(struct reader *reader, const struct node *node, const st
         }
         reader->scope = outer;
     }
+}
+
+static void read_by_hand(struct reader *reader, const struct node *node, const struct node *kind,
+                         const struct check *check)
+{
+    check->kind->read(reader, kind, NULL);
+    static const char *const useless[] = {"run", "matrix", "partial"};
+    for (size_t i = 0; i < COUNT_OF(useless); i++)
+        if (node_key(node, useless[i]))
+            reader_refuse(reader, node_key(node, useless[i]), "a person marks this check, so it has no `%s`",
+                          useless[i]);
+    if (check->points == 0)
+        reader_refuse(reader, node, "a person marks this check, so give it some points");
 }
 
 static void read_check(struct reader *reader, const struct node *node, struct check *check)
@@ -127,8 +172,19 @@ static void read_check(struct reader *reader, const struct node *node, struct ch
     check->hidden = read_flag(reader, node_get(node, "hidden")) || check->deferred;
     reader->hidden = check->hidden;
     const struct node *kind = read_kind(reader, node, keys_are_known, check);
-    if (!check->deferred)
+    check->on_device = read_flag(reader, node_get(node, "on_device"));
+    check->partial = read_flag(reader, node_get(node, "partial"));
+    if (kind && check->on_device && !check->kind->judges_result)
+        reader_refuse(reader, node_key(node, "on_device"),
+                      "`on_device` asks where a result came from, and a `%s` check judges none",
+                      check->kind->name);
+    if (kind && check->kind->by_hand)
+        read_by_hand(reader, node, kind, check);
+    else if (!check->deferred)
         read_trials(reader, node, kind, check);
+    if (check->partial && check->trial_count == 1 && !check->trials->label)
+        reader_refuse(reader, node_key(node, "partial"),
+                      "`partial` shares the points among rows, so it needs a `matrix`");
 }
 
 static size_t find_check(const struct rubric *rubric, const char *name)
@@ -188,6 +244,8 @@ static void read_needs(struct reader *reader, const struct node *node, size_t in
         else if (needed == rubric->check_count)
             reader_refuse(reader, item, "no check is named \"%s\"; %s", name,
                           reader_suggest(reader, name, names.items));
+        else if (rubric->checks[needed].kind && rubric->checks[needed].kind->by_hand)
+            reader_refuse(reader, item, "a person marks \"%s\" later, so no check can wait for it", name);
         else if (depends(rubric, needed, index))
             reader_refuse(reader, item, "this makes a cycle: \"%s\" would need itself",
                           rubric->checks[index].name);
@@ -230,8 +288,9 @@ void read_checks(struct reader *reader, uint32_t seed)
                           MOST_CHECKS);
         return;
     }
-    struct variable *seed_variable = variable_constant(reader->arena, NULL, "seed", value_integer(seed));
-    reader->scope = seed_variable;
+    reader->scope = reader->seed = variable_constant(reader->arena, NULL, "seed", value_integer(seed));
+    for (size_t i = 0; i < rubric->provided_count; i++)
+        reader->provides_inputs |= draws_inputs(&rubric->provided[i]);
     read_map(reader, node_get(reader->origin->document, "run"), &run_keys);
     rubric->checks = ARENA_ARRAY(reader->arena, struct check, list->count);
     rubric->check_count = list->count;
@@ -248,5 +307,5 @@ void read_checks(struct reader *reader, uint32_t seed)
     for (size_t i = 0; i < list->count; i++)
         read_needs(reader, node_get(list->items[i], "needs"), i, names);
     link_conditions(reader, list);
-    reader->origin->uses_seed = seed_variable->used;
+    reader->origin->uses_seed = reader->seed->used;
 }

@@ -145,6 +145,12 @@ static const char *on_reals(enum term_kind operation, double a, double b, struct
     return isfinite(real) ? NULL : "its value is not a finite number";
 }
 
+static bool is_comparison(enum term_kind operation)
+{
+    return operation == TERM_EQUAL || operation == TERM_UNEQUAL || operation == TERM_LESS ||
+           operation == TERM_AT_MOST || operation == TERM_GREATER || operation == TERM_AT_LEAST;
+}
+
 static const char *evaluate(const struct term *term, const struct value *slots, struct value *result)
 {
     enum term_kind operation = term->operation;
@@ -167,7 +173,7 @@ static const char *evaluate(const struct term *term, const struct value *slots, 
     *result = value_integer(is_true(b));
     if (operation == TERM_OR || operation == TERM_AND)
         return NULL;
-    if (operation >= TERM_EQUAL && operation <= TERM_AT_LEAST)
+    if (is_comparison(operation))
         return compare(operation, a, b, result);
     if (a.kind == VALUE_TEXT || b.kind == VALUE_TEXT)
         return needs_numbers;
@@ -189,11 +195,41 @@ bool expression_holds(const struct expression *expression, const struct value *s
     return !evaluate(expression->root, slots, &value) && is_true(value);
 }
 
-bool expression_bound(const struct expression *expression, const struct value *slots, struct value *bound)
+static bool is_slot(const struct term *term, unsigned own_slots)
 {
-    const struct term *root = expression->root;
-    return root->operation >= TERM_EQUAL && root->operation <= TERM_AT_LEAST && root->operands[1]->size > 1 &&
-           !evaluate(root->operands[1], slots, bound);
+    return term->operation == TERM_SLOT && term->slot < own_slots;
+}
+
+static bool number_of(const struct term *term, const struct value *slots, double *number)
+{
+    struct value value = {0};
+    bool has_one = !evaluate(term, slots, &value) && value.kind != VALUE_TEXT;
+    *number = has_one ? value_number(value) : 0;
+    return has_one;
+}
+
+bool expression_demand(const struct expression *expression, const struct value *slots, unsigned own_slots,
+                       struct demand *demand)
+{
+    // As it is written, and seen from its right side.
+    static const int relations[][2] = {
+        [TERM_EQUAL] = {DEMAND_EQUAL, DEMAND_EQUAL},    [TERM_UNEQUAL] = {DEMAND_UNEQUAL, DEMAND_UNEQUAL},
+        [TERM_LESS] = {DEMAND_LESS, DEMAND_GREATER},    [TERM_AT_MOST] = {DEMAND_AT_MOST, DEMAND_AT_LEAST},
+        [TERM_GREATER] = {DEMAND_GREATER, DEMAND_LESS}, [TERM_AT_LEAST] = {DEMAND_AT_LEAST, DEMAND_AT_MOST}};
+    const struct term *term = expression->root;
+    for (double truth; term->operation == TERM_AND;)
+        term = term->operands[number_of(term->operands[0], slots, &truth) && truth != 0];
+    if (!is_comparison(term->operation))
+        return false;
+    bool mirrored = !is_slot(term->operands[0], own_slots) && is_slot(term->operands[1], own_slots);
+    const struct term *own = term->operands[mirrored];
+    *demand = (struct demand){own->slot, .relation = relations[term->operation][mirrored]};
+    if (!number_of(term->operands[!mirrored], slots, &demand->bound))
+        return false;
+    if (own->operation != TERM_REMAINDER || term->operation != TERM_EQUAL || demand->bound != 0)
+        return is_slot(own, own_slots);
+    *demand = (struct demand){own->operands[0]->slot, .relation = DEMAND_MULTIPLE};
+    return is_slot(own->operands[0], own_slots) && number_of(own->operands[1], slots, &demand->bound);
 }
 
 void value_write(struct value value, struct buffer *out)
@@ -205,20 +241,4 @@ void value_write(struct value value, struct buffer *out)
     else
         buffer_printf(out, value.real == floor(value.real) && fabs(value.real) < 1e15 ? "%.0f" : "%g",
                       value.real);
-}
-
-const char *expression_describe(struct arena *arena, const struct expression *expression,
-                                const struct value *slots)
-{
-    struct buffer out = {0};
-    for (size_t i = 0; i < expression->variable_count; i++) {
-        const struct variable *variable = expression->variables[i];
-        buffer_printf(&out, "%s%s is ",
-                      i == 0                                ? ""
-                      : i + 1 == expression->variable_count ? " and "
-                                                            : ", ",
-                      variable->name);
-        value_write(variable->in_slot ? slots[variable->slot] : variable->value, &out);
-    }
-    return expression->variable_count ? buffer_take(&out, arena).data : NULL;
 }

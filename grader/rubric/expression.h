@@ -85,10 +85,25 @@ const char *expression_evaluate(const struct expression *expression, const struc
                                 struct value *value);
 // False, too, if it has no value.
 bool expression_holds(const struct expression *expression, const struct value *slots);
-// The value of the right side of a comparison, if that has to be worked out.
-bool expression_bound(const struct expression *expression, const struct value *slots, struct value *bound);
-// The values of its variables, "lane is 3 and warp is 0"; NULL if it has none.
-const char *expression_describe(struct arena *arena, const struct expression *expression,
-                                const struct value *slots);
+
+// What a condition asks of one slot: "at most 512".
+struct demand {
+    unsigned slot;
+    enum {
+        DEMAND_EQUAL,
+        DEMAND_UNEQUAL,
+        DEMAND_LESS,
+        DEMAND_AT_MOST,
+        DEMAND_GREATER,
+        DEMAND_AT_LEAST,
+        DEMAND_MULTIPLE
+    } relation;
+    double bound;
+};
+
+// For a condition that does not hold: the part that is broken, as a demand on one of the slots below
+// `own_slots`. False if it has no such form.
+bool expression_demand(const struct expression *expression, const struct value *slots, unsigned own_slots,
+                       struct demand *demand);
 
 #endif

@@ -14,7 +14,8 @@
     X(calls)           \
     X(clean)           \
     X(metrics)         \
-    X(source)
+    X(source)          \
+    X(manual)
 
 struct evidence;
 struct judgement;
@@ -28,7 +29,10 @@ struct needs {
     bool solution;     // the same run of the solution
     bool inside_view;  // which only the CPU device has
     bool findings, metrics;
-    bool refused_launch;                 // the task asks for one, so it is no fault
+    bool leaks;          // among the findings
+    bool own_data;       // secret inputs would change what it judges, since the program's own test then fails
+    bool device_made;    // what the solution's kernels make must come from the student's
+    bool refused_launch; // the task asks for one, so it is no fault
     const struct statuses *statuses;     // to exit with; the trial itself judges any other
     const struct buffer_request *buffer; // may be NULL, as may the next
     const char *written_path;
@@ -44,6 +48,8 @@ struct check_kind {
     struct judgement (*judge)(struct arena *arena, const struct evidence *evidence);
     // Copies what `judge` reads of the solution's run, besides its launches, for a handout. May be NULL.
     void (*freeze)(const struct trial *trial, const struct observation *whole, struct observation *kept);
+    bool by_hand;        // a person marks it, so it has no trials
+    bool judges_result;  // which `on_device` can ask about
     bool names_kernel;   // so it can tell best which launch is missing
     bool spoils_results; // a failure is the likely cause of wrong results in the same run
 };

@@ -54,13 +54,17 @@ static bool read_number(struct reader *reader, const struct node *node, struct v
     return true;
 }
 
-double read_real(struct reader *reader, const struct node *node, double fallback)
+double read_signed_real(struct reader *reader, const struct node *node, double fallback)
 {
     struct value value = {0};
-    if (!read_number(reader, node, &value))
-        return fallback;
-    if (value_number(value) >= 0)
-        return value_number(value);
+    return read_number(reader, node, &value) ? value_number(value) : fallback;
+}
+
+double read_real(struct reader *reader, const struct node *node, double fallback)
+{
+    double number = read_signed_real(reader, node, fallback);
+    if (number >= 0)
+        return number;
     reader_refuse(reader, node, "this cannot be negative");
     return fallback;
 }

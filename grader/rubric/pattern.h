@@ -8,6 +8,7 @@
 struct pattern {
     const char *text;
     const char *message; // the author's words for it; may be NULL
+    uint32_t line;       // in the rubric
     void *code;
 };
 

@@ -263,6 +263,7 @@ struct patterns read_patterns(struct reader *reader, const struct node *node)
             reader_refuse_inside(reader, item, problem);
         } else {
             pattern.message = read_text(reader, message);
+            pattern.line = item->position.line + 1;
             *ARENA_PUSH(reader->arena, patterns.items, patterns.count) = pattern;
         }
     }

@@ -50,7 +50,9 @@ struct reader {
     struct rubric *rubric;
     struct rubric_origin *origin;
     struct variable *scope; // constants only
-    bool hidden;            // the check being read is
+    struct variable *seed;
+    bool provides_inputs; // a provided file calls warpgrade_input
+    bool hidden;          // the check being read is
     size_t trials, lines, steps, file_bytes;
     size_t arena_allowance; // the part of the arena that is not from expanding
     bool exhausted;         // past one of those limits
@@ -70,7 +72,7 @@ struct keys {
     }
 
 extern const struct keys rubric_keys, build_keys, limits_keys, check_keys, run_keys, content_keys,
-    tolerance_keys, range_keys, pattern_keys;
+    tolerance_keys, range_keys, pattern_keys, input_keys;
 extern const struct check_kind *const check_kinds[]; // ends with NULL
 
 // Reports a mistake at the node, and gives false.
@@ -113,6 +115,7 @@ const struct expression *read_expression(struct reader *reader, const struct nod
                                          struct variable *scope);
 struct conditions read_conditions(struct reader *reader, const struct node *node, struct variable *scope);
 double read_real(struct reader *reader, const struct node *node, double fallback); // not negative
+double read_signed_real(struct reader *reader, const struct node *node, double fallback);
 int64_t read_integer(struct reader *reader, const struct node *node, int64_t least, int64_t most);
 struct range read_range(struct reader *reader, const struct node *node, struct range fallback);
 void read_size3(struct reader *reader, const struct node *node, uint32_t size[3]);

@@ -8,8 +8,9 @@
 
 #include <math.h>
 
-const struct keys rubric_keys = KEYS("rubric", "version", "title", "description", "order", "hints", "submit",
-                                     "build", "device", "limits", "run", "solution", "seed", "checks");
+const struct keys rubric_keys =
+    KEYS("rubric", "version", "title", "description", "order", "hints", "submit", "build", "device", "limits",
+         "run", "solution", "seed", "checks", "topic");
 
 // Expressions are tried at this seed when a rubric is loaded.
 enum {
@@ -26,6 +27,7 @@ static void read_heading(struct reader *reader, const struct node *root)
     const char *title = read_text(reader, node_get(root, "title"));
     rubric->title = title ? title : rubric->name;
     read_text(reader, node_get(root, "description"));
+    rubric->topic = read_text(reader, node_get(root, "topic"));
     rubric->order = read_real(reader, node_get(root, "order"), INFINITY);
     rubric->hints = read_texts(reader, node_get(root, "hints"));
     const char *device =

@@ -4,6 +4,7 @@
 // A rubric, read and checked, with every file that it names in memory. docs/rubrics.md has the language.
 
 #include "cxx/gather.h"
+#include "model/project.h"
 #include "model/submission.h"
 #include "rubric/kind.h"
 
@@ -14,11 +15,14 @@ struct check {
     double points;
     const char *hint; // may be NULL
     bool hidden;
-    bool deferred; // a handout's stand-in for a hidden check: it has no kind and no trials
-    size_t *needs; // indices in the rubric's checks, with no cycle
+    bool on_device; // it must fail when the kernels do nothing
+    bool partial;   // its rows share its points
+    bool deferred;  // a handout's stand-in for a hidden check: it has no kind and no trials
+    size_t *needs;  // indices in the rubric's checks, with no cycle
     size_t need_count;
     const struct check_kind *kind;
-    struct trial *trials; // one, or one for each row of its matrix; see rubric/trial.h
+    struct trial
+        *trials; // one for each row of its matrix, or one; none if it is marked by hand; see rubric/trial.h
     size_t trial_count;
 };
 
@@ -31,6 +35,7 @@ struct rubric {
     const char *name; // of the exercise
     const char *path;
     const char *title; // the name, if it has none
+    const char *topic; // may be NULL
     const char *hash;  // of its text, the files that it names, and the solution
     double order;      // in the course; infinite if it has none
     struct strings hints;
@@ -40,6 +45,8 @@ struct rubric {
     struct source_file *provided;
     size_t provided_count;
     struct strings flags, libraries;
+    struct project project;
+    struct submit_rules submit_rules;
     enum device_kind device;
     bool pins_seed;
     uint32_t seed;

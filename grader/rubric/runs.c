@@ -4,12 +4,14 @@
 #include "base/text.h"
 #include "cxx/lexer.h"
 #include "profile/profile.h"
+#include "rubric/elements.h"
 #include "rubric/files.h"
 
 #include <ctype.h>
 
-const struct keys run_keys = KEYS("run", "args", "stdin", "files", "defines", "constants", "profile",
-                                  "kernel", "grid", "block", "harness", "exit", "limits", "matrix");
+const struct keys run_keys =
+    KEYS("run", "args", "stdin", "files", "defines", "constants", "profile", "kernel", "grid", "block",
+         "harness", "exit", "limits", "matrix", "inputs", "schedule");
 
 const struct node *layers_get(struct layers layers, const char *key)
 {
@@ -204,11 +206,33 @@ void read_run(struct reader *reader, struct layers layers, struct run_spec *run)
     run->profile = read_choice(reader, profile, profile_names());
     if (profile)
         bind(reader, "profile", value_of_text(run->profile ? run->profile : ""));
+    const char *schedule = read_choice(reader, layers_get(layers, "schedule"),
+                                       (const char *const[]){"forward", "reversed", "shuffled", NULL});
+    if (schedule && schedule_parse(schedule, &run->options.schedule))
+        bind(reader, "schedule", value_of_text(schedule));
     read_geometry(reader, layers, run);
+    read_inputs(reader, layers_get(layers, "inputs"), &run->options);
     for (size_t i = 0; i < layers.count; i++)
         read_files(reader, node_get(layers.items[i], "files"), &run->files, &run->file_count);
     run->arguments = read_words(reader, layers_get(layers, "args"));
     run->input = read_input(reader, layers_get(layers, "stdin"));
     run->harness = read_harness(reader, layers_get(layers, "harness"));
     run->exit = read_statuses(reader, layers_get(layers, "exit"));
+}
+
+bool draws_inputs(const struct source_file *file)
+{
+    return file &&
+           memmem(file->content.data, file->content.size, "warpgrade_input", strlen("warpgrade_input"));
+}
+
+// Only where it matters, since a run with a seed is cached for that seed alone.
+bool seed_run(struct reader *reader, size_t row, struct run_spec *run)
+{
+    if (!run->options.input_count && run->options.schedule != SCHEDULE_SHUFFLED && !reader->provides_inputs &&
+        !draws_inputs(run->harness))
+        return false;
+    reader->seed->used = true;
+    run->options.seed = (uint32_t)reader->seed->value.integer + (uint32_t)row;
+    return true;
 }

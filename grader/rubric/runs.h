@@ -15,6 +15,10 @@ struct layers {
 const struct node *layers_get(struct layers layers, const char *key);
 // Also adds the run's defines, constants, sizes and profile to the reader's scope.
 void read_run(struct reader *reader, struct layers layers, struct run_spec *run);
+// Whether it, which may be NULL, takes secret inputs from <warpgrade.h>.
+bool draws_inputs(const struct source_file *file);
+// Each row of a matrix gets values of its own. False if the run takes none.
+bool seed_run(struct reader *reader, size_t row, struct run_spec *run);
 
 // A list as it is, or one text split as a shell would.
 struct strings read_words(struct reader *reader, const struct node *node);

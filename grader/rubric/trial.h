@@ -51,6 +51,7 @@ struct run_spec {
     const struct source_file *harness; // may be NULL
     struct statuses exit;
     struct run_limits limits;
+    struct run_options options;
 };
 
 struct trial {

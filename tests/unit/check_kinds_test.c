@@ -1,5 +1,7 @@
 #include "rubric_rig.h"
 
+#include "check/judgement.h"
+
 #include <math.h>
 
 #define EXPECT_ALL(cases, seen, solution)        \
@@ -25,9 +27,12 @@ static void launches(void **state)
         {"launch: {kernel: scale, assert: [threads == 400, idle_lanes == 28, warps_per_block == 4, warps == "
          "16]}",
          NULL},
-        {"launch: {kernel: scale, assert: block.x % 32 == 0}", "block.x is 100"},
-        {"launch: {kernel: scale, assert: threads < 3 * 32}", "(which is 96), but threads is 400"},
-        {"launch: {kernel: scale, assert: 1 / stream > 0}", "stream is 0"},
+        {"launch: {kernel: scale, assert: block.x % 32 == 0}",
+         "has 100 threads along x in a block; the task asks for a multiple of 32"},
+        {"launch: {kernel: scale, assert: threads < 3 * 32}",
+         "400 threads in all; the task asks for less than 96"},
+        {"launch: {kernel: scale, assert: 128 <= block.x <= 256}", "asks for at least 128"},
+        {"launch: {kernel: scale, assert: 1 / stream > 0}", "with 0 as the number of its stream is not one"},
         {"launch: {kernel: scale, covers: 301, tight: true}", NULL},
         {"launch: {kernel: scale, covers: 300, tight: true}", "3 would cover 300"},
         {"launch: {kernel: scale, covers: 401}", "too few"},
@@ -125,10 +130,38 @@ static void buffers(void **state)
     expect_buffer(state, "type: float, values: [0.1]", HOLDING(float, 0.1f), NULL, NULL);
     expect_buffer(state, "type: int8_t, count: 3, values: -i", HOLDING(int8_t, 0, -1, -2), NULL, NULL);
     expect_buffer(state, "type: half, values: [1, -2.5]", HOLDING(uint16_t, 0x3c00, 0xc100), NULL, NULL);
+    expect_buffer(state, "type: half, values: [0.1, 1e-7, 1e9]", HOLDING(uint16_t, 0x2e66, 2, 0x7c00), NULL,
+                  NULL);
+    expect_buffer(state, "type: bfloat16, values: [0.1]", HOLDING(uint16_t, 0x3dcd), NULL, NULL);
+    expect_buffer(state, "type: int2, order: sorted, values: [1, 4, 2, 3]", HOLDING(int, 2, 3, 1, 4), NULL,
+                  NULL);
+    expect_buffer(state, "type: int64, values: [9007199254740993]", HOLDING(int64_t, 9007199254740992), NULL,
+                  "- [0] = 9007199254740993");
+    expect_buffer(state, "type: uint64, values: [18446744073709551615, -2]",
+                  HOLDING(uint64_t, UINT64_MAX, UINT64_MAX - 1), NULL, NULL);
+    expect_buffer(state, "type: uint8, count: 2, values: 255 + i", HOLDING(uint8_t, 255, 0), NULL, NULL);
+    expect_buffer(state, "type: int, values: [2.5], tolerance: 0.5", HOLDING(int, 3), NULL, NULL);
+    expect_buffer(state, "type: int, unwritten: -9", HOLDING(int, -8, -4), HOLDING(int, 1, 5),
+                  "filled it with -9");
     expect_buffer(state, "type: uint64", HOLDING(uint64_t, UINT64_MAX - 1), HOLDING(uint64_t, UINT64_MAX),
                   "18446744073709551614");
     expect_buffer(state, "type: int", rig_printed(*state, ""), floats, "no result");
     expect_buffer(state, "type: int", floats, rig_printed(*state, ""), "?solution gives nothing");
+}
+
+static void a_large_buffer_in_any_order(void **state)
+{
+    size_t count = CHECK_LARGE_BYTES / sizeof(double) + 1;
+    struct observation *seen = HOLDING(char, 0), *solution = HOLDING(char, 0);
+    double *got = ARENA_ARRAY(*state, double, count), *wanted = ARENA_ARRAY(*state, double, count);
+    seen->buffers->content = (struct bytes){(char *)got, count * sizeof *got};
+    solution->buffers->content = (struct bytes){(char *)wanted, count * sizeof *got};
+    got[0] = wanted[count - 1] = 7;
+    got[1] = -0.0;
+    expect_buffer(state, "type: double, order: sorted", seen, solution, NULL);
+    expect_buffer(state, "type: double", seen, solution, "2 of 8388609 values");
+    got[1] = 7;
+    expect_buffer(state, "type: double, order: sorted", seen, solution, "in any order");
 }
 
 static void findings_and_metrics(void **state)
@@ -153,7 +186,8 @@ static void findings_and_metrics(void **state)
         {"clean: [global-race]", NULL},
         {"clean: [all, leak]", "a leak"},
         {"metrics: {kernel: k, assert: divergent_branches / branches == 0.25}", NULL},
-        {"metrics: {assert: [branches > 0, sectors_per_load <= 4]}", "sectors_per_load is 32"},
+        {"metrics: {assert: [branches > 0, sectors_per_load <= 4]}",
+         "the number of sectors per global load is 32; the task asks for at most 4"},
         {"metrics: {assert: sectors_per_store <= 4}", "never writes global memory"},
         {"metrics: {assert: branches <= 2 * solution.branches}", NULL},
         {"metrics: {kernel: other, assert: branches > 0}", "no kernel named other"},
@@ -174,8 +208,10 @@ static void sources(void **state)
     static const char *const cases[][2] = {
         {"source: {require: [__shared__, '\\bfor\\b'], forbid: [atomicAdd, __syncthreads, __constant__]}",
          NULL},
-        {"source: {require: atomicAdd}", "should use"},
-        {"source: {forbid: '\\bfor\\b'}", "does not allow"},
+        {"source: {require: atomicAdd}", "should use \"atomicAdd\""},
+        {"source: {require: '\\batomic(Min|Max)\\s*\\('}", "\"atomicMin(\" or \"atomicMax(\""},
+        {"source: {require: '(?<!x)atomic'}", "what this check is named for"},
+        {"source: {forbid: '\\bfor\\b'}", "uses \"for\", which this task does not allow"},
         {"source: {function: k, require: __popc, forbid: '\\bfor\\b'}", NULL},
         {"source: {function: helper, require: {pattern: __shared__, message: Use a tile.}}", "Use a tile."},
         {"source: {function: absent, forbid: goto}", "no function named absent"},
@@ -184,7 +220,8 @@ static void sources(void **state)
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         rig_expect(*state, cases[i][0], rig_judge_source(*state, cases[i][0], &crashed, NULL, source),
                    cases[i][1]);
-    assert_int_equal(rig_judge_source(*state, cases[2][0], &crashed, NULL, source).why.place.line, 8);
+    assert_int_equal(rig_judge_source(*state, "source: {forbid: for}", &crashed, NULL, source).why.place.line,
+                     8);
 }
 
 static void statuses(void **state)
@@ -241,6 +278,7 @@ int main(void)
         ARENA_TEST(launches),
         ARENA_TEST(calls_in_each_form),
         ARENA_TEST(buffers),
+        ARENA_TEST(a_large_buffer_in_any_order),
         ARENA_TEST(findings_and_metrics),
         ARENA_TEST(sources),
         ARENA_TEST(statuses),

@@ -1,5 +1,6 @@
 #include "rubric_rig.h"
 
+#include "check/judgement.h"
 #include "check/lines.h"
 
 #include <stdlib.h>
@@ -12,6 +13,15 @@ static void text_against_each_key(void **state)
         {"lines: [a, b]", "a\nb\nb\n", "printed too often"},
         {"lines: [a, a]", "a\n", "1 missing line"},
         {"lines: [a, b]", "a\nc\n", "- b\n+ c\n"},
+        {"lines: [t 1 is 5, t 2 is 6]", "t 2 is 0\nt 1 is 9\n",
+         "- t 1 is 5\n+ t 1 is 9\n- t 2 is 6\n+ t 2 is 0\n"},
+        {"lines: [x=0 0.00 0.0e+00 (0)]", "x=-0 -0.00 -0.0e+00 (-0)\n", NULL},
+        {"lines: [-0.0]", "0.0\n", NULL},
+        {"lines: [0.01]", "-0.01\n", "+ -0.01"},
+        {"lines: [50]", "5-0\n", "+ 5-0"},
+        {"lines: [n 3]", "n %zu\n", "has no %zu"},
+        {"match: '^took \\d+\\.\\d+ (ms|s)$'", "took ages\n",
+         "with \"took <number> ms\" or \"took <number> s\""},
         {"lines: [a, b]", "", "is empty"},
         {"lines: [a, b], order: exact", "b\na\n", "wrong order"},
         {"lines: [a, b], order: exact, extra: ignore", "x\na\ny\nb\n", NULL},
@@ -87,6 +97,57 @@ static void causes_come_before_diffs(void **state)
     assert_int_equal(judgement.why.difference_count, 2);
     seen->device_text = bytes_of("a\n");
     rig_expect(*state, "a finding alone costs nothing", rig_judge(*state, keys, seen, NULL), NULL);
+}
+
+static void a_note_without_a_newline_spoils_no_line_of_a_harness(void **state)
+{
+    // What the student's source prints, the expected line, and the output.
+    static const struct {
+        const char *source, *expected, *printed;
+        bool passes;
+    } cases[] = {
+        {"printf(\"adding... \");", "c 7", "adding... c 7\n", true},
+        {"printf(\"adding... \");", "3 4", "adding... adding... 3 4\n", true},
+        {"printf(\"n = %d, \", n);", "3 4", "n = 12, 3 4\n", true},
+        {"printf(\"%d \", i);", "c 7", "0 1 2 c 7\n", true},
+        {"std::cout << \"n=\" << n;", "c 7", "n=12c 7\n", true},
+        {"putchar('.');", "c 7", "...c 7\n", true},
+        {"printf(\"adding... \");", "3 4", "adding... 1 3 4\n", false},
+        {"printf(\"%d \", i);", "4", "1 3 4\n", false},
+        {"printf(\"adding... \");", "right", "adding... not right\n", false},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *keys = arena_printf(
+            *state, "output: {lines: %s, extra: ignore}\nrun: {harness: vector_add.cu}", cases[i].expected);
+        rig_expect(
+            *state, cases[i].printed,
+            rig_judge_source(*state, keys, rig_printed(*state, cases[i].printed), NULL, cases[i].source),
+            cases[i].passes ? NULL : "missing");
+    }
+}
+
+static void a_large_file_is_compared_by_words(void **state)
+{
+    static const char *const cases[][3] = {
+        {"", "a  1.0,2\r\nb -0\n", NULL},          {"", "b 0\na 1.0,2", NULL},
+        {", order: exact", "b 0\na 1.0,2", "- a"}, {"", "a 1.0,2 b 0\n", "line 1"},
+        {"", "a 1.0,2\n", "the end of the file"},  {"", "a 1.0,2\nb 0\nc\n", "+ c"},
+        {"", "a 1.01,2\nb 0\n", "+ 1.01,"},        {", tolerance: 0.1", "a 1.01,2\nb 0\n", NULL},
+    };
+    char *text = arena_alloc(*state, CHECK_LARGE_BYTES + 1);
+    memset(text, ' ', CHECK_LARGE_BYTES + 1);
+    struct written_file file = {.path = "out", .content = {text, CHECK_LARGE_BYTES + 1}},
+                        reference = {.path = "out", .content = bytes_of("a 1.0,2\nb 0\n")};
+    struct observation *seen = rig_printed(*state, ""), *solution = rig_printed(*state, "");
+    seen->files = &file;
+    solution->files = &reference;
+    seen->file_count = solution->file_count = 1;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        memset(text, ' ', 100);
+        memcpy(text, cases[i][1], strlen(cases[i][1]));
+        const char *keys = arena_printf(*state, "output: {path: out, same_as: solution%s}", cases[i][0]);
+        rig_expect(*state, cases[i][1], rig_judge(*state, keys, seen, solution), cases[i][2]);
+    }
 }
 
 static void silence_on_both_sides_is_no_evidence(void **state)
@@ -245,6 +306,8 @@ int main(void)
         ARENA_TEST(a_long_line_shows_where_it_differs),
         ARENA_TEST(silence_on_both_sides_is_no_evidence),
         ARENA_TEST(written_files),
+        ARENA_TEST(a_large_file_is_compared_by_words),
+        ARENA_TEST(a_note_without_a_newline_spoils_no_line_of_a_harness),
         ARENA_TEST(who_printed),
         ARENA_TEST(tolerance_pairs_as_many_as_brute_force),
         ARENA_TEST(a_million_lines),

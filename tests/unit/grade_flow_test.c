@@ -27,6 +27,12 @@ struct strings sandbox_layers(const struct sandbox *sandbox)
     return (struct strings){0};
 }
 
+int machine_cores(const struct machine *machine)
+{
+    (void)machine;
+    return 1;
+}
+
 char *compile_key(struct arena *arena, const struct toolkit *toolkit, const struct compile_request *request)
 {
     (void)toolkit;
@@ -203,6 +209,8 @@ static void a_failure_outweighs_what_could_not_be_graded(void **state)
                 good.score == 1);
     assert_contains(good.reason, "needs a GPU");
     assert_true(racy.verdict == VERDICT_FAILED && racy.checks[0].verdict == VERDICT_UNGRADED);
+    assert_true(racy.incomplete && good.incomplete);
+    assert_contains(racy.reason, "needs a GPU");
 }
 
 static void a_check_worth_nothing_still_stands_in_the_way_of_full_marks(void **state)
@@ -211,6 +219,42 @@ static void a_check_worth_nothing_still_stands_in_the_way_of_full_marks(void **s
     struct result result =
         grade(*state, &machine, "checks: [{name: a, exit: 0}, {name: b, points: 0, clean: true}]", "racy");
     assert_true(result.verdict == VERDICT_FAILED && result.score < result.max_score);
+}
+
+static void rows_share_the_points_and_the_smallest_comes_first(void **state)
+{
+    struct machine machine = machine_with(*state, 0);
+    const char *rubric =
+        "checks: [{name: a, points: 2, partial: %s, matrix: {n: [64, 500, 32, 8]}, launch: {block: n}}]";
+    struct result result = grade(*state, &machine, arena_printf(*state, rubric, "true"), "good");
+    assert_true(result.verdict == VERDICT_FAILED && result.score == 0.5);
+    assert_string_equal(
+        result.checks->shown.remedy,
+        "This is from the run with n = 8.\nThe same goes for n = 32; n = 500.\n1 of its 4 runs passed.");
+    result = grade(*state, &machine, arena_printf(*state, rubric, "false"), "good");
+    assert_true(result.score == 0);
+    assert_string_equal(result.checks->shown.remedy, "This is from the run with n = 8.");
+}
+
+static void a_manual_check_waits_for_its_mark(void **state)
+{
+    struct machine machine = machine_with(*state, 0);
+    const char *rubric =
+        "checks: [{name: a, output: {lines: right}}, {name: b, points: 4, manual: true, needs: a}]";
+    struct result result = grade(*state, &machine, rubric, "good"), stored;
+    assert_true(result_from_json(
+        *state, json_parse(*state, json_format(*state, result_to_json(&result, true), false)), &stored,
+        NULL));
+    assert_true(stored.verdict == VERDICT_UNGRADED && stored.incomplete && result_awaits_only_marks(&stored));
+    result_mark(*state, &stored, 1, 3, "Name your variables.");
+    assert_true(stored.verdict == VERDICT_FAILED && !stored.incomplete && !stored.reason &&
+                stored.score == 4);
+    result_defer_marks(&result);
+    assert_true(result.verdict == VERDICT_PASSED && result.max_score == 1 && result.checks[1].deferred);
+    result = grade(*state, &machine, rubric, "racy");
+    assert_true(result.checks[1].verdict == VERDICT_SKIPPED && !result.incomplete);
+    result = grade(*state, &machine, rubric, "lost");
+    assert_false(result_awaits_only_marks(&result));
 }
 
 int main(void)
@@ -222,6 +266,8 @@ int main(void)
         ARENA_TEST(the_instruction_limit_follows_the_solution),
         ARENA_TEST(workers_run_a_solution_once),
         ARENA_TEST(the_gpu_decides_and_the_cpu_device_explains),
+        ARENA_TEST(rows_share_the_points_and_the_smallest_comes_first),
+        ARENA_TEST(a_manual_check_waits_for_its_mark),
         ARENA_TEST(a_batch_makes_no_run_on_both_devices),
         ARENA_TEST(a_failure_outweighs_what_could_not_be_graded),
         ARENA_TEST(a_check_worth_nothing_still_stands_in_the_way_of_full_marks),

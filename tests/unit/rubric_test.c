@@ -312,17 +312,20 @@ static void a_handout_keeps_nothing_hidden(void **state)
 
 static void the_schema_has_the_parsers_keys(void **state)
 {
-    const struct keys *tables[32] = {&rubric_keys,  &build_keys,     &limits_keys, &check_keys,  &run_keys,
-                                     &content_keys, &tolerance_keys, &range_keys,  &pattern_keys};
+    const struct keys *tables[32] = {&rubric_keys,  &build_keys,   &limits_keys,    &check_keys,
+                                     &run_keys,     &content_keys, &tolerance_keys, &range_keys,
+                                     &pattern_keys, &input_keys};
     size_t table_count = 0;
     while (tables[table_count])
         table_count++;
     for (const struct check_kind *const *kind = check_kinds; *kind; kind++)
         if ((*kind)->keys)
             tables[table_count++] = (*kind)->keys;
-    struct bytes text, page;
+    struct bytes text, page, other;
     assert_true(file_read(*state, "docs/rubric.schema.json", MIB, &text, NULL));
     assert_true(file_read(*state, "docs/rubrics.md", MIB, &page, NULL));
+    assert_true(file_read(*state, "docs/evidence.md", MIB, &other, NULL));
+    page = bytes_of(arena_printf(*state, "%s%s", page.data, other.data));
     const json_t *definitions = json_object_get(json_parse(*state, text), "definitions");
     for (size_t i = 0; i < table_count; i++) {
         const json_t *properties =

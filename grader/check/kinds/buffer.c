@@ -1,89 +1,43 @@
 #include "check/kinds/buffer.h"
 
+#include "base/spool.h"
+#include "base/text.h"
 #include "check/judgement.h"
 #include "check/tolerance.h"
-#include "cxx/functions.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 enum {
     SHOWN_ELEMENTS = 3,
+    PART_NUMBERS = 1 << 19, // that are in memory at once
     // Both devices fill fresh memory with this byte.
     UNWRITTEN_BYTE = 0xcd,
 };
-
-struct number {
-    double real;
-    uint64_t bits; // an integer's, sign-extended: a double cannot tell all of them apart
-};
-
-static double half_value(uint64_t bits)
-{
-    int exponent = (bits >> 10) & 31;
-    double fraction = (double)(bits & 1023);
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY)
-                  : exponent     ? ldexp(1024 + fraction, exponent - 25)
-                                 : ldexp(fraction, -24);
-    return bits >> 15 ? -size : size;
-}
-
-static bool is_real(struct element_type type)
-{
-    return type.number_class == NUMBER_FLOAT || type.number_class == NUMBER_BFLOAT;
-}
-
-static struct number number_at(struct element_type type, const char *data, size_t index)
-{
-    struct number number = {0};
-    memcpy(&number.bits, data + index * type.size, type.size);
-    if (type.number_class == NUMBER_SIGNED) {
-        uint64_t sign = (uint64_t)1 << (8 * type.size - 1);
-        number.bits = (number.bits ^ sign) - sign;
-        number.real = (double)(int64_t)number.bits;
-    } else if (type.number_class == NUMBER_UNSIGNED) {
-        number.real = (double)number.bits;
-    } else if (type.size == sizeof(double)) {
-        memcpy(&number.real, &number.bits, sizeof number.real);
-    } else if (type.size == sizeof(float) || type.number_class == NUMBER_BFLOAT) {
-        uint32_t bits = (uint32_t)(number.bits << (type.size == sizeof(float) ? 0 : 16));
-        float single;
-        memcpy(&single, &bits, sizeof single);
-        number.real = single;
-    } else {
-        number.real = half_value(number.bits);
-    }
-    return number;
-}
 
 // One side of the comparison: elements in memory, or the rubric's values.
 struct column {
     struct element_type type;
     const char *data;
-    const double *values;
 };
 
-static struct number column_at(const struct column *column, size_t index)
+static struct element_number column_at(const struct column *column, size_t index)
 {
-    if (!column->values)
-        return number_at(column->type, column->data, index);
-    double value = column->values[index];
-    bool is_single = column->type.number_class == NUMBER_FLOAT && column->type.size == sizeof(float);
-    return (struct number){is_single && fabs(value) <= FLT_MAX ? (float)value : value, 0};
+    return element_at(column->type, column->data, index);
 }
 
-static int compare_values(const void *a, const void *b)
+static struct bytes column_part(const struct column *column, size_t from, size_t to)
 {
-    return compare_reals(*(const double *)a, *(const double *)b);
+    return (struct bytes){column->data + from * column->type.size, (to - from) * column->type.size};
 }
 
 static int compare_elements(const void *a, const void *b, void *context)
 {
     const struct element_type *type = context;
     for (size_t lane = 0; lane < type->lanes; lane++) {
-        struct number left = number_at(*type, a, lane), right = number_at(*type, b, lane);
+        struct element_number left = element_at(*type, a, lane), right = element_at(*type, b, lane);
         int order = compare_reals(left.real, right.real);
-        if (order == 0 && !is_real(*type))
+        if (order == 0 && !element_is_real(*type))
             order = (left.bits > right.bits) - (left.bits < right.bits);
         if (order != 0)
             return order;
@@ -93,21 +47,36 @@ static int compare_elements(const void *a, const void *b, void *context)
 
 static void sort_column(struct arena *arena, struct column *column, size_t count)
 {
-    if (column->values) {
-        double *values = memcpy(ARENA_ARRAY(arena, double, count), column->values, count * sizeof *values);
-        qsort(values, count, sizeof *values, compare_values);
-        column->values = values;
-        return;
-    }
     char *data = arena_strndup(arena, column->data, count * column->type.size);
     qsort_r(data, count / column->type.lanes, (size_t)column->type.size * column->type.lanes,
             compare_elements, &column->type);
     column->data = data;
 }
 
-static bool agree(const struct buffer_spec *spec, struct number expected, struct number actual)
+// Equal for the same elements in any order, and needs no copy of them.
+static uint64_t sum_of_hashes(const struct column *column, size_t count)
 {
-    if (!is_real(spec->type) && !spec->values && !spec->tolerance.given)
+    uint64_t sum = 0, hash = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct element_number number = column_at(column, i);
+        double real = isnan(number.real) ? NAN : number.real + 0.0;
+        if (element_is_real(column->type))
+            memcpy(&number.bits, &real, sizeof real);
+        hash = mix_bits(hash + number.bits);
+        if ((i + 1) % column->type.lanes == 0) {
+            sum += hash;
+            hash = 0;
+        }
+        if ((i + 1) % PART_NUMBERS == 0)
+            spool_release(column_part(column, i + 1 - PART_NUMBERS, i + 1));
+    }
+    return sum;
+}
+
+static bool agree(const struct buffer_spec *spec, struct element_number expected,
+                  struct element_number actual)
+{
+    if (!element_is_real(spec->type) && !tolerance_allows_error(spec->tolerance))
         return expected.bits == actual.bits;
     return tolerance_accepts(spec->tolerance, expected.real, actual.real);
 }
@@ -123,16 +92,6 @@ static const char *name_element(struct arena *arena, const struct buffer_spec *s
     return arena_printf(arena, "[%zu]%s", element, lane);
 }
 
-static const char *describe(struct arena *arena, const struct buffer_spec *spec, struct number number)
-{
-    if (is_real(spec->type) || number.bits == 0)
-        return arena_printf(arena, "= %.*g", is_real(spec->type) && spec->type.size < 8 ? 9 : 17,
-                            number.real);
-    if (spec->type.number_class == NUMBER_SIGNED)
-        return arena_printf(arena, "= %" PRId64, (int64_t)number.bits);
-    return arena_printf(arena, "= %" PRIu64, number.bits);
-}
-
 static bool is_unwritten(const struct column *column, size_t index)
 {
     for (size_t i = 0; i < column->type.size; i++)
@@ -141,67 +100,172 @@ static bool is_unwritten(const struct column *column, size_t index)
     return true;
 }
 
-static void show(struct arena *arena, struct explanation *why, char sign, const char *element,
-                 const char *words)
+struct comparison {
+    struct arena *arena;
+    const struct buffer_spec *spec;
+    const char *what, *name; // "add's array c", and "c"
+    bool holds_masks;        // whose bits stand for lanes
+    struct column expected, actual;
+    size_t count;
+};
+
+// The wrong numbers.
+struct errors {
+    size_t count, last, shown[SHOWN_ELEMENTS];
+    size_t unwritten, added_to_filler;
+};
+
+static bool is_untouched(const struct comparison *comparison, size_t index)
 {
-    *ARENA_PUSH(arena, why->differences, why->difference_count) =
-        (struct difference){sign, arena_printf(arena, "%s %s", element, words), 1};
+    return column_at(&comparison->actual, index).real == comparison->spec->unwritten ||
+           (comparison->spec->type.size > 1 && is_unwritten(&comparison->actual, index));
 }
 
-static struct judgement compare(struct arena *arena, const struct buffer_spec *spec, const char *what,
-                                const struct column *expected, const struct column *actual, size_t count)
+static void note_error(const struct comparison *comparison, size_t index, struct errors *errors)
 {
-    struct explanation why = {0};
-    size_t wrong = 0, unwritten = 0, first = 0, last = 0, lanes = spec->type.lanes;
-    for (size_t i = 0; i < count; i++) {
-        struct number wanted = column_at(expected, i), got = column_at(actual, i);
-        if (agree(spec, wanted, got))
-            continue;
-        bool untouched = got.real == spec->unwritten || (spec->type.size > 1 && is_unwritten(actual, i));
-        if (wrong < SHOWN_ELEMENTS) {
-            show(arena, &why, '-', name_element(arena, spec, i), describe(arena, spec, wanted));
-            show(arena, &why, '+', name_element(arena, spec, i),
-                 untouched ? "was never written" : describe(arena, spec, got));
-        }
-        first = wrong++ ? first : i;
-        last = i;
-        unwritten += untouched;
+    const struct buffer_spec *spec = comparison->spec;
+    double wanted = column_at(&comparison->expected, index).real,
+           got = column_at(&comparison->actual, index).real;
+    if (errors->count < SHOWN_ELEMENTS)
+        errors->shown[errors->count] = index;
+    errors->count++;
+    errors->last = index;
+    errors->unwritten += is_untouched(comparison, index);
+    double rounding = element_is_real(spec->type) ? 1e-4 * (fabs(wanted) + fabs(spec->unwritten)) : 0;
+    errors->added_to_filler += fabs(got - spec->unwritten - wanted) <= rounding;
+}
+
+static struct errors find_errors(const struct comparison *comparison)
+{
+    const struct column *expected = &comparison->expected, *actual = &comparison->actual;
+    struct errors errors = {0};
+    for (size_t from = 0, to; from < comparison->count; from = to) {
+        to = comparison->count - from < PART_NUMBERS ? comparison->count : from + PART_NUMBERS;
+        bool same = !comparison->spec->values &&
+                    bytes_equal(column_part(expected, from, to), column_part(actual, from, to));
+        for (size_t i = from; !same && i < to; i++)
+            if (!agree(comparison->spec, column_at(expected, i), column_at(actual, i)))
+                note_error(comparison, i, &errors);
+        spool_release(column_part(expected, from, to));
+        spool_release(column_part(actual, from, to));
     }
-    if (wrong == 0)
-        return JUDGEMENT_PASSED;
+    return errors;
+}
+
+static const char *describe(const struct comparison *comparison, const struct column *column, size_t index)
+{
+    struct arena *arena = comparison->arena;
+    struct element_number number = column_at(column, index);
+    struct element_type type = comparison->spec->type;
+    if (element_is_real(column->type))
+        return arena_printf(arena, "= %.*g", element_is_real(type) && type.size < 8 ? 9 : 17, number.real);
+    if (comparison->holds_masks)
+        return arena_printf(arena, "= 0x%08" PRIx64, number.bits);
+    if (type.number_class == NUMBER_SIGNED)
+        return arena_printf(arena, "= %" PRId64, (int64_t)number.bits);
+    return arena_printf(arena, "= %" PRIu64, number.bits);
+}
+
+static const char *lanes_that_differ(const struct comparison *comparison, size_t index)
+{
+    uint64_t bits = column_at(&comparison->expected, index).bits ^ column_at(&comparison->actual, index).bits;
+    struct strings lanes = {0};
+    for (unsigned lane = 0; lane < 32; lane++)
+        if (bits >> lane & 1)
+            strings_add(comparison->arena, &lanes, arena_printf(comparison->arena, "%u", lane));
+    return arena_printf(comparison->arena, "   (wrong in the bit%s of lane%s %s)", text_plural(lanes.count),
+                        text_plural(lanes.count), strings_join(comparison->arena, lanes, ", "));
+}
+
+static void show(const struct comparison *comparison, size_t index, struct explanation *why)
+{
+    struct arena *arena = comparison->arena;
+    const char *element = name_element(arena, comparison->spec, index);
+    *ARENA_PUSH(arena, why->differences, why->difference_count) = (struct difference){
+        '-', arena_printf(arena, "%s %s", element, describe(comparison, &comparison->expected, index)), 1};
+    const char *got =
+        is_untouched(comparison, index)
+            ? arena_printf(arena, "%s was never written", element)
+            : arena_printf(arena, "%s %s%s", element, describe(comparison, &comparison->actual, index),
+                           comparison->holds_masks ? lanes_that_differ(comparison, index) : "");
+    *ARENA_PUSH(arena, why->differences, why->difference_count) = (struct difference){'+', got, 1};
+}
+
+static struct judgement explain_errors(const struct comparison *comparison, const struct errors *errors)
+{
+    struct arena *arena = comparison->arena;
+    const struct buffer_spec *spec = comparison->spec;
+    size_t wrong = errors->count, count = comparison->count, first = errors->shown[0],
+           lanes = spec->type.lanes;
     const char *span = spec->sorted                 ? ", once both sides are sorted"
                        : wrong > 1 && wrong < count ? arena_printf(arena, ", from element %zu to element %zu",
-                                                                   first / lanes, last / lanes)
+                                                                   first / lanes, errors->last / lanes)
                                                     : "";
-    why.message = count == 1 ? arena_printf(arena, "The value in %s is wrong.", what)
-                             : arena_printf(arena, "In %s, %zu of %zu values %s wrong%s.%s", what, wrong,
-                                            count, wrong == 1 ? "is" : "are", span,
-                                            wrong > SHOWN_ELEMENTS ? " The first few follow." : "");
-    if (unwritten == wrong)
-        why.remedy = "Check each thread's index, the guard, and that the launch has enough threads.";
-    return (struct judgement){VERDICT_FAILED, why,
-                              arena_printf(arena, "%zu wrong values from %zu", wrong, first)};
+    struct judgement judgement =
+        count == 1 ? judgement_failed(arena, "The value in %s is wrong.", comparison->what)
+                   : judgement_failed(arena, "In %s, %zu of %zu values %s wrong%s.%s", comparison->what,
+                                      wrong, count, wrong == 1 ? "is" : "are", span,
+                                      wrong > SHOWN_ELEMENTS ? " The first few follow." : "");
+    judgement.mistake = arena_printf(arena, "%zu wrong values from %zu", wrong, first);
+    judgement.wrong_name = arena_printf(arena, "%s[%zu]", comparison->name, first / lanes);
+    judgement.wrong_size = spec->type.size;
+    for (size_t i = 0; i < wrong && i < SHOWN_ELEMENTS; i++)
+        show(comparison, errors->shown[i], &judgement.why);
+    if (errors->unwritten == wrong) {
+        judgement.why.remedy =
+            "Check each thread's index, the guard, and that the launch has enough threads.";
+    } else if (errors->added_to_filler == wrong) {
+        judgement.why.remedy =
+            arena_printf(arena, "Store the result with = rather than +=, or set the element to 0 first.\n%s",
+                         judgement.why.message);
+        judgement.why.message = arena_printf(arena,
+                                             "The kernel reads %s before writing it: it adds to what was "
+                                             "there, and the grader had filled it with %g.",
+                                             comparison->name, spec->unwritten);
+        judgement.mistake = "adds to the filler";
+        judgement.diagnosed = true;
+    }
+    return judgement;
 }
 
-static const struct captured_buffer *find_buffer(const struct observation *seen,
-                                                 struct buffer_request request)
+static struct judgement compare(struct comparison *comparison, uint64_t address)
 {
-    for (size_t i = 0; i < seen->buffer_count; i++)
-        if (seen->buffers[i].argument == request.argument &&
-            strcmp(seen->buffers[i].kernel, request.kernel) == 0)
-            return &seen->buffers[i];
-    return NULL;
+    const struct buffer_spec *spec = comparison->spec;
+    size_t count = comparison->count;
+    if (spec->sorted && count * spec->type.size > CHECK_LARGE_BYTES) {
+        if (!spec->values &&
+            sum_of_hashes(&comparison->expected, count) == sum_of_hashes(&comparison->actual, count))
+            return JUDGEMENT_PASSED;
+        if (!spec->values && !tolerance_allows_error(spec->tolerance))
+            return judgement_failed(comparison->arena,
+                                    "The values in %s are not the right ones, in any order.",
+                                    comparison->what);
+    }
+    if (spec->sorted) {
+        sort_column(comparison->arena, &comparison->expected, count);
+        sort_column(comparison->arena, &comparison->actual, count);
+    }
+    struct errors errors = find_errors(comparison);
+    if (errors.count == 0)
+        return JUDGEMENT_PASSED;
+    struct judgement judgement = explain_errors(comparison, &errors);
+    judgement.wrong_address = address && !spec->sorted ? address + errors.shown[0] * spec->type.size : 0;
+    return judgement;
 }
 
-static struct judgement judge_content(struct arena *arena, const struct evidence *evidence, const char *what)
+static struct judgement judge_content(const struct evidence *evidence, struct comparison *comparison)
 {
-    const struct buffer_spec *spec = evidence->trial->spec;
+    struct arena *arena = comparison->arena;
+    const struct buffer_spec *spec = comparison->spec;
+    const char *what = comparison->what;
     const struct captured_buffer *reference =
         spec->values ? NULL : find_buffer(evidence->solution, spec->request);
     size_t count = spec->count || !reference ? spec->count : reference->content.size / spec->type.size;
     if (!spec->values && (!reference || reference->problem))
         return judgement_ungraded(arena, "The solution gives nothing to compare %s with: %s.", what,
-                                  reference ? reference->problem : "it never launches that kernel");
+                                  reference              ? reference->problem
+                                  : spec->request.result ? "its run has no result of that name"
+                                                         : "it never launches that kernel");
     if (count == 0 || (reference && reference->content.size / spec->type.size < count))
         return judgement_ungraded(
             arena, "In the solution, %s is too small for the rubric's `type` and `count`.", what);
@@ -209,41 +273,57 @@ static struct judgement judge_content(struct arena *arena, const struct evidence
     const struct captured_buffer *buffer = find_buffer(evidence->seen, spec->request);
     if (!buffer || buffer->problem)
         return judgement_failed(arena, "There is no result in %s: %s.", what,
-                                buffer ? buffer->problem : "the kernel never finished");
+                                buffer                 ? buffer->problem
+                                : spec->request.result ? "the program ended before it was complete"
+                                                       : "the kernel never finished");
     if (buffer->content.size / spec->type.size < count) {
         struct judgement judgement =
             judgement_failed(arena, "The allocation of %s has %zu bytes; the result needs %zu.", what,
                              buffer->content.size, count * spec->type.size);
         judgement.why.remedy =
             "The size of an allocation is in bytes: the number of elements times sizeof one.";
+        judgement.diagnosed = true;
         return judgement;
     }
-    struct column expected = {spec->type, reference ? reference->content.data : NULL, spec->values};
-    struct column actual = {spec->type, buffer->content.data, NULL};
-    if (spec->sorted) {
-        sort_column(arena, &expected, count);
-        sort_column(arena, &actual, count);
-    }
-    return compare(arena, spec, what, &expected, &actual, count);
+    comparison->count = count;
+    comparison->expected = reference ? (struct column){spec->type, reference->content.data}
+                                     : (struct column){spec->values_type, spec->values};
+    comparison->actual = (struct column){spec->type, buffer->content.data};
+    // A right answer may well clear its array first, so zeros do not show that the host did the work.
+    if (evidence->idle && bytes_are_uniform(column_part(&comparison->actual, 0, count)))
+        return judgement_failed(arena, "The host has only cleared %s.", what);
+    return compare(comparison, buffer->address);
+}
+
+static bool holds_masks(const struct buffer_spec *spec, const char *name)
+{
+    return spec->type.number_class == NUMBER_UNSIGNED && spec->type.size == sizeof(uint32_t) &&
+           !spec->tolerance.given &&
+           (strcasestr(name, "mask") || strcasestr(name, "ballot") || strcasestr(name, "vote"));
 }
 
 static struct judgement judge_buffer(struct arena *arena, const struct evidence *evidence)
 {
     const struct buffer_spec *spec = evidence->trial->spec;
-    const struct launch *launch = find_launch(evidence->seen, spec->request.kernel);
-    if (!launch)
-        return explain_no_launch(arena, evidence, spec->request.kernel);
-    if (launch->fault)
+    const char *result = spec->request.result, *kernel = result ? "*" : spec->request.kernel;
+    const struct launch *launch = find_launch(evidence->seen, kernel);
+    if (!launch && !(result && evidence->solution && !find_launch(evidence->solution, kernel)))
+        return explain_no_launch(arena, evidence, kernel);
+    if (launch && launch->fault)
         return explain_cause(arena, evidence);
-    const struct submission *submission = evidence->submission;
-    struct strings names =
-        functions_parameters(arena, submission->files, submission->file_count, launch->kernel);
-    uint32_t position = spec->request.argument;
-    const char *what =
-        position < names.count && *names.items[position]
-            ? arena_printf(arena, "%s's array %s", launch->kernel, names.items[position])
-            : arena_printf(arena, "argument %u of %s (counting from 0)", position, launch->kernel);
-    return with_cause(arena, evidence, judge_content(arena, evidence, what));
+    struct comparison comparison = {arena, spec, .name = result};
+    if (result) {
+        comparison.what = arena_printf(arena, "the array %s", result);
+    } else {
+        uint32_t position = spec->request.argument;
+        const char *name = parameter_name(arena, evidence, launch->kernel, position);
+        comparison.name = name ? name : "the array";
+        comparison.what =
+            name ? arena_printf(arena, "%s's array %s", launch->kernel, name)
+                 : arena_printf(arena, "argument %u of %s (counting from 0)", position, launch->kernel);
+    }
+    comparison.holds_masks = holds_masks(spec, comparison.name);
+    return with_cause(arena, evidence, judge_content(evidence, &comparison));
 }
 
 static void freeze_buffer(const struct trial *trial, const struct observation *whole,
@@ -258,7 +338,9 @@ const struct check_kind buffer_check = {
     .name = "buffer",
     .keys = &buffer_keys,
     .read = buffer_read,
+    .needs = {.device_made = true},
     .judge = judge_buffer,
+    .judges_result = true,
     .freeze = freeze_buffer,
     .names_kernel = true,
 };

@@ -1,94 +1,39 @@
 #include "check/kinds/buffer.h"
 
-#include "base/text.h"
-#include "cxx/functions.h"
+#include "check/tolerance.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 const struct keys buffer_keys = KEYS("buffer", "kernel", "arg", "type", "same_as", "values", "count", "order",
-                                     "tolerance", "width", "unwritten");
+                                     "tolerance", "width", "unwritten", "result");
 
-enum {
-    MOST_ARGUMENTS = 4096
-};
-
-// Each row lists its spellings between bars.
-static const struct {
-    const char *spellings;
-    enum number_class number_class;
-    unsigned size;
-} types[] = {
-    {"|char|signed char|int8|i8|", NUMBER_SIGNED, 1},
-    {"|short|int16|i16|", NUMBER_SIGNED, 2},
-    {"|int|int32|i32|", NUMBER_SIGNED, 4},
-    {"|long|long long|longlong|int64|i64|", NUMBER_SIGNED, 8},
-    {"|unsigned char|uchar|byte|bytes|bool|uint8|u8|", NUMBER_UNSIGNED, 1},
-    {"|unsigned short|ushort|uint16|u16|", NUMBER_UNSIGNED, 2},
-    {"|unsigned|unsigned int|uint|uint32|u32|", NUMBER_UNSIGNED, 4},
-    {"|unsigned long|unsigned long long|ulong|ulonglong|size|uint64|u64|", NUMBER_UNSIGNED, 8},
-    {"|half|__half|float16|f16|", NUMBER_FLOAT, 2},
-    {"|float|float32|f32|", NUMBER_FLOAT, 4},
-    {"|double|float64|f64|", NUMBER_FLOAT, 8},
-    {"|bfloat16|__nv_bfloat16|bf16|", NUMBER_BFLOAT, 2},
-};
-
-static bool find_type(struct arena *arena, const char *name, size_t size, struct element_type *type)
+// As a conversion in C would round it.
+static double rounded_to(struct element_type type, double real)
 {
-    const char *barred = arena_printf(arena, "|%.*s|", (int)size, name);
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        if (strstr(types[i].spellings, barred)) {
-            *type = (struct element_type){types[i].number_class, types[i].size, 1};
-            return true;
-        }
-    }
-    return false;
+    int exponent, least = type.size == 2 && type.number_class == NUMBER_FLOAT ? -13
+                          : type.size == 8                                    ? DBL_MIN_EXP
+                                                                              : FLT_MIN_EXP;
+    frexp(real, &exponent);
+    int unit = (exponent < least ? least : exponent) - element_precision(type);
+    real = ldexp(nearbyint(ldexp(real, -unit)), unit);
+    return fabs(real) > element_largest(type) ? copysign(INFINITY, real) : real;
 }
 
-static struct element_type read_type(struct reader *reader, const struct node *node)
+// As a conversion in C would wrap it. Expressions are signed, so `text` supplies a uint64's upper half.
+static uint64_t wrapped_to(struct element_type type, struct value value, const char *text)
 {
-    struct element_type type = {NUMBER_UNSIGNED, 1, 1};
-    const char *name = read_name(reader, node);
-    if (!name)
-        return type;
-    size_t size = strlen(name) - (ends_with(name, "_t") ? 2 : 0);
-    if (find_type(reader->arena, name, size, &type))
-        return type;
-    if (size > 1 && strchr("1234", name[size - 1]) && find_type(reader->arena, name, size - 1, &type)) {
-        type.lanes = (unsigned)(name[size - 1] - '0');
-        return type;
+    uint64_t bits = (uint64_t)value.integer;
+    if (value.kind == VALUE_REAL) {
+        char *end = NULL;
+        bits = strtoull(text, &end, starts_with(text, "0x") ? 16 : 10);
+        uint64_t size = (uint64_t)fmod(fabs(value.real), 0x1p64);
+        bits = !*end ? bits : value.real < 0 ? -size : size;
     }
-    static const char *const usual[] = {"int",   "unsigned",  "float", "double", "half",   "char",
-                                        "short", "long long", "uint8", "uint64", "float4", NULL};
-    reader_refuse(reader, node, "unknown type \"%s\"; %s", name, reader_suggest(reader, name, usual));
-    return type;
-}
-
-static uint32_t read_argument(struct reader *reader, const struct node *node, const char *kernel)
-{
-    const char *name = read_name(reader, node);
-    if (!name || !variable_name_is_valid(name))
-        return name ? (uint32_t)read_integer(reader, node, 0, MOST_ARGUMENTS) : 0;
-    const struct rubric *rubric = reader->rubric;
-    struct strings names =
-        functions_parameters(reader->arena, rubric->solution.files, rubric->solution.file_count, kernel);
-    if (names.count == 0)
-        names = functions_parameters(reader->arena, rubric->provided, rubric->provided_count, kernel);
-    for (uint32_t position = 0; position < names.count; position++) {
-        if (strcmp(names.items[position], name) == 0) {
-            struct known_argument *known = ARENA_NEW(reader->arena, struct known_argument);
-            *known = (struct known_argument){node, position, reader->origin->arguments};
-            reader->origin->arguments = known;
-            return position;
-        }
-    }
-    if (names.count == 0)
-        reader_refuse(reader, node,
-                      "the solution has no kernel %s to look \"%s\" up in; give its position, from 0", kernel,
-                      name);
-    else
-        reader_refuse(reader, node, "the solution's %s has no parameter \"%s\"; %s", kernel, name,
-                      reader_suggest(reader, name, names.items));
-    return 0;
+    unsigned spare = 64 - 8 * type.size;
+    return type.number_class == NUMBER_SIGNED ? (uint64_t)((int64_t)(bits << spare) >> spare)
+                                              : bits << spare >> spare;
 }
 
 static void read_values(struct reader *reader, const struct node *node, struct buffer_spec *spec)
@@ -105,8 +50,15 @@ static void read_values(struct reader *reader, const struct node *node, struct b
         return;
     struct variable *scope = variable_slot(reader->arena, reader->scope, "i", 0);
     const struct expression *formula = listed ? NULL : read_expression(reader, node, scope);
-    double *values = ARENA_ARRAY(reader->arena, double, spec->count);
-    spec->values = values;
+    // Within a tolerance, a whole number may be compared with one that is not.
+    bool whole = !element_is_real(spec->type) && !tolerance_allows_error(spec->tolerance);
+    spec->values_type =
+        (struct element_type){whole ? spec->type.number_class : NUMBER_FLOAT, 8, spec->type.lanes};
+    union {
+        uint64_t bits;
+        double real;
+    } *values = arena_array(reader->arena, spec->count, sizeof *values);
+    spec->values = (const char *)values;
     for (size_t i = 0; i < spec->count; i++) {
         const struct expression *expression =
             listed ? read_expression(reader, node->items[i], scope) : formula;
@@ -118,7 +70,11 @@ static void read_values(struct reader *reader, const struct node *node, struct b
             reader_refuse(reader, node, "element %zu has no value: %s", i, problem ? problem : "it is text");
             return;
         }
-        values[i] = value_number(value);
+        if (whole)
+            values[i].bits = wrapped_to(spec->type, value, expression->text);
+        else
+            values[i].real = element_is_real(spec->type) ? rounded_to(spec->type, value_number(value))
+                                                         : value_number(value);
     }
 }
 
@@ -129,12 +85,16 @@ const void *buffer_read(struct reader *reader, const struct node *node, struct t
     if (!read_map(reader, node, &buffer_keys))
         return spec;
     const struct node *values = node_get(node, "values"), *type = node_get(node, "type");
-    if (!node_get(node, "arg") && reports == reader->mistakes.reports)
+    spec->request.result = read_name(reader, node_get(node, "result"));
+    if (node_get(node, "result") && (node_get(node, "arg") || node_get(node, "kernel")))
+        reader_refuse(reader, node_key(node, "result"), "give `result`, or `kernel` and `arg`, not both");
+    if (!node_get(node, "arg") && !node_get(node, "result") && reports == reader->mistakes.reports)
         reader_refuse(reader, node,
-                      "`buffer` needs `arg`: the position of the kernel's argument, from 0, or its name");
-    spec->request.kernel = read_kernel(reader, node_get(node, "kernel"));
+                      "`buffer` needs `arg`: the position of the kernel's argument, from 0, or its name; or "
+                      "`result`: a name that the harness gives to warpgrade_result");
+    spec->request.kernel = spec->request.result ? "" : read_kernel(reader, node_get(node, "kernel"));
     spec->request.argument = read_argument(reader, node_get(node, "arg"), spec->request.kernel);
-    spec->type = read_type(reader, type);
+    spec->type = read_element_type(reader, type);
     spec->tolerance = read_tolerance(reader, node_get(node, "tolerance"));
     spec->sorted = read_either(reader, node_get(node, "order"), "exact", "sorted");
     if (node_get(node, "count"))

@@ -121,5 +121,6 @@ const struct check_kind calls_check = {
     .name = "calls",
     .keys = &call_keys,
     .read = calls_read,
+    .needs = {.own_data = true},
     .judge = judge_calls,
 };

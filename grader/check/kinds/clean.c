@@ -22,8 +22,16 @@ static const void *read_clean(struct reader *reader, const struct node *node, st
         for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
             spec->forbids[kind] |= is_one ? kind == named : kind != FINDING_LEAK;
     }
+    trial->needs.leaks = trial->needs.own_data = spec->forbids[FINDING_LEAK];
     trial->needs.inside_view |= reader->rubric->device != DEVICE_GPU;
     return spec;
+}
+
+// This check's hint is written for a finding, so one does not overtake it.
+static struct judgement with_hint(struct judgement judgement)
+{
+    judgement.diagnosed = false;
+    return judgement;
 }
 
 static struct judgement judge_clean(struct arena *arena, const struct evidence *evidence)
@@ -36,7 +44,7 @@ static struct judgement judge_clean(struct arena *arena, const struct evidence *
         if (finding->advice || !spec->forbids[finding->kind])
             continue;
         if (finding->kind != FINDING_LEAK)
-            return judgement_of_finding(arena, finding);
+            return with_hint(judgement_of_finding(arena, finding));
         leak = leak ? leak : finding;
     }
     if (!find_launch(seen, "*"))
@@ -45,7 +53,7 @@ static struct judgement judge_clean(struct arena *arena, const struct evidence *
     for (size_t i = 0; i < seen->launch_count; i++)
         if (seen->launches[i].fault)
             return explain_cause(arena, evidence);
-    return leak ? judgement_of_finding(arena, leak) : JUDGEMENT_PASSED;
+    return leak ? with_hint(judgement_of_finding(arena, leak)) : JUDGEMENT_PASSED;
 }
 
 const struct check_kind clean_check = {

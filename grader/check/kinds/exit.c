@@ -35,5 +35,7 @@ const struct check_kind exit_check = {
     .name = "exit",
     .keys = &exit_keys,
     .read = read_exit,
+    .needs = {.own_data = true},
     .judge = judge_exit,
+    .judges_result = true,
 };

@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "check/judgement.h"
+#include "cxx/lexer.h"
 #include "protocol/kernel_name.h"
 #include "rubric/reader.h"
 
@@ -150,7 +151,8 @@ static struct judgement judge_sizes(struct arena *arena, const struct launch_spe
     struct judgement judgement =
         judgement_failed(arena, "The launch is %s%s.\nThe task asks for %s.", launch->kernel,
                          geometry(arena, launch->grid, launch->block), wanted);
-    if (size_fits(spec->grid, launch->block) && size_fits(spec->block, launch->grid))
+    judgement.diagnosed = size_fits(spec->grid, launch->block) && size_fits(spec->block, launch->grid);
+    if (judgement.diagnosed)
         judgement.why.remedy = "The two sizes are swapped: blocks come first, then threads.";
     return judgement;
 }
@@ -213,6 +215,42 @@ static void fill_slots(const struct launch *launch, struct value slots[LAUNCH_SL
     slots[LAUNCH_SLOT_STREAM] = value_integer((int64_t)launch->stream);
 }
 
+static const char *amount(struct arena *arena, unsigned slot, const struct value *slots)
+{
+    static const char *const labels[LAUNCH_SLOT_COUNT] = {
+        [LAUNCH_SLOT_GRID] = "blocks along x",
+        "blocks along y",
+        "blocks along z",
+        [LAUNCH_SLOT_BLOCK] = "threads along x in a block",
+        "threads along y in a block",
+        "threads along z in a block",
+        [LAUNCH_SLOT_BLOCKS] = "blocks",
+        [LAUNCH_SLOT_THREADS] = "threads in all",
+        [LAUNCH_SLOT_WARPS] = "warps in all",
+        [LAUNCH_SLOT_THREADS_PER_BLOCK] = "threads in a block",
+        [LAUNCH_SLOT_WARPS_PER_BLOCK] = "warps in a block",
+        [LAUNCH_SLOT_IDLE_LANES] = "idle lanes in each block's last warp",
+        [LAUNCH_SLOT_SHARED_BYTES] = "bytes of dynamic shared memory",
+        [LAUNCH_SLOT_STREAM] = "as the number of its stream"};
+    return arena_printf(arena, "%" PRId64 " %s", slots[slot].integer, labels[slot]);
+}
+
+static struct judgement explain_condition(struct arena *arena, const struct launch *launch,
+                                          const struct expression *condition, const struct value *slots)
+{
+    const char *sizes = words_for_launch(arena, launch->grid, launch->block);
+    struct demand demand;
+    if (expression_demand(condition, slots, LAUNCH_SLOT_COUNT, &demand))
+        return judgement_failed(arena, "The launch %s%s has %s; the task asks for %s.", launch->kernel, sizes,
+                                amount(arena, demand.slot, slots), words_for_demand(arena, &demand));
+    struct strings amounts = {0};
+    for (size_t i = 0; i < condition->variable_count; i++)
+        if (condition->variables[i]->in_slot)
+            strings_add(arena, &amounts, amount(arena, condition->variables[i]->slot, slots));
+    return judgement_failed(arena, "The launch %s%s%s%s is not one that the task asks for.", launch->kernel,
+                            sizes, amounts.count ? " with " : "", strings_join(arena, amounts, " and "));
+}
+
 static struct judgement judge_one(struct arena *arena, const struct launch_spec *spec,
                                   const struct launch *launch)
 {
@@ -232,13 +270,35 @@ static struct judgement judge_one(struct arena *arena, const struct launch_spec 
     fill_slots(launch, slots);
     for (size_t i = 0; i < spec->conditions.count; i++) {
         const struct expression *condition = spec->conditions.items[i];
-        if (expression_holds(condition, slots))
-            continue;
-        return judgement_failed(arena, "The launch %s%s should meet %s.", launch->kernel,
-                                words_for_launch(arena, launch->grid, launch->block),
-                                words_for_condition(arena, condition, slots));
+        if (!expression_holds(condition, slots))
+            return explain_condition(arena, launch, condition, slots);
     }
     return JUDGEMENT_PASSED;
+}
+
+// In <<<(2, 4), 8>>> or `dim3 grid = (2, 4)`, C++ keeps only the last number in the parentheses.
+static void blame_comma(struct arena *arena, const struct submission *submission, struct judgement *judgement)
+{
+    struct pattern pattern;
+    struct expression_problem problem;
+    pattern_compile(arena,
+                    "(?:<<<(?:[^;>(]*(?:\\([^;()]*\\)[^;>(]*)*,)?|\\bdim3\\s+\\w+\\s*=)\\s*\\K\\([^;(),]+(?:,"
+                    "[^;(),]+){1,2}\\)",
+                    &pattern, &problem);
+    struct matcher *matcher = matcher_new(arena);
+    struct bytes list;
+    for (size_t i = 0; i < submission->file_count; i++) {
+        if (!matcher_find(matcher, &pattern,
+                          lexer_blank(arena, text_decode(arena, submission->files[i].content)), 0, &list))
+            continue;
+        const char *text = text_excerpt(arena, list, 80);
+        judgement->why.remedy = arena_printf(
+            arena,
+            "%s needs dim3 before it: dim3%s. Without it, C++ keeps only the last number in the parentheses.",
+            text, text);
+        judgement->diagnosed = true;
+        return;
+    }
 }
 
 static struct judgement explain_none(struct arena *arena, const struct evidence *evidence)
@@ -270,8 +330,10 @@ static struct judgement judge_launch(struct arena *arena, const struct evidence 
             continue;
         struct judgement judgement = judge_one(arena, spec, launch);
         judgement.why.place = launch->place;
-        if (judgement.verdict != VERDICT_PASSED)
+        if (judgement.verdict != VERDICT_PASSED) {
+            blame_comma(arena, evidence->submission, &judgement);
             return judgement;
+        }
         stream_set_add(arena, &streams, &launch->stream);
         queued = launch->queued > queued ? launch->queued : queued;
         last = launch;
@@ -303,6 +365,7 @@ const struct check_kind launch_check = {
     .name = "launch",
     .keys = &launch_keys,
     .read = read_launch,
+    .needs = {.own_data = true},
     .judge = judge_launch,
     .names_kernel = true,
     .spoils_results = true,

@@ -42,6 +42,11 @@ static const char *const remedies[METRIC_COUNT] = {
     [METRIC_SECTORS_PER_STORE] = "Stores are coalesced when neighbouring lanes write neighbouring elements.",
     [METRIC_BANK_CONFLICTS] = "Lanes conflict when their shared words are a multiple of 32 apart.",
     [METRIC_DIVERGENT_BRANCHES] = "A branch diverges when the lanes of one warp go different ways.",
+    [METRIC_THREAD_ACCESSES] = "Share the work among the threads, so that none loops over most of the data.",
+    [METRIC_THREAD_SHARE] = "Share the work among the threads, so that none loops over most of the data.",
+    [METRIC_BLOCK_SHARE] = "Share the work among the blocks: each finds its own part through blockIdx.",
+    [METRIC_WRITERS_PER_ELEMENT] =
+        "Give each element to one thread, so that the threads do not repeat each other's work.",
 };
 
 // The kernel of this very name, or else the only one, or the first, that `pattern` matches.
@@ -59,24 +64,80 @@ static const struct kernel_metrics *counterpart(const struct observation *soluti
     return first;
 }
 
-static struct judgement explain(struct arena *arena, const struct kernel_metrics *metrics,
-                                const struct expression *condition, const struct value *slots)
+static uint64_t blocks_of(const struct observation *seen, const char *kernel)
 {
-    struct judgement judgement = judgement_failed(arena, "The kernel %s should meet %s.", metrics->kernel,
-                                                  words_for_condition(arena, condition, slots));
-    judgement.mistake = condition->text;
-    for (size_t i = condition->variable_count; i-- > 0;) {
+    uint64_t blocks = 0;
+    for (size_t i = 0; i < seen->launch_count; i++)
+        if (!seen->launches[i].error && strcmp(seen->launches[i].kernel, kernel) == 0)
+            blocks += size_volume(seen->launches[i].grid);
+    return blocks;
+}
+
+// A total over many blocks is easier to picture for one.
+static const char *for_each_block(struct arena *arena, enum metric metric, double total, uint64_t blocks)
+{
+    static const bool adds_up[METRIC_COUNT] = {
+        [METRIC_INSTRUCTIONS] = true,   [METRIC_GLOBAL_LOADS] = true,   [METRIC_GLOBAL_STORES] = true,
+        [METRIC_SHARED_LOADS] = true,   [METRIC_SHARED_STORES] = true,  [METRIC_CONSTANT_LOADS] = true,
+        [METRIC_BANK_CONFLICTS] = true, [METRIC_BRANCHES] = true,       [METRIC_DIVERGENT_BRANCHES] = true,
+        [METRIC_ATOMICS] = true,        [METRIC_GLOBAL_ATOMICS] = true, [METRIC_BARRIERS] = true,
+        [METRIC_SHUFFLES] = true,       [METRIC_VOTES] = true};
+    if (!adds_up[metric] || blocks < 2 || total < (double)blocks)
+        return "";
+    return arena_printf(arena, " (%s for each block)", words_for_number(arena, total / (double)blocks));
+}
+
+// "the number of barriers is 3"
+static const char *amount(struct arena *arena, const struct kernel_metrics *metrics, enum metric metric)
+{
+    const char *label = metric_label(metric);
+    bool is_count = !starts_with(label, "most ") && !strstr(label, "share of") &&
+                    !strstr(label, "occupancy") && !strstr(label, "time");
+    return arena_printf(arena, "%s%s is %s",
+                        starts_with(label, "the ") ? ""
+                        : is_count                 ? "the number of "
+                                                   : "the ",
+                        label, words_for_number(arena, metrics->values[metric]));
+}
+
+static void point_at(const struct kernel_metrics *metrics, enum metric metric, struct explanation *why)
+{
+    if (metrics->values[metric] != 0 && remedies[metric])
+        why->remedy = remedies[metric];
+    for (size_t i = metrics->worst_line_count; i-- > 0;)
+        if (metrics->worst_lines[i].metric == metric)
+            why->place = metrics->worst_lines[i].place;
+}
+
+static struct judgement explain(struct arena *arena, const struct observation *seen,
+                                const struct kernel_metrics *metrics, const struct expression *condition,
+                                const struct value *slots)
+{
+    struct judgement judgement = {VERDICT_FAILED, .mistake = condition->text};
+    struct demand demand;
+    if (expression_demand(condition, slots, METRIC_COUNT, &demand)) {
+        uint64_t blocks = blocks_of(seen, metrics->kernel);
+        judgement.why.message = arena_printf(
+            arena, "In the kernel %s, %s%s; the task asks for %s%s.", metrics->kernel,
+            amount(arena, metrics, demand.slot),
+            for_each_block(arena, demand.slot, metrics->values[demand.slot], blocks),
+            words_for_demand(arena, &demand), for_each_block(arena, demand.slot, demand.bound, blocks));
+        if (metrics->values[demand.slot] > demand.bound)
+            point_at(metrics, demand.slot, &judgement.why);
+        return judgement;
+    }
+    struct strings amounts = {0};
+    for (size_t i = 0; i < condition->variable_count; i++) {
         const struct variable *variable = condition->variables[i];
         if (!variable->in_slot || variable->slot >= METRIC_COUNT)
             continue;
-        const char *remedy = metrics->values[variable->slot] != 0 ? remedies[variable->slot] : NULL;
-        judgement.why.remedy =
-            arena_printf(arena, "%s means %s.%s%s", variable->name, metric_label(variable->slot),
-                         remedy ? " " : "", remedy ? remedy : "");
-        for (size_t k = metrics->worst_line_count; k-- > 0;)
-            if (metrics->worst_lines[k].metric == variable->slot)
-                judgement.why.place = metrics->worst_lines[k].place;
+        strings_add(arena, &amounts, amount(arena, metrics, variable->slot));
+        if (!judgement.why.place.file)
+            point_at(metrics, variable->slot, &judgement.why);
     }
+    judgement.why.message = arena_printf(
+        arena, "The kernel %s does not work in the way that this check asks for.%s%s%s", metrics->kernel,
+        amounts.count ? " In it, " : "", strings_join(arena, amounts, " and "), amounts.count ? "." : "");
     return judgement;
 }
 
@@ -90,7 +151,8 @@ static struct judgement require_requests(struct arena *arena, const struct kerne
         if (variable->in_slot && (loads || variable->slot == METRIC_SECTORS_PER_STORE) &&
             metrics->values[variable->slot] == 0)
             return judgement_failed(arena, "The kernel %s never %s global memory, so it has no %s.",
-                                    metrics->kernel, loads ? "reads" : "writes", variable->name);
+                                    metrics->kernel, loads ? "reads" : "writes",
+                                    metric_label(variable->slot));
     }
     return JUDGEMENT_PASSED;
 }
@@ -112,7 +174,7 @@ static struct judgement judge_kernel(struct arena *arena, const struct evidence 
         const struct expression *condition = spec->conditions.items[i];
         struct judgement judgement = expression_holds(condition, slots)
                                          ? require_requests(arena, metrics, condition)
-                                         : explain(arena, metrics, condition, slots);
+                                         : explain(arena, evidence->seen, metrics, condition, slots);
         if (judgement.verdict != VERDICT_PASSED)
             return judgement;
     }

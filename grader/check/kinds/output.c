@@ -5,7 +5,6 @@
 #include "check/lines.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 struct comparison {
     struct arena *arena;
@@ -24,6 +23,7 @@ static const struct {
     [OUTPUT_DEVICE] = {"The kernel's output", offsetof(struct observation, device_text)},
     [OUTPUT_HOST] = {"The host's output", offsetof(struct observation, host_text)},
     [OUTPUT_STDERR] = {"The output on stderr", offsetof(struct observation, stderr_text)},
+    [OUTPUT_HARNESS] = {"The test program's output", offsetof(struct observation, harness_text)},
 };
 
 // NULL, or why there is no such text.
@@ -114,14 +114,24 @@ static struct judgement judge_forbidden(const struct comparison *comparison, con
         const struct pattern *pattern = &patterns->items[i];
         if (count_matches(comparison, pattern, &whole, marks) == 0)
             continue;
-        struct judgement judgement = pattern->message
-                                         ? judgement_failed(arena, "%s", pattern->message)
-                                         : judgement_failed(arena, "%s must have no line that matches: %s",
-                                                            comparison->subject, pattern->text);
+        struct judgement judgement =
+            pattern->message ? judgement_failed(arena, "%s", pattern->message)
+                             : judgement_failed(arena, "%s must have no line like the following (+).",
+                                                comparison->subject);
         show_lines(arena, &whole, marks, 0, '+', &judgement.why);
         return judgement;
     }
     return JUDGEMENT_PASSED;
+}
+
+static struct judgement explain_count(const struct comparison *comparison, const struct pattern *pattern,
+                                      uint64_t count)
+{
+    struct arena *arena = comparison->arena;
+    const char *words = words_for_pattern(arena, pattern);
+    return judgement_failed(arena, "%s has %" PRIu64 " line%s %s%s, and should have %s.", comparison->subject,
+                            count, text_plural(count), words ? "with " : "of the form that the task gives",
+                            words ? words : "", words_for_range(arena, comparison->spec->count));
 }
 
 static struct judgement judge_matches(const struct comparison *comparison, const struct lines *actual,
@@ -138,14 +148,10 @@ static struct judgement judge_matches(const struct comparison *comparison, const
         uint64_t count = count_matches(comparison, pattern, actual, marks);
         if (range_holds(spec->count, count))
             continue;
-        struct judgement judgement =
-            pattern->message
-                ? judgement_failed(arena, "%s", pattern->message)
-                : judgement_failed(arena, "%s has %" PRIu64 " line%s of this form, and should have %s: %s",
-                                   comparison->subject, count, text_plural(count),
-                                   words_for_range(arena, spec->count), pattern->text);
+        struct judgement judgement = pattern->message ? judgement_failed(arena, "%s", pattern->message)
+                                                      : explain_count(comparison, pattern, count);
         bool too_many = count > (uint64_t)spec->count.most;
-        show_lines(arena, actual, marks, too_many ? 0 : PAIRING_NONE, too_many ? '+' : ' ', &judgement.why);
+        show_lines(arena, actual, marks, too_many ? 0 : PAIRING_NONE, '+', &judgement.why);
         return judgement;
     }
     return JUDGEMENT_PASSED;
@@ -241,7 +247,8 @@ static struct judgement explain_wrong_side(const struct comparison *comparison, 
     return judgement;
 }
 
-// The printf of the first line that should not be there, or else the only printf that ran.
+// The printf of the first line that should not be there, or else the only printf that ran, if the missing
+// lines are of the kind that it prints.
 static struct place place_of_mistake(const struct comparison *comparison, const struct lines *actual,
                                      const struct pairing *pairing)
 {
@@ -254,6 +261,13 @@ static struct place place_of_mistake(const struct comparison *comparison, const 
     for (size_t i = 1; i < seen->print_count; i++)
         if (seen->prints[i].line != seen->prints[0].line)
             return (struct place){0};
+    for (size_t i = 0; i < comparison->expected.count && actual->count > 0; i++)
+        if (pairing->of_expected[i] == PAIRING_NONE)
+            return lines_have_same_words(comparison->arena, line_text(&comparison->expected, i),
+                                         line_text(actual, 0)) ||
+                           pairing->extra > 0
+                       ? place_of_print(comparison->arena, comparison->evidence, 0)
+                       : (struct place){0};
     return place_of_print(comparison->arena, comparison->evidence, 0);
 }
 
@@ -272,6 +286,7 @@ static struct judgement explain(const struct comparison *comparison, const struc
     if (cause.verdict == VERDICT_PASSED && spec->source == OUTPUT_DEVICE && !find_launch(evidence->seen, "*"))
         cause = explain_no_launch(arena, evidence,
                                   evidence->trial->run.kernel ? evidence->trial->run.kernel : "*");
+    cause.diagnosed = find_launch(evidence->seen, "*") != NULL || cause.diagnosed;
     if (cause.verdict != VERDICT_PASSED)
         return cause;
     if (actual->count == 0 && pairing->missing > 0)
@@ -282,6 +297,7 @@ static struct judgement explain(const struct comparison *comparison, const struc
         symptom.why.place = place_of_mistake(comparison, actual, pairing);
     if (reads_device)
         draw_lanes(arena, evidence, &symptom.why);
+    diagnose_printing(arena, evidence, &comparison->expected, actual, &symptom);
     return with_cause(arena, evidence, symptom);
 }
 
@@ -305,39 +321,6 @@ static struct judgement judge_threads(const struct comparison *comparison, struc
                           spec->compares ? &comparison->expected : NULL, &actual, &pairing);
 }
 
-static bool is_binary(struct bytes text)
-{
-    for (size_t i = 0; i < text.size; i++)
-        if ((unsigned char)text.data[i] < ' ' && (text.data[i] < '\t' || text.data[i] > '\r'))
-            return true;
-    return !text_is_utf8(text);
-}
-
-static struct judgement judge_bytes(const struct comparison *comparison, struct bytes expected,
-                                    struct bytes actual)
-{
-    expected = lines_cut_ignored(comparison->arena, expected, comparison->spec, comparison->matcher);
-    actual = lines_cut_ignored(comparison->arena, actual, comparison->spec, comparison->matcher);
-    size_t wrong = 0, first = 0;
-    if (expected.size != actual.size)
-        return judgement_failed(comparison->arena, "%s has %zu bytes; it should have %zu.",
-                                comparison->subject, actual.size, expected.size);
-    for (size_t i = expected.size; i-- > 0;) {
-        if (abs((unsigned char)expected.data[i] - (unsigned char)actual.data[i]) >
-            comparison->spec->tolerance.absolute) {
-            wrong++;
-            first = i;
-        }
-    }
-    if (wrong == 0)
-        return JUDGEMENT_PASSED;
-    return judgement_failed(
-        comparison->arena,
-        "%s differs in %zu of its %zu bytes. The first is byte %zu, which is %u and should be %u.",
-        comparison->subject, wrong, expected.size, first, (unsigned char)actual.data[first],
-        (unsigned char)expected.data[first]);
-}
-
 static struct judgement judge_text(struct comparison *comparison, struct bytes expected, struct bytes text)
 {
     const struct output_spec *spec = comparison->spec;
@@ -345,6 +328,13 @@ static struct judgement judge_text(struct comparison *comparison, struct bytes e
     struct lines actual = split(comparison, text);
     struct pairing pairing;
     struct judgement judgement = judge_lines(comparison, &actual, &pairing);
+    struct bytes parted;
+    if (judgement.verdict == VERDICT_FAILED && spec->ignores_extra &&
+        (spec->source == OUTPUT_HOST || spec->source == OUTPUT_ALL) &&
+        part_debug_prints(comparison->arena, comparison->evidence, &actual, &pairing, &parted)) {
+        actual = split(comparison, parted);
+        judgement = judge_lines(comparison, &actual, &pairing);
+    }
     if (judgement.verdict != VERDICT_PASSED)
         return judgement.verdict == VERDICT_FAILED ? explain(comparison, &actual, &pairing, judgement)
                                                    : judgement;
@@ -381,11 +371,11 @@ static struct judgement judge_output(struct arena *arena, const struct evidence 
     if ((problem = text_of(evidence->seen, spec, &text)))
         return with_cause(arena, evidence,
                           judgement_failed(arena, "The program should write %s: %s", spec->path, problem));
+    struct judgement judgement;
     if (spec->source == OUTPUT_FILE && spec->compares) {
-        if (is_binary(text_to_utf8(arena, expected, "UTF-8").text))
-            return judgement_unless_gave_up(
-                arena, comparison.matcher,
-                with_cause(arena, evidence, judge_bytes(&comparison, expected, text)));
+        if (judge_file(arena, spec, comparison.subject, comparison.matcher, expected, text, &judgement))
+            return judgement_unless_gave_up(arena, comparison.matcher,
+                                            with_cause(arena, evidence, judgement));
         expected = evidence->solution ? expected : text_decode(arena, expected);
     }
     return judgement_unless_gave_up(arena, comparison.matcher, judge_text(&comparison, expected, text));
@@ -411,6 +401,8 @@ const struct check_kind output_check = {
     .name = "output",
     .keys = &output_keys,
     .read = output_read,
+    .needs = {.own_data = true},
     .judge = judge_output,
+    .judges_result = true,
     .freeze = freeze_output,
 };

@@ -8,6 +8,7 @@ enum output_source {
     OUTPUT_DEVICE,
     OUTPUT_HOST,
     OUTPUT_STDERR,
+    OUTPUT_HARNESS,
     OUTPUT_FILE,
 };
 

@@ -10,13 +10,14 @@ const struct keys output_keys =
 
 static void read_origin(struct reader *reader, const struct node *node, struct output_spec *spec)
 {
-    static const char *const sources[] = {"all", "device", "host", "stderr", "stdout", NULL};
+    static const char *const sources[] = {"all", "device", "host", "stderr", "stdout", "harness", NULL};
     const struct node *from = node_get(node, "from"), *path = node_get(node, "path");
     const char *source = read_choice(reader, from, sources);
-    spec->source = word_is(source, "device")   ? OUTPUT_DEVICE
-                   : word_is(source, "host")   ? OUTPUT_HOST
-                   : word_is(source, "stderr") ? OUTPUT_STDERR
-                                               : OUTPUT_ALL;
+    spec->source = word_is(source, "device")    ? OUTPUT_DEVICE
+                   : word_is(source, "host")    ? OUTPUT_HOST
+                   : word_is(source, "harness") ? OUTPUT_HARNESS
+                   : word_is(source, "stderr")  ? OUTPUT_STDERR
+                                                : OUTPUT_ALL;
     if (!from && node_get(node, "printed_by"))
         spec->source = OUTPUT_DEVICE;
     if (from && path)

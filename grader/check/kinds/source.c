@@ -139,13 +139,14 @@ static bool keep_only_function(struct arena *arena, struct file_view *files, siz
 }
 
 static bool search(struct arena *arena, struct matcher *matcher, const struct pattern *pattern,
-                   const struct file_view *files, size_t count, struct place *place)
+                   const struct file_view *files, size_t count, struct place *place, struct bytes *found)
 {
     for (size_t i = 0; i < count; i++) {
         struct bytes match, rest = files[i].text, line = {0};
         if (!matcher_find(matcher, pattern, (struct bytes){files[i].searched, rest.size}, 0, &match))
             continue;
         const char *at = rest.data + (match.data - files[i].searched);
+        *found = (struct bytes){at, match.size};
         *place = (struct place){.file = files[i].name};
         while (rest.data <= at && bytes_next_line(&rest, &line))
             place->line++;
@@ -153,6 +154,13 @@ static bool search(struct arena *arena, struct matcher *matcher, const struct pa
         return true;
     }
     return false;
+}
+
+static struct judgement explain_absence(struct arena *arena, const char *where, const struct pattern *pattern)
+{
+    const char *words = words_for_pattern(arena, pattern);
+    return judgement_failed(arena, "%s should use %s, outside comments and strings.", where,
+                            words ? words : "what this check is named for");
 }
 
 static struct judgement judge_source(struct arena *arena, const struct evidence *evidence)
@@ -175,25 +183,25 @@ static struct judgement judge_source(struct arena *arena, const struct evidence 
     const char *where = spec->function ? spec->function : "The source";
     struct matcher *matcher = matcher_new(arena);
     struct place place = {0};
+    struct bytes found;
     for (size_t i = 0; i < spec->forbid.count; i++) {
         const struct pattern *pattern = &spec->forbid.items[i];
-        if (!search(arena, matcher, pattern, files, count, &place))
+        if (!search(arena, matcher, pattern, files, count, &place, &found))
             continue;
         struct judgement judgement =
             pattern->message ? judgement_failed(arena, "%s", pattern->message)
-                             : judgement_failed(arena, "%s uses something that this task does not allow: %s",
-                                                where, pattern->text);
+                             : judgement_failed(arena, "%s uses \"%s\", which this task does not allow.",
+                                                where, text_excerpt(arena, found, 80));
         judgement.why.place = place;
+        judgement.mistake = pattern->text;
         return judgement;
     }
     struct judgement judgement = JUDGEMENT_PASSED;
     for (size_t i = 0; i < spec->require.count && judgement.verdict == VERDICT_PASSED; i++) {
         const struct pattern *pattern = &spec->require.items[i];
-        if (!search(arena, matcher, pattern, files, count, &place))
-            judgement = pattern->message
-                            ? judgement_failed(arena, "%s", pattern->message)
-                            : judgement_failed(arena, "%s should use, outside comments and strings: %s",
-                                               where, pattern->text);
+        if (!search(arena, matcher, pattern, files, count, &place, &found))
+            judgement = pattern->message ? judgement_failed(arena, "%s", pattern->message)
+                                         : explain_absence(arena, where, pattern);
     }
     return judgement_unless_gave_up(arena, matcher, judgement);
 }

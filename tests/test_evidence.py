@@ -1,0 +1,149 @@
+"""Rubrics that ask whether the GPU did the work, and whose a finding is."""
+
+import pytest
+from support import check, warpgrade, write
+
+ADD = """#include <assert.h>
+#include <stdio.h>
+__global__ void add(const int *a, int *c, int n) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    if (i < n) KERNEL;
+}
+int main() {
+    int n = 100, *a, *c;
+    cudaMallocManaged(&a, n * 4);
+    cudaMallocManaged(&c, n * 4);
+    for (int i = 0; i < n; i++) a[i] = DATA, c[i] = START;
+    add<<<LAUNCH>>>(a, c, n);
+    cudaDeviceSynchronize();
+    printf("%d\\n", c[9]);
+    assert(c[9] == 2 * (9 % 50));
+}
+"""
+
+RUBRIC = """
+checks:
+  - {name: plain, buffer: {kernel: add, arg: c, type: int}}
+  - {name: input, buffer: {kernel: add, arg: a, type: int, count: 50}}
+  - name: secret
+    run: {inputs: {kernel: add, arg: a, type: int, min: -9, max: 9}}
+    buffer: {kernel: add, arg: c, type: int}
+  - {name: printed, on_device: true, output: {lines: [18]}}
+"""
+
+
+def program(kernel="c[i] = 2 * a[i]", data="i", start="0", launch="4, 32"):
+    return (
+        ADD.replace("KERNEL", kernel).replace("DATA", data).replace("START", start).replace("LAUNCH", launch)
+    )
+
+
+def failures(result):
+    return {item["name"]: item["message"] for item in result["checks"] if item["status"] != "passed"}
+
+
+@pytest.fixture(scope="module", params=["course", "handout"])
+def course(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("evidence")
+    write(folder / "course/rubrics/lab.yaml", RUBRIC)
+    write(folder / "course/solutions/lab.cu", program())
+    write(folder / "course/exercises/lab.cu", program(kernel=""))
+    if request.param == "handout":
+        done = warpgrade("export", "student", "--course", "course", "--out", "handout", cwd=folder)
+        assert done.returncode == 0, done.stderr
+    return folder / request.param
+
+
+def test_the_solution_passes(tmp_path, course):
+    assert check(write(tmp_path / "lab.cu", program()), "--course", course)["status"] == "passed"
+
+
+def test_own_data_and_launch_pass_on_secret_inputs(tmp_path, course):
+    answer = write(tmp_path / "lab.cu", program(data="i % 50", launch="1, 128"))
+    failed = failures(check(answer, "--course", course))
+    assert list(failed) == ["plain"]
+    assert ("other values in a than the solution" in failed["plain"]) == (course.name == "course")
+
+
+def test_work_on_the_host_fails(tmp_path, course):
+    failed = failures(
+        check(write(tmp_path / "lab.cu", program(kernel="", start="2 * i")), "--course", course)
+    )
+    assert list(failed) == ["plain", "secret", "printed"]
+    assert "does not come from the GPU" in failed["plain"]
+    assert "does not come from the GPU" in failed["printed"]
+
+
+HARNESS = """#include <warpgrade.h>
+int main() {
+    int *data;
+    cudaMalloc(&data, 64 * 4);
+    warpgrade_input(data, 64, 1, 1000);
+    solve(data, 64);
+    warpgrade_result("data", data, 64);
+    warpgrade_printf("done\\n");
+}
+"""
+
+SOLVE = """#include <stdio.h>
+__global__ void NAME(int *data) { data[threadIdx.x] *= 2; }
+void solve(int *data, int n) { NAME<<<1, THREADS>>>(data); printf("hi"); }
+"""
+
+
+def test_a_harness_names_its_arrays_and_keeps_its_lines(tmp_path):
+    write(tmp_path / "harness.cu", HARNESS)
+    write(tmp_path / "solution.cu", SOLVE.replace("NAME", "twice").replace("THREADS", "n"))
+    rubric = write(
+        tmp_path / "lab.yaml",
+        """
+run: {harness: harness.cu}
+checks:
+  - {name: result, buffer: {result: data, type: int}}
+  - {name: lines, output: {from: harness, lines: done}}
+""",
+    )
+    right = write(tmp_path / "right.cu", SOLVE.replace("NAME", "mine").replace("THREADS", "n"))
+    assert check(right, "--rubric", rubric)["status"] == "passed"
+    wrong = write(tmp_path / "wrong.cu", SOLVE.replace("NAME", "mine").replace("THREADS", "32"))
+    first, second = (failures(check(wrong, "--rubric", rubric, "--seed", seed)) for seed in (1, 2))
+    assert list(first) == ["result"]
+    assert "In the array data, 32 of 64 values are wrong" in first["result"]
+    assert first != second
+
+
+def test_a_result_that_rests_on_the_order_of_blocks_fails_in_another(tmp_path):
+    answer = write(tmp_path / "lab.cu", program(kernel="c[9] = i < 96 ? 0 : 18"))
+    rubric = "checks: [{name: a, partial: true, matrix: {schedule: [forward, reversed]}, exit: 0}]"
+    result = check(answer, "--rubric", write(tmp_path / "lab.yaml", rubric))
+    assert result["score"] == 0.5
+    assert "schedule = reversed" in result["checks"][0]["message"]
+
+
+GIVEN = """__device__ void sum(int *s, int t) { if (t < 32) s[t] += s[t + 1]; }
+__device__ void put(int *s, int at) { s[at] = 1; }
+"""
+
+USER = """#include "given.cuh"
+__global__ void k(int *out) {
+    __shared__ int s[64];
+    put(s, threadIdx.x + OFFSET);
+    __syncthreads();
+    sum(s, threadIdx.x);
+    __syncthreads();
+    out[threadIdx.x] = s[threadIdx.x];
+}
+int main() { int *out; cudaMalloc(&out, 256); k<<<1, 64>>>(out); cudaDeviceSynchronize(); }
+"""
+
+
+def test_a_finding_in_a_provided_file_costs_only_if_the_student_caused_it(tmp_path):
+    write(tmp_path / "given.cuh", GIVEN)
+    write(tmp_path / "solution.cu", USER.replace("OFFSET", "0"))
+    rubric = write(tmp_path / "lab.yaml", "build: {provided: given.cuh}\nchecks: [{name: a, clean: true}]")
+    result = check(write(tmp_path / "in/right.cu", USER.replace("OFFSET", "0")), "--rubric", rubric)
+    assert result["status"] == "passed"
+    assert [(item["kind"], item["advice"]) for item in result["findings"]] == [("shared-race", True)]
+    assert "given.cuh, which is the instructor's file" in result["findings"][0]["remedy"]
+    result = check(write(tmp_path / "in/wrong.cu", USER.replace("OFFSET", "1")), "--rubric", rubric)
+    assert result["status"] == "failed"
