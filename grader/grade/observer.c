@@ -3,9 +3,9 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/install.h"
-#include "base/spool.h"
 #include "grade/frozen.h"
 #include "grade/gpu_queue.h"
+#include "grade/run_cache.h"
 #include "profile/profile.h"
 #include "run/second_look.h"
 #include "sandbox/sandbox.h"
@@ -22,6 +22,7 @@ struct wanted_run {
     struct compile_request compile;
     const char *compile_key;
     struct run_request run;
+    bool is_solution;
     bool fresh; // neither from the cache nor for it
 };
 
@@ -86,7 +87,7 @@ static struct wanted_run want_run(struct observer *observer, const struct submis
     const struct rubric *rubric = observer->rubric;
     const struct run_spec *run = job->run;
     const char *profile = run->profile ? run->profile : observer->profile;
-    struct wanted_run wanted = {.job = job, .target = target};
+    struct wanted_run wanted = {.job = job, .target = target, .is_solution = submission == &rubric->solution};
     wanted.compile = (struct compile_request){
         .submission = submission,
         .provided = rubric->provided,
@@ -143,51 +144,6 @@ static const struct compiled *compile_once(struct observer *observer, const stru
     return compiled;
 }
 
-static const struct observation *load(struct arena *arena, struct bytes stored)
-{
-    struct observation *observation = ARENA_NEW(arena, struct observation);
-    return observation_load(arena, stored, observation, NULL) ? observation : NULL;
-}
-
-static const struct observation *recall(struct observer *observer, const struct cache *cache, const char *key)
-{
-    struct arena *scratch = arena_new();
-    struct bytes stored;
-    const struct observation *observation =
-        cache_get(cache, scratch, key, &stored) ? load(observer->arena, stored) : NULL;
-    arena_free(scratch);
-    return observation;
-}
-
-static struct bytes *content_of(const struct observation *seen, size_t index)
-{
-    return index < seen->buffer_count ? &seen->buffers[index].content
-                                      : &seen->files[index - seen->buffer_count].content;
-}
-
-// What is judged has been through the store, so a cached grade cannot differ from a fresh one. Mapped
-// contents go round it, and leave `stored` empty: they are too large for memory and for the cache.
-static const struct observation *take_over(struct arena *arena, struct arena *scratch,
-                                           struct observation *seen, struct bytes *stored)
-{
-    size_t count = seen->buffer_count + seen->file_count;
-    struct bytes *mapped = ARENA_ARRAY(scratch, struct bytes, count);
-    for (size_t i = 0; i < count; i++) {
-        if (spool_is_mapped(*content_of(seen, i))) {
-            mapped[i] = *content_of(seen, i);
-            *content_of(seen, i) = bytes_of("");
-        }
-    }
-    const struct observation *kept = load(arena, *stored = observation_store(scratch, seen));
-    for (size_t i = 0; kept && i < count; i++) {
-        if (mapped[i].size) {
-            spool_share(*content_of(kept, i) = mapped[i], arena);
-            *stored = bytes_of("");
-        }
-    }
-    return kept;
-}
-
 static bool run_on_target(struct arena *arena, const struct machine *machine, struct wanted_run *wanted,
                           struct observation *seen, struct error *error)
 {
@@ -200,6 +156,15 @@ static bool run_on_target(struct arena *arena, const struct machine *machine, st
     return ran;
 }
 
+static bool is_worth_caching(const struct wanted_run *wanted, const struct observation *seen)
+{
+    // On a GPU the time limit is itself a wall clock.
+    bool is_settled =
+        !seen->shortage && !seen->met_wall_clock && !(wanted->run.gpu && seen->outcome == OUTCOME_TIMEOUT);
+    // The students' large results would push out the solution's, which all of them need.
+    return is_settled && (wanted->is_solution || !run_cache_is_large(seen));
+}
+
 static struct observed_run run_now(struct observer *observer, struct wanted_run *wanted,
                                    const struct cache *cache, const char *key)
 {
@@ -207,15 +172,11 @@ static struct observed_run run_now(struct observer *observer, struct wanted_run 
     struct observation seen;
     struct error error;
     struct observed_run observed = {0};
-    struct bytes stored = {0};
     if (!run_on_target(scratch, observer->machine, wanted, &seen, &error))
         observed.problem = arena_strdup(observer->arena, error.message);
-    else if (!(observed.observation = take_over(observer->arena, scratch, &seen, &stored)))
+    else if (!(observed.observation = run_cache_put(
+                   observer->arena, is_worth_caching(wanted, &seen) ? cache : NULL, key, &seen)))
         observed.problem = "the record of the run is damaged. This is a bug in warpgrade";
-    // On a GPU the time limit is itself a wall clock.
-    else if (stored.size && !seen.shortage && !seen.met_wall_clock &&
-             !(wanted->run.gpu && seen.outcome == OUTCOME_TIMEOUT))
-        cache_put(cache, key, stored);
     arena_free(scratch);
     return observed;
 }
@@ -224,7 +185,8 @@ static struct observed_run observe(struct observer *observer, struct wanted_run 
 {
     const struct cache *cache = wanted.fresh ? NULL : observer->machine->cache;
     const char *key = cache_key(observer, &wanted);
-    struct observed_run observed = {.observation = recall(observer, cache, key)};
+    struct observed_run observed = {.observation =
+                                        run_cache_get(observer->arena, observer->machine, cache, key)};
     if (observed.observation)
         return observed;
     // The compile has a lock of its own, and nobody holds two.
@@ -233,7 +195,7 @@ static struct observed_run observe(struct observer *observer, struct wanted_run 
         return (struct observed_run){.problem = compiled->problem};
     wanted.run.program = compiled->program;
     AUTO_CLOSE int lock = cache_lock(cache, key);
-    observed.observation = recall(observer, cache, key);
+    observed.observation = run_cache_get(observer->arena, observer->machine, cache, key);
     return observed.observation ? observed : run_now(observer, &wanted, cache, key);
 }
 

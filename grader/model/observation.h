@@ -4,6 +4,7 @@
 // What one run of one program did. Checks see nothing else, and never ask which device made it.
 // Every string may hold a student's text.
 
+#include "base/buffer.h"
 #include "base/json.h"
 #include "model/diagnostic.h"
 #include "model/finding.h"
@@ -135,6 +136,7 @@ void triple_from_json(const json_t *json, uint32_t triple[3]);
 
 // A form with named fields that loses nothing, for the cache and for a handout's frozen results.
 struct bytes observation_store(struct arena *arena, const struct observation *observation);
+void observation_write(struct buffer *out, const struct observation *observation);
 bool observation_load(struct arena *arena, struct bytes stored, struct observation *observation,
                       struct error *error);
 

@@ -175,11 +175,18 @@ static const struct codec_field whole[] = {
     {0},
 };
 
+void observation_write(struct buffer *out, const struct observation *observation)
+{
+    struct arena *scratch = arena_new();
+    buffer_printf(out, "%s\n%s\n", heading, codec_schema(scratch, whole).data);
+    codec_write(out, whole, observation);
+    arena_free(scratch);
+}
+
 struct bytes observation_store(struct arena *arena, const struct observation *observation)
 {
     struct buffer out = {0};
-    buffer_printf(&out, "%s\n%s\n", heading, codec_schema(arena, whole).data);
-    codec_write(&out, whole, observation);
+    observation_write(&out, observation);
     return buffer_take(&out, arena);
 }
 

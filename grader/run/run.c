@@ -32,7 +32,8 @@ static struct run_limits with_defaults(struct run_limits limits)
 }
 
 // The executable is the student's, so addr2line is confined. Without it, places are only unknown.
-static void resolve_places(const struct attempt *attempt)
+// Gives a shortage if it is there and failed, since a finding's place decides whose fault it is.
+static const char *resolve_places(const struct attempt *attempt)
 {
     struct arena *arena = attempt->arena;
     struct places *places = report_reader_places(attempt->reader);
@@ -50,6 +51,10 @@ static void resolve_places(const struct attempt *attempt)
         folder_remove(request.folder);
     }
     places_resolve(places, attempt->request->program, result.output);
+    bool was_hindered = request.input.size && !result.succeeded && !result.limit &&
+                        (result.shortage || result.exit_code <= 0);
+    return was_hindered && path_find_program(arena, "addr2line") ? "addr2line could not run to its end"
+                                                                 : NULL;
 }
 
 static bool observe(struct attempt *attempt, struct ending ending, struct observation *observation,
@@ -61,7 +66,7 @@ static bool observe(struct attempt *attempt, struct ending ending, struct observ
         if (attempt->errors.size > REPORT_SHORTENED_BYTES)
             buffer_resize(&attempt->errors, REPORT_SHORTENED_BYTES);
     }
-    resolve_places(attempt);
+    const char *shortage = resolve_places(attempt);
     if (!report_reader_finish(attempt->reader, shorten, observation, error))
         return false;
     transcript_finish(&attempt->transcript, attempt->arena, !attempt->device, observation);
@@ -76,7 +81,7 @@ static bool observe(struct attempt *attempt, struct ending ending, struct observ
         observation->exit_code = 128 + program->signal;
     observation->signal = ended_itself ? program->signal : 0;
     observation->seconds = attempt_own_seconds(attempt);
-    observation->shortage = program->shortage;
+    observation->shortage = program->shortage ? program->shortage : shortage;
     observation->met_wall_clock =
         ending.may_be_load || attempt->deadline == DEADLINE_WALL || attempt->deadline == DEADLINE_SLOW;
     if (ending.outcome == OUTCOME_EXITED)

@@ -169,6 +169,7 @@ size_t usage_of_unnamed_files(pid_t process, size_t limit);
 // A process whose parent is `parent`, or 0.
 pid_t usage_child_of(pid_t parent);
 void usage_kill_children(void);
+size_t usage_threads_of_user(void);
 
 // shortage.c
 struct shortage_watch {

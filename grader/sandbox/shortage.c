@@ -21,6 +21,7 @@
 enum {
     LEAST_FREE_INODES = 32,
     LEAST_OPEN_FILES = 256,
+    SPARE_THREADS = 256,
 };
 
 // The number after `label` in a small file; 0 if there is none.
@@ -90,6 +91,18 @@ static bool cannot_commit(size_t bytes)
                number_in("/proc/meminfo", "Committed_AS:") + bytes / KIB;
 }
 
+// `ulimit -u` counts all of the user's threads, and not root's. They are counted only if the whole machine
+// has that many.
+static rlim_t threads_needed(unsigned promised)
+{
+    struct rlimit limit;
+    if (getuid() == 0 || getrlimit(RLIMIT_NPROC, &limit) != 0)
+        return 0;
+    rlim_t in_use =
+        number_in("/proc/loadavg", "/") + SPARE_THREADS > limit.rlim_max ? usage_threads_of_user() : 0;
+    return in_use + SPARE_THREADS > promised ? in_use + SPARE_THREADS : promised;
+}
+
 // Soft limits are raised for each process, so only hard ones count. A refused allocation or file leaves no
 // trace; running out of time, or writing past the size of a file, ends in a signal.
 static const char *low_ulimit(struct arena *arena, const struct process_request *request,
@@ -106,7 +119,7 @@ static const char *low_ulimit(struct arena *arena, const struct process_request 
         {RLIMIT_DATA, 'd', limits->memory_bytes, KIB},
         {RLIMIT_STACK, 's', STACK_BYTES, KIB},
         {RLIMIT_NOFILE, 'n', LEAST_OPEN_FILES, 1},
-        {RLIMIT_NPROC, 'u', getuid() == 0 ? 0 : limits->threads, 1},
+        {RLIMIT_NPROC, 'u', threads_needed(limits->threads), 1},
         {RLIMIT_FSIZE, 'f', may_have_met_size ? limits->file_bytes : 0, KIB},
         {RLIMIT_CPU, 't', result->exit_code == 0 || result->limit ? 0 : (rlim_t)(result->cpu_seconds + 1.5),
          1},

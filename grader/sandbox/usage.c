@@ -140,6 +140,20 @@ void usage_kill_children(void)
             kill(task.id, SIGKILL);
 }
 
+size_t usage_threads_of_user(void)
+{
+    size_t count = 0;
+    DIR *listing = opendir("/proc");
+    for (struct task task; next_task(listing, "/proc", &task);) {
+        char path[64];
+        struct stat status;
+        snprintf(path, sizeof path, "/proc/%d", task.id);
+        if (stat(path, &status) == 0 && status.st_uid == getuid())
+            count += (size_t)task.fields[FIELD_THREADS];
+    }
+    return count;
+}
+
 static size_t room_of(const struct stat *status)
 {
     size_t bytes = (size_t)status->st_blocks * 512;
