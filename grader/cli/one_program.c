@@ -1,6 +1,7 @@
 #include "cli/one_program.h"
 
 #include "base/file.h"
+#include "compile/project.h"
 #include "cxx/gather.h"
 #include "profile/profile.h"
 
@@ -8,12 +9,37 @@
 
 #define INPUT_FILE_LIMIT (256 * MIB)
 
-static bool gather_sources(const struct invocation *invocation, struct submission *submission,
+static bool gather_folder(const struct invocation *invocation, struct one_program *program,
+                          struct error *error)
+{
+    struct project *project = &program->compile.project;
+    if (invocation->operands.count > 1)
+        return error_usage(error, "a folder is run alone. The program's own arguments go after --");
+    if (!project_from_folder(program->arena, invocation->operands.items[0],
+                             settings_secrets(program->arena, &invocation->settings), &program->submission,
+                             project, error))
+        return false;
+    if (flag_given(invocation, "--build"))
+        project->command = flag_value(invocation, "--build");
+    project->program = flag_value(invocation, "--program");
+    return project->command || !project->program ||
+           error_usage(error,
+                       "--program needs --build here, since the folder has no Makefile or CMakeLists.txt");
+}
+
+static bool gather_sources(const struct invocation *invocation, struct one_program *program,
                            struct error *error)
 {
+    if (folder_exists(invocation->operands.items[0]))
+        return gather_folder(invocation, program, error);
+    if (flag_given(invocation, "--build") || flag_given(invocation, "--program"))
+        return error_usage(error, "--build and --program are for a folder, and %s is not one",
+                           invocation->operands.items[0]);
     struct arena *arena = invocation->arena;
     const char *first = invocation->operands.items[0], *home = path_real(arena, path_folder(arena, first));
-    struct path_rules rules = {.secrets = settings_secrets(arena, &invocation->settings), .climbs = true};
+    struct path_rules rules = {.flags = &program->compile.flags,
+                               .secrets = settings_secrets(arena, &invocation->settings),
+                               .climbs = true};
     for (size_t i = 1; i < invocation->operands.count; i++) {
         const char *operand = invocation->operands.items[i], *path = path_real(arena, operand);
         if (!path)
@@ -23,18 +49,22 @@ static bool gather_sources(const struct invocation *invocation, struct submissio
             return error_usage(error, "%s must be in the folder of %s, or below it", operand, first);
         strings_add(arena, &rules.also, path + strlen(home) + (strcmp(home, "/") != 0));
     }
-    return submission_from_path_with(arena, first, &rules, submission, error);
+    return submission_from_path_with(arena, first, &rules, &program->submission, error);
 }
 
-// The program has a folder of its own, so it gets copies of the files that the user named.
-static bool gather_inputs(const struct invocation *invocation, struct run_request *run, struct error *error)
+// The program has a folder of its own, so it gets copies of the files that the user named, and of a
+// project's.
+static bool gather_inputs(const struct invocation *invocation, struct one_program *program,
+                          struct error *error)
 {
+    struct run_request *run = &program->run;
+    size_t project_files = folder_exists(invocation->operands.items[0]) ? program->submission.file_count : 0;
     struct arena *arena = invocation->arena;
     struct strings paths = flag_values(invocation, "--file"), names = {0};
     for (size_t i = 0; i < run->arguments.count; i++)
         if (path_inside(arena, run->arguments.items[i]) && file_exists(run->arguments.items[i]))
             strings_add(arena, &paths, run->arguments.items[i]);
-    struct source_file *files = ARENA_ARRAY(arena, struct source_file, paths.count);
+    struct source_file *files = ARENA_ARRAY(arena, struct source_file, paths.count + project_files);
     for (size_t i = 0; i < paths.count; i++) {
         const char *name = path_inside(arena, paths.items[i]);
         name = name ? name : path_name(paths.items[i]);
@@ -45,8 +75,10 @@ static bool gather_inputs(const struct invocation *invocation, struct run_reques
             return false;
         strings_add(arena, &names, name);
     }
+    if (project_files)
+        memcpy(files + names.count, program->submission.files, project_files * sizeof *files);
     run->files = files;
-    run->file_count = names.count;
+    run->file_count = names.count + project_files;
     return true;
 }
 
@@ -135,9 +167,8 @@ bool one_program_open(struct invocation *invocation, struct one_program *program
                                                 .flags = flag_values(invocation, "--nvcc-flag")}};
     int architecture;
     if (!read_architecture(invocation, program, &architecture, error) ||
-        !read_run(invocation, &program->run, error) ||
-        !gather_sources(invocation, &program->submission, error) ||
-        !gather_inputs(invocation, &program->run, error) ||
+        !read_run(invocation, &program->run, error) || !gather_sources(invocation, program, error) ||
+        !gather_inputs(invocation, program, error) ||
         !settings_open_machine(program->arena, &invocation->settings, &program->machine, error))
         return false;
     program->run.cores = machine_cores(&program->machine);

@@ -10,6 +10,8 @@
 #define ONE_PROGRAM_FLAGS                                                                            \
     {"--file", "FILE", "copy a file into the program's folder; may be repeated", 0},                 \
     {"--nvcc-flag", "FLAG", "pass a flag to nvcc, such as -DN=64; may be repeated", 0},              \
+    {"--build", "COMMAND", "how to build a folder (default: its Makefile or CMakeLists.txt)", 0},    \
+    {"--program", "PATH", "which of the programs that a folder's build makes to run", 0},            \
     {"-arch", "sm_NN", "use the profile of a GPU with this architecture", 0},                        \
     {"--instructions", "N", "the limit on warp instructions, on the CPU device", 0},                 \
     {"--schedule", "ORDER", "run blocks and warps forward, reversed or shuffled, on the CPU device", 0}, \

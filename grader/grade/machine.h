@@ -21,6 +21,8 @@ struct settings {
     struct strings secrets; // folders, besides the course and the cache, that submissions must not read
 };
 
+struct failed_run;
+
 struct machine {
     struct settings settings;
     struct toolkit toolkit;
@@ -33,6 +35,9 @@ struct machine {
     bool stop_at_failure; // for mutants: skip every check after the first that fails
     bool fresh_runs;      // for verify: a submission's runs are made anew, though its compiles may be cached
     enum kernel_mode kernel_mode; // for verify: what the kernels of a submission's runs do
+    // If set, is shown the run behind each failed check that is not hidden.
+    void (*inspect_failure)(void *context, struct arena *arena, const struct failed_run *run);
+    void *inspect_context;
     bool spares_gpu; // under --device auto, a run that the CPU device has to make is not made on a GPU too
     int gpu_queue;   // a descriptor that forked workers must keep; see grade/gpu_queue.h
 };

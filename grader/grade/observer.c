@@ -93,6 +93,8 @@ static struct wanted_run want_run(struct observer *observer, const struct submis
         .provided = rubric->provided,
         .provided_count = rubric->provided_count,
         .harness = run->harness,
+        .project = rubric->project,
+        .solution = rubric->solution_path ? &rubric->solution : NULL,
         .flags = rubric->flags,
         .libraries = rubric->libraries,
         .defines = run->defines,
@@ -113,6 +115,7 @@ static struct wanted_run want_run(struct observer *observer, const struct submis
         .files = run->files,
         .file_count = run->file_count,
         .replace = run->replace,
+        .options = run->options,
         .cores = machine_cores(observer->machine),
         .buffers = job->buffers,
         .buffer_count = job->buffer_count,
@@ -319,4 +322,23 @@ const struct observation *observe_inside(struct observer *observer, struct job *
         return NULL;
     const struct observation *on_cpu = observe_submission(observer, job, TARGET_CPU)->observation;
     return on_cpu && second_look_compare(on_gpu, on_cpu) == SECOND_LOOK_WHOLE ? on_cpu : NULL;
+}
+
+bool observe_traced(struct observer *observer, const struct job *job, struct trace_request *trace,
+                    struct observation *seen, const struct program **program, struct error *error)
+{
+    if (observer->submission->refusal)
+        return error_usage(error, "%s", observer->submission->refusal);
+    struct wanted_run wanted = want_run(observer, observer->submission, job, TARGET_CPU);
+    const struct compiled *compiled = compile_once(observer, &wanted);
+    if (compiled->problem)
+        return error_machine(error, "%s", compiled->problem);
+    wanted.run.program = *program = compiled->program;
+    wanted.run.findings = wanted.run.metrics = true;
+    wanted.run.trace = trace;
+    // It should end where the graded run did.
+    const struct observation *graded = job->submission[TARGET_CPU].observation;
+    if (graded && !wanted.run.limits.instructions && work_of(graded))
+        wanted.run.limits.instructions = work_of(graded) * (graded->outcome == OUTCOME_EXITED ? 2 : 1);
+    return run_on_target(observer->arena, observer->machine, &wanted, seen, error);
 }

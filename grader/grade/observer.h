@@ -29,6 +29,9 @@ struct observed_run *observe_submission(struct observer *observer, struct job *j
 struct observed_run *observe_solution(struct observer *observer, struct job *job, enum run_target target);
 // The submission's run on the CPU device, if that can explain its failure on `target`; else NULL.
 const struct observation *observe_inside(struct observer *observer, struct job *job, enum run_target target);
+// The submission's run on the CPU device, made anew with findings and metrics. `trace` may be NULL.
+bool observe_traced(struct observer *observer, const struct job *job, struct trace_request *trace,
+                    struct observation *seen, const struct program **program, struct error *error);
 // The time limit of the submission's run.
 double observer_seconds(const struct observer *observer, const struct job *job);
 

@@ -79,6 +79,11 @@ json_t *finding_to_json(const struct finding *finding)
         json_object_set_new(json, "kernel", json_text(finding->kernel));
         json_object_set_new(json, "block", triple_to_json(finding->block));
         json_object_set_new(json, "thread", triple_to_json(finding->thread));
+        json_object_set_new(json, "launch", json_integer(finding->launch));
+    }
+    if (finding->has_other_thread) {
+        json_object_set_new(json, "other_block", triple_to_json(finding->other_block));
+        json_object_set_new(json, "other_thread", triple_to_json(finding->other_thread));
     }
     if (finding->other.file) {
         json_t *other = with_place(json_object(), finding->other);
@@ -86,6 +91,16 @@ json_t *finding_to_json(const struct finding *finding)
         json_object_set_new(json, "other", other);
     }
     return json;
+}
+
+void finding_threads_from_json(const json_t *json, struct finding *finding)
+{
+    finding->launch = (uint32_t)json_get_integer(json, "launch");
+    triple_from_json(json_object_get(json, "block"), finding->block);
+    triple_from_json(json_object_get(json, "thread"), finding->thread);
+    finding->has_other_thread = json_object_get(json, "other_block") != NULL;
+    triple_from_json(json_object_get(json, "other_block"), finding->other_block);
+    triple_from_json(json_object_get(json, "other_thread"), finding->other_thread);
 }
 
 bool finding_from_json(struct arena *arena, const json_t *json, struct finding *finding)
@@ -100,8 +115,7 @@ bool finding_from_json(struct arena *arena, const json_t *json, struct finding *
                                 .other_label = json_get_text(arena, other, "label"),
                                 .kernel = json_get_text(arena, json, "kernel"),
                                 .count = count > 0 && count < 0x1p63 ? (uint64_t)count : 0};
-    triple_from_json(json_object_get(json, "block"), finding->block);
-    triple_from_json(json_object_get(json, "thread"), finding->thread);
+    finding_threads_from_json(json, finding);
     return finding->message && finding_kind_parse(json_get_text(arena, json, "kind"), &finding->kind);
 }
 

@@ -131,6 +131,7 @@ json_t *finding_to_json(const struct finding *finding);
 json_t *diagnostics_to_json(const struct diagnostic *diagnostics, size_t count);
 json_t *kernel_metrics_to_json(const struct kernel_metrics *metrics);
 bool finding_from_json(struct arena *arena, const json_t *json, struct finding *finding);
+void finding_threads_from_json(const json_t *json, struct finding *finding);
 struct diagnostic diagnostic_from_json(struct arena *arena, const json_t *json);
 void triple_from_json(const json_t *json, uint32_t triple[3]);
 

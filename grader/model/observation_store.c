@@ -126,6 +126,10 @@ static const struct codec_field finding[] = {CHOICE(kind, finding_choice),
                                              FIELD(kernel, OPTIONAL_TEXT),
                                              FIELD(block, TRIPLE),
                                              FIELD(thread, TRIPLE),
+                                             FIELD(launch, NUMBER),
+                                             FIELD(has_other_thread, NUMBER),
+                                             FIELD(other_block, TRIPLE),
+                                             FIELD(other_thread, TRIPLE),
                                              FIELD(count, NUMBER),
                                              {0}};
 #undef OWNER

@@ -70,6 +70,8 @@ struct strings attempt_libraries(const struct attempt *attempt)
     struct strings libraries = {0};
     strings_add(attempt->arena, &libraries, sandbox_library_folder(attempt->sandbox));
     strings_extend(attempt->arena, &libraries, attempt->request->program->library_path);
+    if (attempt->libraries)
+        strings_add(attempt->arena, &libraries, attempt->libraries);
     return libraries;
 }
 

@@ -27,8 +27,9 @@ struct attempt {
     bool is_last;                      // there will be no other try
     bool prints_much;                  // an earlier try outgrew the GPU's usual printf buffer
 
-    const char *job;        // holds the next two
+    const char *job;        // holds the next three
     const char *executable; // which the program cannot change
+    const char *libraries;  // the project's shared ones; NULL if it has none
     const char *folder;     // where it works
 
     struct process_request program_request;

@@ -93,6 +93,8 @@ static json_t *setup_to_json(const struct attempt *attempt)
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         json_object_set_new(setup, fields[i].key, fields[i].value);
+    if (request->trace)
+        json_object_set_new(setup, "trace", trace_request_to_json(request->trace));
     if (request->replace.kernel) {
         json_t *replace = json_pack("{s:o}", "kernel", json_text(request->replace.kernel));
         set_triple(replace, "grid", request->replace.grid);

@@ -145,7 +145,7 @@ static bool check_gpu(const struct attempt *attempt, struct ending *ending, stru
 }
 
 // Any program can end as the loader does when it fails. So the loader is asked again, in the mode in which it
-// only lists what it finds. That runs nothing of the student's, who can name no library either.
+// only lists what it finds. That runs nothing of the program's own.
 static bool check_libraries(const struct attempt *attempt, struct error *error)
 {
     struct arena *arena = attempt->arena;

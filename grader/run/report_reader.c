@@ -280,6 +280,14 @@ static bool read_input_problem(struct report_reader *reader, const json_t *json)
     return reader->seen.input_problem != NULL;
 }
 
+static bool read_trace(struct report_reader *reader, struct bytes rest)
+{
+    if (reader->state.trace.data)
+        return false;
+    reader->state.trace = arena_bytes(reader->arena, rest.data, rest.size);
+    return true;
+}
+
 static bool read_progress(struct report_reader *reader, const json_t *json)
 {
     reader->state.progress = (struct launch_progress){(uint64_t)json_get_integer(json, "launch"),
@@ -299,8 +307,7 @@ static bool read_finding(struct report_reader *reader, const json_t *json)
                               .other_label = take_name(reader, json, "other_label"),
                               .kernel = take_name(reader, json, "kernel"),
                               .count = (uint64_t)json_get_integer(json, "count")};
-    triple_from_json(json_object_get(json, "block"), finding.block);
-    triple_from_json(json_object_get(json, "thread"), finding.thread);
+    finding_threads_from_json(json, &finding);
     if (!finding.message ||
         !finding_kind_parse(json_string_value(json_object_get(json, "kind")), &finding.kind))
         return false;
@@ -403,6 +410,7 @@ static const struct kind {
     [FRAME_HARNESS_TEXT] = {FROM_EITHER, NULL, read_harness_text},
     [FRAME_INPUT_PROBLEM] = {FROM_EITHER, read_input_problem, NULL},
     [FRAME_PROGRESS] = {FROM_DEVICE, read_progress, NULL},
+    [FRAME_TRACE] = {FROM_DEVICE, NULL, read_trace},
     [FRAME_FINDING] = {FROM_DEVICE, read_finding, NULL},
     [FRAME_METRICS] = {FROM_DEVICE, read_metrics, NULL},
     [FRAME_STOP] = {FROM_EITHER, read_stop, NULL},
@@ -438,6 +446,8 @@ static bool may_be_honest(const struct report_reader *reader, struct frame_heade
         return false;
     if (header.kind == FRAME_BUFFER)
         return header.size <= (reader->seen.buffer_count ? RUN_CAPTURE_BYTES + JSON_LIMIT : JSON_LIMIT);
+    if (header.kind == FRAME_TRACE)
+        return reader->request->trace && header.size <= TRACE_MOST_BYTES;
     bool is_text = header.kind == FRAME_PRINT || header.kind == FRAME_HARNESS_TEXT;
     return header.size <= JSON_LIMIT + (is_text ? reader->request->limits.output_bytes : 0);
 }

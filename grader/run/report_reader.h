@@ -22,6 +22,7 @@ struct report_state {
     bool printf_full;                // FRAME_PRINTF_FULL came
     const char *gpu_error;           // from FRAME_GPU_ERROR
     struct launch_progress progress; // the latest FRAME_PROGRESS
+    struct bytes trace;
 };
 
 // `request` has its limits filled in. Large buffers are kept in `folder`, unless it is NULL.

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "run/attempt.h"
+#include "run/findings.h"
 
 #include <math.h>
 
@@ -69,7 +70,10 @@ static bool observe(struct attempt *attempt, struct ending ending, struct observ
     const char *shortage = resolve_places(attempt);
     if (!report_reader_finish(attempt->reader, shorten, observation, error))
         return false;
+    findings_finish(attempt->arena, attempt->request->program, observation);
     transcript_finish(&attempt->transcript, attempt->arena, !attempt->device, observation);
+    if (attempt->request->trace)
+        attempt->request->trace->recorded = report_reader_state(attempt->reader)->trace;
     observation->stderr_text = buffer_take(&attempt->errors, attempt->arena);
 
     const struct process_result *program = process_result(attempt->program);
@@ -165,6 +169,8 @@ bool run_observe(struct arena *arena, const struct sandbox *sandbox, const struc
     if (request->program->compiled) {
         struct run_request filled = *request;
         filled.limits = with_defaults(request->limits);
+        filled.findings |= request->trace != NULL;
+        filled.metrics |= request->trace != NULL;
         // What has been relayed cannot be taken back.
         struct attempt model = {.sandbox = sandbox,
                                 .toolkit = toolkit,

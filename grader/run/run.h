@@ -5,6 +5,7 @@
 #include "model/limits.h"
 #include "model/observation.h"
 #include "model/run_options.h"
+#include "model/trace.h"
 
 struct gpu {
     const char *name;
@@ -31,6 +32,7 @@ struct run_request {
     const struct buffer_request *buffers;
     size_t buffer_count;
     struct strings written_paths; // read back afterwards
+    struct trace_request *trace;  // for the CPU device to answer; may be NULL
     bool findings, metrics;
     bool zeroed;    // for `run`: fresh device memory is left as it comes, not filled with a pattern
     bool sanitizer; // on a GPU: findings from compute-sanitizer

@@ -12,6 +12,19 @@ enum {
     DEEPEST_KEPT = 8
 };
 
+static bool place_libraries(struct attempt *attempt, struct error *error)
+{
+    const struct program *program = attempt->request->program;
+    for (size_t i = 0; i < program->library_count; i++) {
+        attempt->libraries = path_join(attempt->arena, attempt->job, "libraries");
+        const char *path =
+            path_join(attempt->arena, attempt->libraries, path_name(program->libraries[i].name));
+        if (!file_exists(path) && !file_create(path, program->libraries[i].content, 0500, error))
+            return false;
+    }
+    return true;
+}
+
 bool workspace_prepare(struct attempt *attempt, struct error *error)
 {
     struct arena *arena = attempt->arena;
@@ -21,7 +34,7 @@ bool workspace_prepare(struct attempt *attempt, struct error *error)
     attempt->executable = path_join(arena, attempt->job, "program");
     attempt->folder = path_join(arena, attempt->job, "work");
     if (!file_create(attempt->executable, request->program->executable, 0500, error) ||
-        !folder_make(attempt->folder, error))
+        !folder_make(attempt->folder, error) || !place_libraries(attempt, error))
         return false;
     for (size_t i = 0; i < request->file_count; i++) {
         const char *name = path_inside(arena, request->files[i].name);

@@ -88,12 +88,27 @@ static void add_links(struct command *command, const struct grants *grants)
     }
 }
 
-struct strings bubblewrap_command(const struct process_setup *setup)
+// bubblewrap itself is not confined, so it must not load a library that a submission's build has made.
+static void pass_loader_variables(struct command *command, struct strings *environment)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < environment->count; i++) {
+        const char *entry = environment->items[i], *sign = strchr(entry, '=');
+        if (starts_with(entry, "LD_"))
+            add(command, "--setenv", arena_strndup(command->arena, entry, (size_t)(sign - entry)), sign + 1);
+        else
+            environment->items[kept++] = entry;
+    }
+    environment->items[environment->count = kept] = NULL;
+}
+
+struct strings bubblewrap_command(struct process_setup *setup)
 {
     struct command command = {.arena = setup->arena};
     add(&command, setup->sandbox->bubblewrap, "--unshare-all", "--die-with-parent");
     add(&command, "--cap-drop", "ALL", NULL);
     add(&command, "--json-status-fd", arena_printf(setup->arena, "%d", SETUP_STATUS), NULL);
+    pass_loader_variables(&command, &setup->environment);
     add_mounts(&command, &setup->grants);
     add_links(&command, &setup->grants);
     for (size_t i = 0; i < COUNT_OF(descriptor_links); i++)
@@ -120,8 +135,8 @@ struct strings bubblewrap_command(const struct process_setup *setup)
 // Like a shell, bubblewrap reports a signal as 128 more than its number.
 int bubblewrap_status(int status)
 {
-    static const int fatal[] = {SIGILL,  SIGTRAP, SIGABRT, SIGBUS,  SIGFPE,  SIGKILL, SIGSEGV,
-                                SIGPIPE, SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS};
+    static const int fatal[] = {SIGILL,  SIGTRAP, SIGABRT, SIGBUS,  SIGFPE, SIGKILL, SIGSEGV, SIGPIPE,
+                                SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS, SIGHUP,  SIGINT,  SIGQUIT};
     for (size_t i = 0; i < COUNT_OF(fatal); i++)
         if (WIFEXITED(status) && WEXITSTATUS(status) == 128 + fatal[i])
             return W_EXITCODE(0, fatal[i]);

@@ -26,6 +26,8 @@
 #define NAMESPACES                                                                                \
     (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID | \
      CLONE_NEWNET)
+#define FILE_ATTRIBUTE_CALLS \
+    "chmod fchmodat fchmodat2 chown lchown fchown fchownat utime utimes futimesat utimensat"
 #define ANY_ARGUMENTS 0, 0, 0
 #define IS(argument, value) argument, INT_BITS, value
 #define IOCTL_FAMILY(letter) 1, 0xff00, (letter) << 8
@@ -59,10 +61,11 @@ static const struct rule {
      "getgroups capget "
      "uname sysinfo getrandom arch_prctl execve wait4 waitid exit exit_group",
      ANY_ARGUMENTS},
-    {0, 0, REFUSE,
-     "ptrace process_vm_readv process_vm_writev setsid setpgid link linkat truncate "
-     "chmod fchmodat chown lchown fchown fchownat utime utimes futimesat utimensat",
+    {0, 0, REFUSE, "ptrace process_vm_readv process_vm_writev setsid setpgid link linkat truncate",
      ANY_ARGUMENTS},
+    // No file boundary covers these, and builds give up when they fail.
+    {0, FILTER_SPAWNS, REFUSE, FILE_ATTRIBUTE_CALLS, ANY_ARGUMENTS},
+    {FILTER_SPAWNS, 0, PRETEND, FILE_ATTRIBUTE_CALLS " setresuid setresgid setuid setgid", ANY_ARGUMENTS},
     // These could be aimed at what is not the process's own, yet libraries give up when they fail.
     {0, 0, PRETEND, "fchmod sched_setaffinity sched_setscheduler sched_setparam setpriority", ANY_ARGUMENTS},
 

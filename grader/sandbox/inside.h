@@ -139,7 +139,7 @@ bool landlock_enter(const struct process_setup *setup, struct error *error);
 enum {
     BUBBLEWRAP_PID = 2 // the process's id inside
 };
-struct strings bubblewrap_command(const struct process_setup *setup);
+struct strings bubblewrap_command(struct process_setup *setup);
 int bubblewrap_status(int status);
 // Whether what it wrote to SETUP_STATUS shows that the program was started.
 bool bubblewrap_got_through(int status_file);

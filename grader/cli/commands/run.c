@@ -137,15 +137,18 @@ const struct command command_run = {
     .name = "run",
     .order = 16,
     .summary = "compile and run a program, and explain what went wrong",
-    .operands = "FILE... [-- ARGS]",
+    .operands = "FILE...|FOLDER [-- ARGS]",
     .least_operands = 1,
     .most_operands = SIZE_MAX,
     .passes_on = true,
     .description =
-        "Compiles the files into one program and runs it, with no rubric. Its output is passed on unchanged, "
+        "Compiles the files into one program and runs it, with no rubric. A file may be a notebook, and a "
+        "folder is built with its own Makefile or CMakeLists.txt. The program's output is passed on "
+        "unchanged, "
         "and findings go to stderr. It runs in a folder of its own, with copies of the files that its "
         "arguments name.\nExit status: 0 if it exits 0 with no finding, else 1; 3 if it could not be run.",
-    .example = "warpgrade run saxpy.cu\nwarpgrade run --metrics transpose.cu -- 1024",
+    .example = "warpgrade run saxpy.cu\nwarpgrade run --metrics transpose.cu -- 1024\nwarpgrade run lab3/ -- "
+               "data/input.raw",
     .common_flags = FLAGS_COURSE | FLAGS_MACHINE,
     .flags = flags,
     .run = run,
