@@ -44,11 +44,12 @@ static struct rig {
     bool writes_known;
     size_t written_count;
     unsigned bad_count, barriers, divergences, deadlocks[DEADLOCK_SPIN + 1], open_blocks;
-    lane_mask uses[USE_PRINT + 1];
+    lane_mask uses[USE_PRINT + 1], unnamed;
     struct taint stored;
 } rig;
 
 static bool rig_watched;
+static struct executor_config rig_settings; // a test may choose the schedule and the seed
 
 #define UNUSED __attribute__((unused))
 
@@ -115,6 +116,33 @@ uint32_t watch_unset_read(UNUSED struct watch_block *block, UNUSED enum unset_ki
                           UNUSED uint32_t thread, UNUSED uint32_t site)
 {
     return RIG_ORIGIN;
+}
+
+uint32_t watch_absent_lane(UNUSED struct watch_block *block, UNUSED uint32_t thread,
+                           UNUSED uint32_t source_lane, UNUSED uint32_t site)
+{
+    return RIG_ORIGIN;
+}
+
+void watch_unnamed_lanes(UNUSED struct watch_block *block, UNUSED uint32_t warp, lane_mask lanes,
+                         UNUSED lane_mask named, UNUSED uint32_t site)
+{
+    rig.unnamed |= lanes;
+}
+
+struct code_mark *const *watch_mark_code(UNUSED struct watch *watch, UNUSED const struct ptx_body *body,
+                                         UNUSED const uint32_t *sites)
+{
+    return NULL;
+}
+
+void watch_reached(UNUSED struct watch_block *block, UNUSED uint32_t warp, UNUSED lane_mask mask,
+                   UNUSED struct code_mark *code_mark)
+{
+}
+
+void watch_constant_load(UNUSED struct watch_block *block, UNUSED const struct access *access)
+{
 }
 
 void watch_barrier(UNUSED struct watch_block *block, UNUSED const struct barrier_arrival *arrivals,
@@ -195,8 +223,14 @@ static inline void rig_open(const char *text, uint32_t blocks, uint32_t threads)
     rig.arena = arena_new();
     rig.memory = memory_new(64 * MIB);
     rig.sites = site_table_new(rig.arena);
-    rig.executor = executor_new(&(struct executor_config){
-        rig.memory, rig.sites, rig_watched ? (struct watch *)&rig : NULL, 4, {.print = rig_print}});
+    rig.executor = executor_new(&(struct executor_config){rig.memory,
+                                                          rig.sites,
+                                                          rig_watched ? (struct watch *)&rig : NULL,
+                                                          4,
+                                                          {.print = rig_print},
+                                                          rig_settings.schedule,
+                                                          rig_settings.seed,
+                                                          rig_settings.cores});
     rig_load(text);
     rig.buffer = memory_allocate(rig.memory, ALLOCATION_DEVICE, RIG_WORDS * sizeof *rig.out);
     rig.out = memset(rig.buffer->bytes, 0, rig.buffer->size);

@@ -42,12 +42,13 @@ struct block *block_new(struct running_launch *launch)
 
 void block_begin(struct running_launch *launch, struct block *block)
 {
-    memcpy(block->index, launch->next_index, sizeof block->index);
-    for (unsigned axis = 0; ++launch->next_index[axis] == launch->config.grid[axis] && axis < 2; axis++)
-        launch->next_index[axis] = 0;
-    block->number = launch->started++;
+    const uint32_t *grid = launch->config.grid;
+    uint64_t number = block->number = sequence_next(&launch->blocks), row = number / grid[0];
+    block->index[0] = (uint32_t)(number % grid[0]);
+    block->index[1] = (uint32_t)(row % grid[1]);
+    block->index[2] = (uint32_t)(row / grid[1]);
     // As on a GPU, the first block on each multiprocessor finds zeros, and a later one what another has left.
-    if (block->number < launch->executor->config.multiprocessors)
+    if (launch->blocks.started <= launch->executor->config.multiprocessors)
         memset(block->shared, 0, shared_reach(launch));
     for (; block->busy_barriers; block->busy_barriers &= block->busy_barriers - 1) {
         struct barrier *barrier = &block->barriers[lanes_first(block->busy_barriers)];
@@ -60,10 +61,10 @@ void block_begin(struct running_launch *launch, struct block *block)
         warp_begin(&block->warps[i]);
 }
 
-enum block_outcome block_run(struct running_launch *launch, struct block *block, uint64_t until)
+enum block_outcome block_run(struct running_launch *launch, struct block *block)
 {
-    while (launch->counts.warp_instructions < until) {
-        warps_take_turns(launch, block, until);
+    while (!launch_must_pause(launch)) {
+        warps_take_turns(launch, block);
         if (block->turns)
             break;
         if (block->syncing)

@@ -29,6 +29,11 @@ uint64_t executor_instructions(const struct executor *executor)
     return executor->instructions;
 }
 
+uint64_t executor_work(const struct executor *executor)
+{
+    return executor->work;
+}
+
 bool executor_load(struct executor *executor, const char *text, size_t size, const char *source_root,
                    struct ptx_error *error)
 {

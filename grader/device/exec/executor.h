@@ -2,12 +2,14 @@
 //
 // Nothing runs outside launch_run, and what it does depends only on the calls made and on memory, so a server
 // that interleaves launches and requests in a fixed order gets the same result on every run. Time is the
-// count of warp instructions: one instruction, run once by any number of a warp's lanes.
+// count of warp instructions: one instruction, run once by any number of a warp's lanes. Work is the same
+// count with each instruction weighted by what it costs the executor, and is what limits should bound.
 #ifndef WARPGRADE_DEVICE_EXEC_EXECUTOR_H
 #define WARPGRADE_DEVICE_EXEC_EXECUTOR_H
 
 #include "device/exec/site.h"
 #include "device/ptx/module.h"
+#include "model/run_options.h"
 
 struct allocation;
 struct device_memory;
@@ -52,6 +54,9 @@ struct executor_config {
     struct watch *watch; // NULL runs unwatched
     uint32_t multiprocessors;
     struct executor_hooks hooks;
+    enum schedule schedule;
+    uint64_t seed;  // of a shuffled schedule
+    uint32_t cores; // the most that one launch may use; 0 for 1. Nothing but the speed depends on it
 };
 
 struct executor *executor_new(const struct executor_config *config);
@@ -70,6 +75,7 @@ struct kernel *executor_find_kernel(struct executor *executor, int module, const
 struct allocation *executor_find_variable(struct executor *executor, int module, const char *name);
 
 uint64_t executor_instructions(const struct executor *executor);
+uint64_t executor_work(const struct executor *executor);
 
 // Its name, parameters and launch bounds.
 const struct ptx_function *kernel_function(const struct kernel *kernel);
@@ -103,11 +109,18 @@ struct launch_status {
     int cuda_error;            // when FAULTED
     const char *unsupported;   // when UNSUPPORTED: "the instruction wgmma.fence", "dynamic parallelism"
     struct thread_place place; // unless DONE: a thread that faulted, waits, or is still going round a loop
-    uint64_t instructions;
+    uint64_t instructions, work;
+    uint64_t blocks_done, block_count;
+    uint64_t work_since_block; // since a block last finished, or the launch began
+    bool never_ends;           // proven of the loop at `place`. The launch may still fault
 };
 
 struct running_launch *launch_start(struct executor *executor, const struct launch_config *config);
-// Runs about `quantum` instructions. A launch that is RUNNING or STALLED may be run again.
+// False only if it is sure to leave the allocation alone, short of running out of bounds.
+bool launch_may_write(const struct running_launch *launch, const struct allocation *allocation);
+// The least quantum that does not slow the launch down.
+uint64_t launch_slice(const struct running_launch *launch);
+// Does about `quantum` work. A launch that is RUNNING or STALLED may be run again.
 enum launch_state launch_run(struct running_launch *launch, uint64_t quantum);
 struct launch_status launch_status(const struct running_launch *launch);
 // Tells the watchers that a STALLED launch will never be helped. It becomes DEADLOCKED.

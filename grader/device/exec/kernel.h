@@ -43,7 +43,7 @@ struct executor {
     struct loaded_module *modules;
     size_t module_count;
     uint64_t function_count;
-    uint64_t instructions;
+    uint64_t instructions, work;
     uint64_t skipped_time; // what sleeps and waits on the clock have added to it
     uint64_t launches;
     uint64_t thread_bytes; // held by frames and local memory
@@ -70,6 +70,11 @@ struct constant_row {
 // The ops from `begin` up to `end`.
 struct loop_range {
     uint32_t begin, end, site;
+    const struct steering *steering; // found when it is first needed
+};
+
+struct row_extent {
+    uint32_t row, bytes;
 };
 
 // A function as one kernel runs it.
@@ -89,6 +94,8 @@ struct routine {
     struct op *setup; // a kernel's: what a warp need not compute again for each block
     uint32_t setup_count;
     uint32_t frame_bytes;
+    struct row_extent *rows;
+    size_t row_count;
     struct constant_row *constants;
     uint32_t constant_count;
     struct loop_range *loops; // inner ones first

@@ -7,10 +7,15 @@
 enum {
     BLOCK_SLICE = 1 << 20, // instructions
     DEFAULT_RESIDENT_BLOCKS = 1024,
-    IDLE_ROUNDS = 16,        // of spinning and writing with no block finished, before more are let in
-    FIRST_STALL_PROBE = 4,   // rounds; later ones come at its powers
-    LONGEST_STALL_CYCLE = 6, // rounds
+    IDLE_ROUNDS = 16,           // of spinning and writing with no block finished, before more are let in
+    FIRST_STALL_PROBE = 4,      // rounds; later ones come at its powers
+    LONGEST_STALL_CYCLE = 6,    // rounds
+    STALL_PROBE_WORK = 1 << 25, // for each of them
     WORKSPACE_BYTES = 256,
+    SHORT_QUANTUM = 1 << 14,
+    // A block that takes more than a slice is sampled for an endless loop: often at first, then ever less.
+    ENDLESS_SAMPLES = 2048,
+    MOST_SLICES_UNSAMPLED = 16,
 };
 
 #define THREAD_BYTES_LIMIT (UINT64_C(1) << 30)
@@ -111,24 +116,39 @@ struct running_launch *launch_start(struct executor *executor, const struct laun
         launch->config.resident_blocks = DEFAULT_RESIDENT_BLOCKS;
     uint64_t threads = (uint64_t)config->block[0] * config->block[1] * config->block[2];
     launch->warp_count = (uint32_t)(round_up(threads, WARP_LANES) / WARP_LANES);
-    launch->block_count = (uint64_t)config->grid[0] * config->grid[1] * config->grid[2];
+    launch->blocks = sequence_new(executor->config.schedule, hash_mix(executor->config.seed, launch->serial),
+                                  (uint64_t)config->grid[0] * config->grid[1] * config->grid[2]);
     launch->shared_bytes = kernel->dynamic_offset + config->dynamic_shared_bytes;
     describe(launch);
+    list_written(launch);
 
     if (threads == 0 || threads > BLOCK_MAX_WARPS * WARP_LANES ||
         (config->cooperative && !make_workspace(launch))) {
         launch->status =
             (struct launch_status){.state = LAUNCH_FAULTED, .cuda_error = FAULT_OUT_OF_RESOURCES};
     } else if (executor->config.watch) {
-        list_written(launch);
         launch->watch = watch_launch_begin(executor->config.watch, &launch->info);
     }
     return launch;
 }
 
+bool launch_may_write(const struct running_launch *launch, const struct allocation *allocation)
+{
+    for (size_t i = 0; i < launch->info.written_count; i++)
+        if (launch->info.written[i] == allocation)
+            return true;
+    return !launch->info.writes_known;
+}
+
+uint64_t launch_slice(const struct running_launch *launch)
+{
+    (void)launch;
+    return SHORT_QUANTUM;
+}
+
 static bool can_admit(const struct running_launch *launch)
 {
-    if (launch->started == launch->block_count)
+    if (launch->blocks.started == launch->blocks.count)
         return false;
     if (launch->config.cooperative || launch->resident_count == 0)
         return true;
@@ -139,6 +159,9 @@ static bool can_admit(const struct running_launch *launch)
 // Doubling keeps a barrier across n blocks from costing n rounds.
 static void admit(struct running_launch *launch)
 {
+    bool crowded = launch->resident_count > launch->config.resident_blocks / 4;
+    if ((launch->round.spun || crowded) && !launch->config.cooperative)
+        sequence_put_in_order(&launch->blocks);
     for (size_t more = launch->resident_count ? launch->resident_count : 1; more && can_admit(launch);
          more--) {
         struct block *block = block_new(launch);
@@ -158,7 +181,10 @@ static void finish_block(struct running_launch *launch, struct block *block)
 {
     size_t cursor = launch->round.cursor;
     launch->round.finished_block = true;
-    if (launch->started < launch->block_count) {
+    launch->status.blocks_done++;
+    launch->work_at_block = launch->work;
+    launch->slices_since_block = launch->samples_left = 0;
+    if (launch->blocks.started < launch->blocks.count) {
         block_end(launch, block);
         block_begin(launch, block);
         return;
@@ -169,21 +195,30 @@ static void finish_block(struct running_launch *launch, struct block *block)
             (launch->resident_count - cursor) * sizeof *launch->resident);
 }
 
-// False when it paused at `until`, with the round unfinished.
-static bool run_round(struct running_launch *launch, uint64_t until)
+static void note_long_slice(struct running_launch *launch)
+{
+    uint64_t slices = ++launch->slices_since_block;
+    launch->round.worked = true;
+    if (!launch->status.never_ends && (!(slices & (slices - 1)) || slices % MOST_SLICES_UNSAMPLED == 0))
+        launch->samples_left = ENDLESS_SAMPLES;
+}
+
+// False when it paused for the caller, with the round unfinished.
+static bool run_round(struct running_launch *launch)
 {
     struct round *round = &launch->round;
     while (round->cursor < launch->resident_count) {
         struct block *block = launch->resident[round->cursor];
-        enum block_outcome outcome =
-            block_run(launch, block, until < round->slice_end ? until : round->slice_end);
+        enum block_outcome outcome = block_run(launch, block);
         if (outcome == BLOCK_PAUSED && launch->counts.warp_instructions < round->slice_end)
             return false;
         if (outcome == BLOCK_DONE)
             finish_block(launch, block);
         else
             round->cursor++;
-        round->worked |= outcome == BLOCK_PAUSED;
+        if (outcome == BLOCK_PAUSED)
+            note_long_slice(launch);
+        round->spun |= outcome == BLOCK_SPUN;
         next_slice(launch);
     }
     return true;
@@ -213,15 +248,16 @@ static uint64_t hash_blocks(const struct running_launch *launch)
 // state with memory unchanged, they will do so for ever.
 static bool is_stalled(struct running_launch *launch)
 {
-    uint64_t before = hash_blocks(launch);
-    for (unsigned rounds = 0; rounds < LONGEST_STALL_CYCLE; rounds++) {
+    uint64_t before = hash_blocks(launch), pause_at = launch->pause_at;
+    bool quiet = true, repeated = false;
+    for (unsigned rounds = 0; quiet && !repeated && rounds < LONGEST_STALL_CYCLE; rounds++) {
         begin_round(launch);
-        if (!run_round(launch, launch->counts.warp_instructions + BLOCK_SLICE) || !round_was_quiet(launch))
-            return false;
-        if (hash_blocks(launch) == before)
-            return true;
+        launch->pause_at = launch->work + STALL_PROBE_WORK;
+        quiet = run_round(launch) && round_was_quiet(launch);
+        repeated = quiet && hash_blocks(launch) == before;
     }
-    return false;
+    launch->pause_at = pause_at;
+    return repeated;
 }
 
 static bool is_time_to_probe(uint64_t quiet_rounds)
@@ -274,11 +310,11 @@ static void wind_up(struct running_launch *launch)
     }
 }
 
-static void run_until_stopped(struct running_launch *launch, uint64_t until)
+static void run_until_stopped(struct running_launch *launch)
 {
     if (_setjmp(launch->stop))
         return;
-    while (launch->status.state == LAUNCH_RUNNING && run_round(launch, until))
+    while (launch->status.state == LAUNCH_RUNNING && run_round(launch))
         end_round(launch);
 }
 
@@ -289,7 +325,11 @@ enum launch_state launch_run(struct running_launch *launch, uint64_t quantum)
     uint64_t done = launch->counts.warp_instructions;
     launch->status.state = LAUNCH_RUNNING;
     launch->clock_base = launch->executor->instructions - done;
-    run_until_stopped(launch, quantum < UINT64_MAX - done ? done + (quantum ? quantum : 1) : UINT64_MAX);
+    launch->pause_at =
+        quantum < UINT64_MAX - launch->work ? launch->work + (quantum ? quantum : 1) : UINT64_MAX;
+    run_until_stopped(launch);
+    launch->executor->work += launch->work - launch->status.work;
+    launch->status.work = launch->work;
     launch->status.instructions = launch->counts.warp_instructions;
     launch->executor->instructions += launch->status.instructions - done;
     if (is_over(launch))
@@ -300,7 +340,11 @@ enum launch_state launch_run(struct running_launch *launch, uint64_t quantum)
 struct launch_status launch_status(const struct running_launch *launch)
 {
     struct launch_status status = launch->status;
-    if (!is_over(launch) && launch->resident_count)
+    status.block_count = launch->blocks.count;
+    status.work_since_block = launch->work - launch->work_at_block;
+    if (!is_over(launch) && status.never_ends)
+        status.place = launch->endless_place;
+    else if (!is_over(launch) && launch->resident_count)
         status.place = stuck_place(launch->last_warp ? launch->last_warp : launch->resident[0]->warps);
     return status;
 }

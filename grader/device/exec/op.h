@@ -74,7 +74,12 @@ _Noreturn void warp_fault(struct warp *warp, const struct op *op, unsigned lane,
 // Stops the launch because the device lacks something that shows only at run time.
 _Noreturn void warp_unsupported(struct warp *warp, const struct op *op, const char *what);
 
+// Adds to the launch's work, for a handler that takes as long as this many plain instructions more.
+void warp_charge(struct warp *warp, uint64_t work);
+
 struct device_memory *warp_memory(const struct warp *warp);
+// The allocation that a texture's texels are in, or NULL.
+const struct allocation *warp_texels(struct warp *warp, uint64_t address);
 // What the server's `find_texture` hook gives for a texture or surface object.
 const struct texture *warp_texture(const struct warp *warp, uint64_t handle);
 // The carry flag of add.cc and its kin, a bit for each lane.

@@ -42,15 +42,19 @@ static const struct group *most_telling_group(const struct warp *warp)
     return best;
 }
 
-struct thread_place stuck_place(const struct warp *warp)
+struct thread_place stuck_place_of_warp(const struct warp *warp)
 {
-    const struct block *block = warp->block;
-    if (block->ready && !lanes_have(block->ready, warp->index))
-        warp = &block->warps[lanes_first(block->ready)];
     if (!warp->group_count)
         return warp_place(warp, 0, 0);
     const struct group *group = most_telling_group(warp);
     return warp_place(warp, lanes_first(group->mask), loop_site(group));
+}
+
+struct thread_place stuck_place(const struct warp *warp)
+{
+    const struct block *block = warp->block;
+    bool waits = block->ready && !lanes_have(block->ready, warp->index);
+    return stuck_place_of_warp(waits ? &block->warps[lanes_first(block->ready)] : warp);
 }
 
 struct waiter {

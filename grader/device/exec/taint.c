@@ -20,16 +20,20 @@ static void overwrite(struct taint *kept, lane_mask mask, struct taint taint)
     *kept = taint_join(taint_within(taint, mask), taint_within(*kept, ~mask));
 }
 
-struct taint taint_get(const struct warp *warp, uint32_t row, lane_mask mask)
+struct taint taint_get_in(const struct activation *activation, uint32_t row, lane_mask mask)
 {
-    const struct activation *activation = warp_activation(warp);
     return activation->tainted ? taint_within(activation->taints[row / TAINT_GRAIN], mask)
                                : (struct taint){0};
 }
 
-void taint_set(struct warp *warp, uint32_t row, lane_mask mask, struct taint taint)
+struct taint taint_get(const struct warp *warp, uint32_t row, lane_mask mask)
 {
-    struct activation *activation = warp_activation(warp);
+    return taint_get_in(warp_activation(warp), row, mask);
+}
+
+void taint_set_in(struct warp *warp, struct activation *activation, uint32_t row, lane_mask mask,
+                  struct taint taint)
+{
     if (!activation->tainted) {
         if (!(taint.undefined & mask))
             return;
@@ -43,6 +47,11 @@ void taint_set(struct warp *warp, uint32_t row, lane_mask mask, struct taint tai
         warp->horizon = 0;
     }
     overwrite(&activation->taints[row / TAINT_GRAIN], mask, taint);
+}
+
+void taint_set(struct warp *warp, uint32_t row, lane_mask mask, struct taint taint)
+{
+    taint_set_in(warp, warp_activation(warp), row, mask, taint);
 }
 
 void taint_use(struct warp *warp, const struct op *op, enum undefined_use use, struct taint taint)

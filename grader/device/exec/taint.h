@@ -20,8 +20,15 @@ enum flow_kind {
     FLOW_CONTROL, // any other; its results are defined unless the handler says otherwise
 };
 
+// What an op's results depend on, besides the rows that it reads.
+enum dependence {
+    DEPENDS_ON_MEMORY = 1 << 0,
+    DEPENDS_ON_ANYTHING = 1 << 1, // such as other lanes, other threads or the clock
+};
+
 struct op_flow {
     enum flow_kind kind;
+    enum dependence dependence;
     op_handler *careful; // runs in place of a handler that knows nothing of taint; or NULL
     uint32_t read_count, write_count;
     uint32_t rows[]; // those read, in the order of the operands, then those written
@@ -33,6 +40,10 @@ void taint_run(const struct op *op, unsigned char *frame, lane_mask mask, struct
 // These concern the running activation, and the lanes in `mask`. Setting starts the tracking.
 struct taint taint_get(const struct warp *warp, uint32_t row, lane_mask mask);
 void taint_set(struct warp *warp, uint32_t row, lane_mask mask, struct taint taint);
+// The same for any of the warp's activations.
+struct taint taint_get_in(const struct activation *activation, uint32_t row, lane_mask mask);
+void taint_set_in(struct warp *warp, struct activation *activation, uint32_t row, lane_mask mask,
+                  struct taint taint);
 // Tells the watchers, if any lane is undefined.
 void taint_use(struct warp *warp, const struct op *op, enum undefined_use use, struct taint taint);
 // Makes the lanes of all of an op's results defined.

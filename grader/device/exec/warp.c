@@ -11,9 +11,19 @@ enum {
     PATIENCE = 32,
 };
 
+void warp_charge(struct warp *warp, uint64_t work)
+{
+    warp->launch->work += work;
+}
+
 struct device_memory *warp_memory(const struct warp *warp)
 {
     return warp->launch->executor->config.memory;
+}
+
+const struct allocation *warp_texels(struct warp *warp, uint64_t address)
+{
+    return memory_find(warp_memory(warp), address);
 }
 
 const struct texture *warp_texture(const struct warp *warp, uint64_t handle)
@@ -187,10 +197,13 @@ static inline uint32_t run_chain(struct running_launch *launch, struct warp *war
     uint32_t spent = (uint32_t)(CHAIN_FUEL - warp->fuel);
     struct launch_counts *counts = &launch->counts;
     counts->warp_instructions += spent;
+    launch->work += spent;
     counts->lane_instructions +=
         (uint64_t)spent * (__builtin_expect(mask == ALL_LANES, true) ? WARP_LANES : lanes_count(mask));
     if (__builtin_expect(warp->gathering != 0, false))
         collective_settle(warp);
+    if (__builtin_expect(launch->samples_left != 0, false))
+        endless_sample(warp);
     return spent;
 }
 
@@ -276,11 +289,16 @@ static inline void start_turn(struct running_launch *launch, struct block *block
     take_turn(launch, block, warp, spent);
 }
 
-void warps_take_turns(struct running_launch *launch, struct block *block, uint64_t until)
+void warps_take_turns(struct running_launch *launch, struct block *block)
 {
     uint32_t turns = block->turns;
-    for (; turns && launch->counts.warp_instructions < until; turns &= turns - 1) {
-        launch->last_warp = &block->warps[lanes_first(turns)];
+    bool lowest_first = launch->blocks.schedule == SCHEDULE_FORWARD;
+    while (turns && !launch_must_pause(launch)) {
+        unsigned index = __builtin_expect(lowest_first, true)
+                             ? lanes_first(turns)
+                             : sequence_pick_warp(&launch->blocks, turns, launch->counts.warp_instructions);
+        turns &= ~(UINT32_C(1) << index);
+        launch->last_warp = &block->warps[index];
         start_turn(launch, block, launch->last_warp);
     }
     block->turns = turns;

@@ -9,6 +9,7 @@
 // longjmp.
 
 #include "device/exec/kernel.h"
+#include "device/exec/schedule.h"
 
 #include <setjmp.h>
 
@@ -74,6 +75,8 @@ struct warp {
     struct activation *root;
     struct group groups[WARP_LANES];
 
+    uint64_t sample; // of its state, which endless.c waits to see again
+    uint32_t sample_count;
     uint64_t calls;
     uint64_t poll_total;     // a sum of hashes of what polling accesses have read
     uint64_t writes_at_park; // the launch's
@@ -116,12 +119,14 @@ struct round {
     size_t cursor;
     uint64_t writes; // the launch's, at the start
     uint64_t slice_end;
-    bool finished_block, worked;
+    bool finished_block, worked, spun;
 };
 
 struct running_launch {
     struct launch_counts counts;
     uint64_t writes; // grows with whatever could end another thread's wait
+    uint64_t work;
+    uint32_t samples_left; // for endless.c
     struct executor *executor;
     struct launch_config config;
     struct launch_status status;
@@ -136,13 +141,20 @@ struct running_launch {
 
     struct block **resident;
     size_t resident_count;
-    uint64_t block_count, started;
-    uint32_t next_index[3];
+    struct block_sequence blocks;
+    uint64_t work_at_block, slices_since_block; // since a block last finished
+    struct thread_place endless_place;
     struct round round;
+    uint64_t pause_at; // work
     uint64_t idle_rounds, quiet_rounds;
     struct warp *last_warp;
     jmp_buf stop;
 };
+
+static inline bool launch_must_pause(const struct running_launch *launch)
+{
+    return launch->work >= launch->pause_at || launch->counts.warp_instructions >= launch->round.slice_end;
+}
 
 static inline uint32_t warp_site(const struct warp *warp, const struct op *op)
 {
@@ -177,9 +189,9 @@ LANES_INLINE void warp_go(const struct op *next, unsigned char *frame, lane_mask
 // warp.c
 
 void warp_begin(struct warp *warp);
-// Gives the block's warps their `turns`, unless the launch reaches `until` first. Each runs until it exits,
-// waits, spins, or has had its share.
-void warps_take_turns(struct running_launch *launch, struct block *block, uint64_t until);
+// Gives the block's warps their `turns`, unless the launch must pause first. Each runs until it exits, waits,
+// spins, or has had its share.
+void warps_take_turns(struct running_launch *launch, struct block *block);
 // Moves some but not all lanes of a group into a new ready one at `op`.
 struct group *warp_split(struct warp *warp, struct group *group, lane_mask lanes, const struct op *op);
 // Ends the running group's lanes.
@@ -210,14 +222,14 @@ void warp_free_local(struct warp *warp);
 
 enum block_outcome {
     BLOCK_DONE,
-    BLOCK_PAUSED, // at the instruction count that was asked for
+    BLOCK_PAUSED,
     BLOCK_SPUN,
 };
 
 struct block *block_new(struct running_launch *launch);
 // Starts the launch's next block in this place.
 void block_begin(struct running_launch *launch, struct block *block);
-enum block_outcome block_run(struct running_launch *launch, struct block *block, uint64_t until);
+enum block_outcome block_run(struct running_launch *launch, struct block *block);
 void block_end(struct running_launch *launch, struct block *block);
 void block_free(struct running_launch *launch, struct block *block);
 // Of all that decides what its threads do next, apart from memory.
@@ -231,15 +243,15 @@ bool launch_charge(struct running_launch *launch, uint64_t bytes);
 
 // stuck.c
 
-// A thread of this warp that is still going, at the loop that it is in.
+// A thread that is still going, at the loop that it is in: of this warp, and of any in its block.
+struct thread_place stuck_place_of_warp(const struct warp *warp);
 struct thread_place stuck_place(const struct warp *warp);
 // Tells the watchers why the block cannot go on, and gives a thread that waits.
 struct thread_place stuck_report(const struct running_launch *launch, const struct block *block);
 
-static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
-{
-    hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ hash >> 29;
-}
+// endless.c
+
+// After a chain. It sets `never_ends` if it can.
+void endless_sample(struct warp *warp);
 
 #endif

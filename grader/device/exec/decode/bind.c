@@ -40,15 +40,16 @@ uint32_t bind_lasting_row(struct binder *binder, enum row_class class)
         return bind_fail(binder);
     }
     uint32_t row = routine->frame_bytes;
-    if (class != ROW_PREDICATE) {
+    if (class != ROW_PREDICATE)
         routine->frame_bytes += ROW_BYTES[class];
-        return row;
-    }
-    if (binder->next_predicate % PREDICATE_CHUNK == 0)
+    else if (binder->next_predicate % PREDICATE_CHUNK == 0)
         routine->frame_bytes += PREDICATE_CHUNK;
     else
         row = binder->next_predicate;
-    binder->next_predicate = row + ROW_BYTES[class];
+    if (class == ROW_PREDICATE)
+        binder->next_predicate = row + ROW_BYTES[class];
+    *ARENA_PUSH(binder->arena, routine->rows, routine->row_count) =
+        (struct row_extent){row, ROW_BYTES[class]};
     return row;
 }
 

@@ -24,9 +24,10 @@ enum {
 struct register_use {
     uint32_t row;
     bool has_row;
-    bool is_fixed; // it holds one value for the whole launch
-    bool is_brief; // it lives within one basic block, so its row is used again afterwards
-    bool is_kept;  // it is stored, copied or combined bit by bit, as a word with bit fields is
+    bool is_fixed;  // it holds one value for the whole launch
+    bool is_brief;  // it lives within one basic block, so its row is used again afterwards
+    bool is_kept;   // it is stored, copied or combined bit by bit, as a word with bit fields is
+    bool is_called; // it is the target of an indirect call
     uint32_t reads, writes;
     uint32_t block, last_instruction;
 };
@@ -69,6 +70,7 @@ struct binder {
 
     // The instruction in hand.
     uint32_t site;
+    enum dependence dependence;
     bool is_guarded;
     bool in_setup;
     bool failed;

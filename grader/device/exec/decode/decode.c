@@ -55,6 +55,7 @@ struct decoder {
     struct patch *patches;
     size_t patch_count;
     const struct ptx_instruction **unset; // by register; NULL when unwatched
+    struct code_mark *const *marks;       // by instruction, or NULL
     uint32_t instruction;                 // the one being counted
 };
 
@@ -80,6 +81,16 @@ static void find_kept_registers(struct decoder *decoder)
     for (uint32_t i = 0; i < decoder->body->instruction_count; i++)
         if (ptx_is(&decoder->body->instructions[i], "st mov selp and or"))
             ptx_visit_registers(&decoder->body->instructions[i], keep_register, decoder);
+}
+
+static void find_called_registers(struct decoder *decoder)
+{
+    for (uint32_t i = 0; i < decoder->body->instruction_count; i++) {
+        const struct ptx_instruction *call = &decoder->body->instructions[i];
+        for (uint32_t k = 0; k < call->operand_count && ptx_is(call, "call"); k++)
+            if (call->operands[k].kind == PTX_OPERAND_REGISTER)
+                decoder->binder.registers[call->operands[k].index].is_called = true;
+    }
 }
 
 static void span_register(void *context, struct ptx_operand *operand, bool written)
@@ -125,6 +136,35 @@ static unsigned char traits_of(const struct binder *binder, const struct ptx_ins
     return reads_clock ? TRAIT_READS_CLOCK : 0;
 }
 
+static enum dependence dependence_of(const struct binder *binder, const struct ptx_instruction *instruction)
+{
+    unsigned char traits = traits_of(binder, instruction);
+    if (traits == TRAIT_LOADS || ptx_is(instruction, "tex tld4 suld"))
+        return DEPENDS_ON_MEMORY;
+    bool is_plain =
+        ptx_is(instruction,
+               "bra ret exit mov cvta cvt add sub mul mad mul24 mad24 fma div rem neg abs min max and or "
+               "xor not shl shr shf bfe bfi prmt popc clz setp set selp rcp sqrt rsqrt ex2 lg2");
+    return is_plain && !traits ? 0 : DEPENDS_ON_ANYTHING;
+}
+
+static uint32_t site_of(const struct binder *binder, const struct ptx_instruction *instruction)
+{
+    if (instruction->location.line == 0)
+        return 0;
+    const struct ptx_file *file = &binder->routine->function->module->files[instruction->location.file];
+    return site_intern(binder->kernel->executor->config.sites, file->path, instruction->location.line);
+}
+
+static void ask_for_marks(struct decoder *decoder)
+{
+    struct binder *binder = &decoder->binder;
+    uint32_t *sites = ARENA_ARRAY(binder->scratch, uint32_t, decoder->body->instruction_count);
+    for (uint32_t i = 0; i < decoder->body->instruction_count; i++)
+        sites[i] = site_of(binder, &decoder->body->instructions[i]);
+    decoder->marks = watch_mark_code(binder->kernel->executor->config.watch, decoder->body, sites);
+}
+
 static bool analyse(struct decoder *decoder)
 {
     struct binder *binder = &decoder->binder;
@@ -139,6 +179,8 @@ static bool analyse(struct decoder *decoder)
     visit_all_registers(decoder, span_register);
     if (binder->kernel->executor->config.watch) {
         find_kept_registers(decoder);
+        find_called_registers(decoder);
+        ask_for_marks(decoder);
         decoder->unset = unset_find(binder->scratch, decoder->body);
     }
     return true;
@@ -282,14 +324,6 @@ static void decode_guarded(struct binder *binder, const struct ptx_instruction *
     aim(binder, guard, binder->ops.count);
 }
 
-static uint32_t site_of(const struct binder *binder, const struct ptx_instruction *instruction)
-{
-    if (instruction->location.line == 0)
-        return 0;
-    const struct ptx_file *file = &binder->routine->function->module->files[instruction->location.file];
-    return site_intern(binder->kernel->executor->config.sites, file->path, instruction->location.line);
-}
-
 // Blocks
 
 static uint32_t node_of_step(const struct decoder *decoder, uint32_t step)
@@ -348,7 +382,7 @@ static bool only_steers(const struct decoder *decoder, const struct basic_block 
 {
     const struct ptx_instruction *instruction = &decoder->body->instructions[index], *next = instruction + 1;
     if (index + 2 != block->end || instruction->guarded || !instruction->operand_count || !next->guarded ||
-        !layout_is_branch(next) || next->operand_count != 1)
+        !layout_is_branch(next) || next->operand_count != 1 || (decoder->marks && decoder->marks[index + 1]))
         return false;
     const struct ptx_operand *result = instruction->operands;
     return result->kind == PTX_OPERAND_REGISTER && next->guard.kind == PTX_OPERAND_REGISTER &&
@@ -391,6 +425,11 @@ static void mark_unset_sources(struct decoder *decoder, struct ptx_instruction *
     ptx_visit_registers(instruction, mark_if_unset, decoder);
 }
 
+OP_HANDLER(reach_mark)
+{
+    watch_reached(warp->watch, warp->index, mask, op->extra);
+}
+
 static void decode_instruction(struct decoder *decoder, const struct basic_block *block, uint32_t index)
 {
     struct binder *binder = &decoder->binder;
@@ -398,10 +437,13 @@ static void decode_instruction(struct decoder *decoder, const struct basic_block
     if (binder->ops.count - binder->run_start >= MAX_RUN && !layout_is_branch(instruction))
         emit_step_on(binder);
     binder->cost++;
+    if (decoder->marks && decoder->marks[index])
+        emit(binder, (struct op){.run = reach_mark, .extra = decoder->marks[index]}, FLOW_OWN);
     if (instruction->removed)
         return;
     binder->site = site_of(binder, instruction);
     binder->is_guarded = instruction->guarded;
+    binder->dependence = dependence_of(binder, instruction);
     mark_unset_sources(decoder, instruction);
     if (layout_is_branch(instruction))
         decode_branch(decoder, block, instruction);
@@ -412,6 +454,7 @@ static void decode_instruction(struct decoder *decoder, const struct basic_block
     else
         select_or_refuse(binder, instruction, family_of(instruction).select);
     bind_end_instruction(binder, instruction, index);
+    binder->dependence = 0;
 }
 
 // A conditional branch falls into the op after it by itself, so it needs no jump to the block that is next.
@@ -452,7 +495,7 @@ static void decode_loop_end(struct decoder *decoder, uint32_t header)
     if (block->latch != LATCH_NONE)
         add_patch(decoder, emit_latch(binder, block->latch), header, NULL);
     *ARENA_PUSH(binder->arena, routine->loops, routine->loop_count) =
-        (struct loop_range){decoder->node_ops[header], binder->ops.count, binder->site};
+        (struct loop_range){decoder->node_ops[header], binder->ops.count, binder->site, NULL};
 }
 
 static void decode_body(struct decoder *decoder)

@@ -18,6 +18,7 @@ static struct op_flow *new_flow(struct binder *binder, enum flow_kind kind, uint
 {
     struct op_flow *flow = arena_alloc(binder->arena, sizeof *flow + (reads + writes) * sizeof *flow->rows);
     flow->kind = kind;
+    flow->dependence = binder->dependence;
     flow->read_count = reads;
     flow->write_count = writes;
     return flow;

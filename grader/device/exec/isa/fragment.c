@@ -1,7 +1,5 @@
 #include "device/exec/isa/fragment.h"
 
-#include "device/exec/isa/number.h"
-
 #include <stdlib.h>
 
 static bool read_side(const char **at, char letter, unsigned *side)
@@ -57,13 +55,8 @@ static void lay_out(struct fragment *fragment, struct shape shape, enum fragment
     fragment->rows = use == FRAGMENT_B ? shape.k : shape.m;
     fragment->columns = use == FRAGMENT_A ? shape.k : shape.n;
     fragment->lines_are_columns = use == FRAGMENT_B || (use == FRAGMENT_SUM && is_wide);
-    fragment->run = use == FRAGMENT_SUM ? 2 : fragment->bits < 32 ? 32 / fragment->bits : 1;
+    fragment->run = use == FRAGMENT_SUM ? 2 : fragment_parts(fragment);
     fragment->stack = line_count(fragment) > 8 && (use != FRAGMENT_B || is_wide) ? 2 : 1;
-}
-
-static unsigned per_register(const struct fragment *fragment)
-{
-    return fragment->bits < 32 ? 32 / fragment->bits : 1;
 }
 
 bool fragment_bind(struct binder *binder, bind_function *bind, const struct ptx_operand *operand,
@@ -76,9 +69,9 @@ bool fragment_bind(struct binder *binder, bind_function *bind, const struct ptx_
     lay_out(fragment, shape, use);
     unsigned elements = fragment_elements(fragment);
     if (line_count(fragment) < 8 || line_length(fragment) < 4 * fragment->run ||
-        elements * WARP_LANES > MOST_FRAGMENT_ELEMENTS ||
+        elements % fragment_parts(fragment) != 0 || elements * WARP_LANES > MOST_FRAGMENT_ELEMENTS ||
         !vector_bind(binder, bind, operand, fragment->bits == 64 ? PTX_B64 : PTX_B32, &fragment->registers) ||
-        fragment->registers.count * per_register(fragment) % elements != 0)
+        fragment->registers.count * fragment_parts(fragment) % elements != 0)
         return false;
 
     fragment->places = bind_allocate(binder, sizeof *fragment->places * elements * WARP_LANES);
@@ -86,39 +79,4 @@ bool fragment_bind(struct binder *binder, bind_function *bind, const struct ptx_
         for (unsigned lane = 0; lane < WARP_LANES; lane++)
             fragment->places[index * WARP_LANES + lane] = (uint16_t)place_of(fragment, index, lane);
     return true;
-}
-
-void fragment_read(const struct fragment *fragment, unsigned char *frame, uint64_t *matrix)
-{
-    for (unsigned index = 0; index < fragment_elements(fragment); index++) {
-        const void *row = vector_row(frame, &fragment->registers, index / per_register(fragment));
-        unsigned shift = index % per_register(fragment) * fragment->bits;
-        EACH_LANE(lane)
-        {
-            uint64_t word =
-                fragment->bits == 64 ? ((const uint64_t *)row)[lane] : ((const uint32_t *)row)[lane];
-            matrix[fragment->places[index * WARP_LANES + lane]] = word >> shift & low_mask(fragment->bits);
-        }
-    }
-}
-
-void fragment_write(const struct fragment *fragment, unsigned char *frame, lane_mask mask,
-                    const uint64_t *matrix)
-{
-    for (unsigned i = 0; i < fragment->registers.count; i++) {
-        void *row = vector_row(frame, &fragment->registers, i);
-        const uint16_t *places =
-            fragment->places + i * per_register(fragment) % fragment_elements(fragment) * WARP_LANES;
-        EACH_LANE_IN(lane, mask)
-        {
-            uint64_t word = 0;
-            for (unsigned part = 0; part < per_register(fragment); part++)
-                word |= (matrix[places[part * WARP_LANES + lane]] & low_mask(fragment->bits))
-                        << part * fragment->bits;
-            if (fragment->bits == 64)
-                ((uint64_t *)row)[lane] = word;
-            else
-                ((uint32_t *)row)[lane] = (uint32_t)word;
-        }
-    }
 }

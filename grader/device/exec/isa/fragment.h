@@ -44,9 +44,10 @@ static inline unsigned fragment_elements(const struct fragment *fragment)
     return fragment->rows * fragment->columns / WARP_LANES;
 }
 
-// Between the registers and the bits of the matrix's elements, row after row.
-void fragment_read(const struct fragment *fragment, unsigned char *frame, uint64_t *matrix);
-void fragment_write(const struct fragment *fragment, unsigned char *frame, lane_mask mask,
-                    const uint64_t *matrix);
+// Elements in a register.
+static inline unsigned fragment_parts(const struct fragment *fragment)
+{
+    return fragment->bits < 32 ? 32 / fragment->bits : 1;
+}
 
 #endif

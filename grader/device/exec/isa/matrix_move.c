@@ -5,6 +5,7 @@
 #define SPACES "global shared shared::cta"
 
 enum {
+    ACCESS_WORK = 60, // see warp_charge
     TILE_SIDE = 8,
     TILE_ROW_BYTES = TILE_SIDE * sizeof(uint16_t)
 };
@@ -13,7 +14,9 @@ enum {
 struct transfer {
     struct fragment fragment;
     enum ptx_space space;
-    bool by_columns;
+    // Where each element is in memory, by index and then lane: a number of strides, and of elements more.
+    uint8_t *strides, *steps;
+    bool in_words; // the elements of a register are neighbours in memory
 };
 
 struct tiles {
@@ -24,62 +27,106 @@ struct tiles {
 
 // Fragments
 
-// Where each lane's element `index` is, counted in bits since it may be half a byte.
-static void locate(const struct op *op, const unsigned char *frame, unsigned index,
-                   uint64_t addresses[WARP_LANES], unsigned shifts[WARP_LANES])
+// Where each lane's element `index` is. Gives the addresses' bits, or-ed together.
+static uint64_t locate(const struct op *op, const unsigned char *frame, unsigned index,
+                       uint64_t *restrict addresses)
 {
     const struct transfer *transfer = op->extra;
-    const struct fragment *fragment = &transfer->fragment;
     const uint64_t *bases = (const uint64_t *)OP_ROW(0);
     const uint32_t *strides = (const uint32_t *)OP_ROW(1);
+    const uint8_t *counts = transfer->strides + index * WARP_LANES,
+                  *steps = transfer->steps + index * WARP_LANES;
+    unsigned shift = (unsigned)__builtin_ctz(transfer->fragment.bits);
+    uint64_t all = 0;
+    EACH_LANE(lane)
+    all |= addresses[lane] =
+        bases[lane] + (((uint64_t)counts[lane] * strides[lane] + steps[lane]) << shift) / 8;
+    return all;
+}
+
+LANES_INLINE void move_part(size_t size, bool stores, unsigned char *row, unsigned char *bytes)
+{
     EACH_LANE(lane)
     {
-        unsigned place = fragment->places[index * WARP_LANES + lane];
-        uint64_t row = place / fragment->columns, column = place % fragment->columns;
-        uint64_t bit = (transfer->by_columns ? column * strides[lane] + row : row * strides[lane] + column) *
-                       fragment->bits;
-        addresses[lane] = bases[lane] + bit / 8;
-        shifts[lane] = bit % 8;
+        if (stores)
+            memcpy(bytes + lane * size, row + lane * sizeof(uint32_t), size);
+        else
+            memcpy(row + lane * sizeof(uint32_t), bytes + lane * size, size);
     }
 }
 
-static void transfer_fragment(const struct op *op, unsigned char *frame, lane_mask mask, struct warp *warp,
-                              bool stores)
+// Moves register `number` from or to `row`: whole if it can be, and else an element at a time.
+static void transfer_register(const struct op *op, const unsigned char *frame, lane_mask mask,
+                              struct warp *warp, unsigned number, unsigned char *row, bool stores)
 {
     const struct transfer *transfer = op->extra;
-    const struct fragment *fragment = &transfer->fragment;
-    uint64_t matrix[MOST_FRAGMENT_ELEMENTS] = {0}, addresses[WARP_LANES];
-    _Alignas(64) unsigned char bytes[WARP_LANES * sizeof(uint64_t)] = {0};
-    unsigned shifts[WARP_LANES], size = (fragment->bits + 7) / 8;
-    if (stores)
-        fragment_read(fragment, frame, matrix);
-
-    for (unsigned index = 0; index < fragment_elements(fragment); index++) {
-        const uint16_t *places = fragment->places + index * WARP_LANES;
-        locate(op, frame, index, addresses, shifts);
-        for (unsigned lane = 0; stores && lane < WARP_LANES; lane++)
-            memcpy(bytes + lane * size, &matrix[places[lane]], size);
-        if (stores)
-            warp_store(warp, op, transfer->space, addresses, size, mask, bytes);
-        else
-            warp_load(warp, op, transfer->space, addresses, size, mask, bytes);
-        for (unsigned lane = 0; !stores && lane < WARP_LANES; lane++) {
-            memcpy(&matrix[places[lane]], bytes + lane * size, size);
-            matrix[places[lane]] >>= shifts[lane];
-        }
+    unsigned parts = fragment_parts(&transfer->fragment), size = transfer->fragment.bits / 8;
+    uint64_t addresses[WARP_LANES];
+    _Alignas(64) unsigned char bytes[WARP_LANES * sizeof(uint16_t)];
+    bool is_aligned = locate(op, frame, number * parts, addresses) % sizeof(uint32_t) == 0;
+    if (parts == 1 || size == 0 || (transfer->in_words && is_aligned)) {
+        size = size == sizeof(uint64_t) ? size : sizeof(uint32_t);
+        parts = 1;
     }
-    if (!stores)
-        fragment_write(fragment, frame, mask, matrix);
+    for (unsigned part = 0; part < parts; part++) {
+        if (part)
+            locate(op, frame, number * parts + part, addresses);
+        if (stores && parts > 1)
+            size == 2 ? move_part(2, true, row + 2 * part, bytes) : move_part(1, true, row + part, bytes);
+        if (stores)
+            warp_store(warp, op, transfer->space, addresses, size, mask, parts > 1 ? bytes : row);
+        else
+            warp_load(warp, op, transfer->space, addresses, size, mask, parts > 1 ? bytes : row);
+        if (!stores && parts > 1)
+            size == 2 ? move_part(2, false, row + 2 * part, bytes) : move_part(1, false, row + part, bytes);
+    }
+    warp_charge(warp, ACCESS_WORK * parts);
+}
+
+static unsigned distinct_registers(const struct fragment *fragment)
+{
+    return fragment_elements(fragment) / fragment_parts(fragment);
+}
+
+// A result may be in the same row as the address, so all is read before anything is written.
+__attribute__((noinline)) static void load_registers(OP_PARAMETERS)
+{
+    const struct fragment *fragment = &((const struct transfer *)op->extra)->fragment;
+    _Alignas(64) unsigned char rows[MOST_VECTOR_ROWS][WARP_LANES * sizeof(uint64_t)];
+    for (unsigned i = 0; i < distinct_registers(fragment); i++)
+        transfer_register(op, frame, mask, warp, i, rows[i], false);
+    for (unsigned i = 0; i < fragment->registers.count; i++)
+        lanes_store(vector_row(frame, &fragment->registers, i), rows[i % distinct_registers(fragment)],
+                    fragment->bits / 8, mask);
 }
 
 OP_HANDLER(load_fragment)
 {
-    transfer_fragment(op, frame, mask, warp, false);
+    load_registers(op, frame, mask, warp);
 }
 
 OP_HANDLER(store_fragment)
 {
-    transfer_fragment(op, frame, mask, warp, true);
+    const struct fragment *fragment = &((const struct transfer *)op->extra)->fragment;
+    for (unsigned i = 0; i < distinct_registers(fragment); i++)
+        transfer_register(op, frame, mask, warp, i,
+                          (unsigned char *)vector_row(frame, &fragment->registers, i), true);
+}
+
+static void lay_out_memory(struct binder *binder, struct transfer *transfer, bool by_columns)
+{
+    const struct fragment *fragment = &transfer->fragment;
+    unsigned count = fragment_elements(fragment) * WARP_LANES;
+    transfer->strides = bind_allocate(binder, count);
+    transfer->steps = bind_allocate(binder, count);
+    transfer->in_words =
+        by_columns == fragment->lines_are_columns && fragment->run >= fragment_parts(fragment);
+    for (unsigned i = 0; i < count; i++) {
+        unsigned row = fragment->places[i] / fragment->columns,
+                 column = fragment->places[i] % fragment->columns;
+        transfer->strides[i] = (uint8_t)(by_columns ? column : row);
+        transfer->steps[i] = (uint8_t)(by_columns ? row : column);
+    }
 }
 
 static bool select_transfer(struct binder *binder, const struct ptx_instruction *instruction, struct op *op)
@@ -94,15 +141,15 @@ static bool select_transfer(struct binder *binder, const struct ptx_instruction 
     struct transfer *transfer = op->extra = bind_allocate(binder, sizeof *transfer);
     struct fragment *fragment = &transfer->fragment;
     transfer->space = ptx_space_of(instruction);
-    transfer->by_columns = ptx_has(instruction, "col");
+    bool by_columns = ptx_has(instruction, "col");
     if (!fragment_bind(binder, stores ? bind_source : bind_result, &instruction->operands[stores], shape,
                        (enum fragment_use)use, instruction->types[0], fragment))
         return false;
+    lay_out_memory(binder, transfer, by_columns);
     op->rows[0] = bind_address(binder, &instruction->operands[!stores]);
-    op->rows[1] =
-        instruction->operand_count == 3
-            ? bind_source(binder, &instruction->operands[2], PTX_U32)
-            : bind_constant(binder, transfer->by_columns ? fragment->rows : fragment->columns, PTX_U32);
+    op->rows[1] = instruction->operand_count == 3
+                      ? bind_source(binder, &instruction->operands[2], PTX_U32)
+                      : bind_constant(binder, by_columns ? fragment->rows : fragment->columns, PTX_U32);
     op->run = stores ? store_fragment : load_fragment;
     return true;
 }
@@ -143,6 +190,7 @@ OP_HANDLER(load_tiles)
     const struct tiles *tiles = op->extra;
     _Alignas(64) uint16_t elements[4][TILE_SIDE * TILE_SIDE] = {0};
     lane_mask naming = lanes_naming_rows(tiles, mask);
+    warp_charge(warp, ACCESS_WORK * (1 + tiles->registers.count));
     if (naming)
         warp_load(warp, op, tiles->space, OP_ROW(0), TILE_ROW_BYTES, naming, elements);
     for (unsigned i = 0; i < tiles->registers.count; i++)
@@ -156,6 +204,7 @@ OP_HANDLER(store_tiles)
     for (unsigned i = 0; i < tiles->registers.count; i++)
         collect_tile(elements[i], vector_row(frame, &tiles->registers, i), tiles->transposes);
     lane_mask naming = lanes_naming_rows(tiles, mask);
+    warp_charge(warp, ACCESS_WORK * (1 + tiles->registers.count));
     if (naming)
         warp_store(warp, op, tiles->space, OP_ROW(0), TILE_ROW_BYTES, naming, elements);
 }

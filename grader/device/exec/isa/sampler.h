@@ -1,8 +1,9 @@
-// The texture unit: from coordinates to four channels.
+// The texture unit: from a warp's coordinates to four channels for each lane.
 #ifndef WARPGRADE_DEVICE_EXEC_ISA_SAMPLER_H
 #define WARPGRADE_DEVICE_EXEC_ISA_SAMPLER_H
 
 #include "device/exec/isa/texture.h"
+#include "device/exec/lanes.h"
 
 #include <stddef.h>
 
@@ -11,16 +12,27 @@ enum {
     LARGEST_TEXEL = 16
 };
 
-struct texture_sample {
+enum sampling {
+    SAMPLING_PLAIN,  // as the texture says
+    SAMPLING_WHOLE,  // at whole coordinates, with zeros outside the texture
+    SAMPLING_GATHER, // one channel of the four texels that filtering would blend
+};
+
+// Idle lanes may hold anything.
+struct texture_samples {
+    enum sampling sampling;
+    unsigned gathered_channel;
     unsigned dimensions;
-    float coordinates[3];
-    int32_t offsets[3]; // in texels
-    uint32_t slice;     // a layer or cube face
+    bool is_cube;                        // the coordinates are a direction
+    uint32_t coordinates[3][WARP_LANES]; // floats, unless they are whole
+    int32_t offsets[3][WARP_LANES];      // in texels
+    uint32_t slices[WARP_LANES];         // layers
+    uint32_t channels[TEXEL_CHANNELS][WARP_LANES];
 };
 
 // Where the texels are in this process. What lies past `size` reads as zero.
 struct texels {
-    const struct texture *texture;
+    struct texture texture;
     const unsigned char *bytes;
     uint64_t size;
 };
@@ -35,14 +47,8 @@ static inline unsigned texture_texel_size(const struct texture *texture)
     return texture->channels * texture->channel_bits / 8;
 }
 
-// With whole coordinates, and zeros outside the texture.
-void sampler_fetch(const struct texels *texels, const int64_t place[3], uint32_t channels[TEXEL_CHANNELS]);
-void sampler_sample(const struct texels *texels, const struct texture_sample *sample,
-                    uint32_t channels[TEXEL_CHANNELS]);
-// One channel of the four texels that filtering would blend.
-void sampler_gather(const struct texels *texels, const struct texture_sample *sample, unsigned channel,
-                    uint32_t corners[4]);
-// Turns a direction into coordinates on a face, and returns the face.
-unsigned sampler_project_on_cube(struct texture_sample *sample);
+// Fills in `channels`, and may change the rest. Gives the number of texels' channels read for each lane.
+typedef unsigned sampler(struct texels *texels, struct texture_samples *samples);
+SIMD_DECLARE(unsigned, sampler_run, (struct texels * texels, struct texture_samples *samples));
 
 #endif

@@ -18,6 +18,13 @@ static const struct texture_geometry geometries[] = {
     {2, true, false},  {3, false, true},  {3, true, true},
 };
 
+// See warp_charge.
+enum {
+    TEXTURE_WORK = 48,
+    CHANNEL_WORK = 12,
+    SURFACE_WORK = 160,
+};
+
 enum boundary {
     TRAP,
     CLAMP,
@@ -27,9 +34,10 @@ enum boundary {
 // The object's handle is in row 0.
 struct texture_access {
     struct texture_geometry geometry;
+    sampler *sampler;
     struct vector_rows coordinates, offsets, data;
-    bool whole_coordinates;
-    int gathered_channel; // negative unless this is tld4
+    enum sampling sampling;
+    unsigned gathered_channel;
     enum boundary boundary;
     unsigned element_size;
 };
@@ -83,67 +91,53 @@ static bool bind_object(struct binder *binder, const struct ptx_instruction *ins
 
 static struct texels texels_of(const struct texture *texture, struct warp *warp)
 {
-    const struct allocation *allocation = memory_find(warp_memory(warp), texture->address);
+    const struct allocation *allocation = warp_texels(warp, texture->address);
     if (!allocation)
-        return (struct texels){.texture = texture};
+        return (struct texels){.texture = *texture};
     uint64_t offset = texture->address - allocation->base;
-    return (struct texels){texture, allocation->bytes + offset, allocation->reach - offset};
+    return (struct texels){*texture, allocation->bytes + offset, allocation->reach - offset};
 }
 
-static struct texture_sample read_sample(const struct texture_access *access, unsigned char *frame,
-                                         unsigned lane)
+static void read_samples(struct texture_samples *samples, const struct texture_access *access,
+                         unsigned char *frame)
 {
-    struct texture_sample sample = {.dimensions = access->geometry.dimensions,
-                                    .slice = layer(access, frame, lane)};
-    for (unsigned axis = 0; axis < sample.dimensions; axis++) {
-        sample.coordinates[axis] = as_float(coordinate(access, frame, axis, lane));
-        if (axis < access->offsets.count)
-            sample.offsets[axis] = (int32_t)extend(vector_row(frame, &access->offsets, axis)[lane], 4, true);
-    }
+    struct texture_geometry geometry = access->geometry;
+    memset(samples, 0, offsetof(struct texture_samples, channels));
+    samples->sampling = access->sampling;
+    samples->gathered_channel = access->gathered_channel;
+    samples->is_cube = geometry.is_cube;
     // A line is read as a plane at y = 0, which filtering blends with a border there.
-    if (sample.dimensions == 1 && !access->geometry.is_layered)
-        sample.dimensions = 2;
-    if (access->geometry.is_cube) {
-        sample.slice = 6 * sample.slice + sampler_project_on_cube(&sample);
-        sample.dimensions = 2;
+    samples->dimensions = geometry.dimensions == 1 && !geometry.is_layered ? 2 : geometry.dimensions;
+    for (unsigned axis = 0; axis < geometry.dimensions; axis++) {
+        memcpy(samples->coordinates[axis],
+               vector_row(frame, &access->coordinates, geometry.is_layered + axis),
+               sizeof samples->coordinates[axis]);
+        for (unsigned lane = 0; axis < access->offsets.count && lane < WARP_LANES; lane++)
+            samples->offsets[axis][lane] =
+                (int32_t)extend(vector_row(frame, &access->offsets, axis)[lane], 4, true);
     }
-    return sample;
+    for (unsigned lane = 0; geometry.is_layered && lane < WARP_LANES; lane++)
+        samples->slices[lane] = layer(access, frame, lane);
 }
 
-static void read_texture(const struct texture_access *access, const struct texels *texels,
-                         unsigned char *frame, unsigned lane, uint32_t channels[TEXEL_CHANNELS])
-{
-    struct texture_sample sample = read_sample(access, frame, lane);
-    if (access->whole_coordinates) {
-        int64_t place[3];
-        read_place(access, frame, lane, place);
-        for (unsigned axis = 0; axis < 3; axis++)
-            place[axis] += sample.offsets[axis];
-        sampler_fetch(texels, place, channels);
-        return;
-    }
-    struct texture face = *texels->texture;
-    struct texels seen = {&face, texels->bytes, texels->size};
-    face.normalized_coordinates |= access->geometry.is_cube;
-    if (access->gathered_channel >= 0)
-        sampler_gather(&seen, &sample, (unsigned)access->gathered_channel, channels);
-    else
-        sampler_sample(&seen, &sample, channels);
-}
-
+// Once for each different object, which nearly always means once.
 OP_HANDLER(sample_texture)
 {
     const struct texture_access *access = op->extra;
-    struct texels texels = {0};
-    EACH_LANE_IN(lane, mask)
-    {
-        const struct texture *texture = find_object(op, frame, warp, lane);
-        if (texture != texels.texture)
-            texels = texels_of(texture, warp);
-        uint32_t channels[TEXEL_CHANNELS];
-        read_texture(access, &texels, frame, lane, channels);
+    const uint64_t *handles = OP_ROW(0);
+    for (lane_mask rest = mask, lanes; rest; rest &= ~lanes) {
+        uint64_t handle = handles[lanes_first(rest)], differences = 0;
+        EACH_LANE(lane)
+        differences |= handles[lane] ^ handle;
+        lanes = rest;
+        EACH_LANE_IN(lane, differences ? rest : 0)
+        lanes &= ~((lane_mask)(handles[lane] != handle) << lane);
+        struct texels texels = texels_of(find_object(op, frame, warp, lanes_first(rest)), warp);
+        struct texture_samples samples;
+        read_samples(&samples, access, frame);
+        warp_charge(warp, TEXTURE_WORK + CHANNEL_WORK * access->sampler(&texels, &samples));
         for (unsigned i = 0; i < TEXEL_CHANNELS; i++)
-            vector_row(frame, &access->data, i)[lane] = channels[i];
+            lanes_store32(vector_row(frame, &access->data, i), samples.channels[i], lanes);
     }
 }
 
@@ -160,8 +154,12 @@ bool texture_select(struct binder *binder, const struct ptx_instruction *instruc
         return false;
 
     struct texture_access *access = op->extra = bind_allocate(binder, sizeof *access);
-    access->whole_coordinates = instruction->types[1] != PTX_F32;
-    access->gathered_channel = ptx_choice(instruction, "r g b a");
+    int channel = ptx_choice(instruction, "r g b a");
+    access->sampling = instruction->types[1] != PTX_F32 ? SAMPLING_WHOLE
+                       : channel < 0                    ? SAMPLING_PLAIN
+                                                        : SAMPLING_GATHER;
+    access->gathered_channel = (unsigned)channel;
+    access->sampler = SIMD_PICK(bind_simd_level(binder), sampler_run);
     op->run = sample_texture;
     return bind_object(binder, instruction, &instruction->operands[1], op) &&
            (!has_offsets || vector_bind(binder, bind_source, &instruction->operands[offsets_at], PTX_S32,
@@ -199,6 +197,7 @@ static lane_mask locate(const struct op *op, unsigned char *frame, lane_mask mas
 {
     const struct texture_access *access = op->extra;
     lane_mask inside = 0;
+    warp_charge(warp, SURFACE_WORK);
     EACH_LANE_IN(lane, mask)
     {
         const struct texture *surface = find_object(op, frame, warp, lane);

@@ -43,7 +43,8 @@ union access_mode {
         unsigned scope : 2;
         unsigned polls : 1;
         unsigned result_unused : 1;
-        unsigned rule : 6; // an atomic's
+        unsigned loads_callee : 1; // from a table of virtual functions, most likely
+        unsigned rule : 6;         // an atomic's
     };
 };
 
@@ -65,7 +66,7 @@ struct access_request {
     unsigned char *loaded; // `size` bytes for each lane, from a load or an atomic
     struct taint loaded_taint[ACCESS_MAX_ELEMENTS];
     struct atomic_action atomic;
-    bool in_printf;
+    enum bad_access_kind if_wild;  // what an address that is near no allocation means
     struct allocation *allocation; // the one to try first; afterwards, the last that was used
 };
 

@@ -89,16 +89,32 @@ static void transfer(struct access_request *request, const struct region *region
     }
 }
 
-static void transfer_watched(struct access_request *request, const struct region *region,
-                             const uint64_t *offsets, lane_mask lanes)
+static void describe_batch(struct access *access, const struct region *region, const uint64_t *offsets,
+                           lane_mask lanes)
 {
-    struct access *access = &request->access;
-    struct watch_block *watch = request->warp->watch;
     access->mask = lanes;
     access->allocation = region->allocation;
     access->bytes = region->bytes;
     access->offsets = offsets;
     find_shapes(access);
+}
+
+static void count_constant_load(struct access_request *request, const struct region *region,
+                                const uint64_t *offsets, lane_mask lanes)
+{
+    request->warp->launch->counts.constant_loads++;
+    if (!request->warp->watch)
+        return;
+    describe_batch(&request->access, region, offsets, lanes);
+    watch_constant_load(request->warp->watch, &request->access);
+}
+
+static void transfer_watched(struct access_request *request, const struct region *region,
+                             const uint64_t *offsets, lane_mask lanes)
+{
+    struct access *access = &request->access;
+    struct watch_block *watch = request->warp->watch;
+    describe_batch(access, region, offsets, lanes);
     if (access->kind == ACCESS_STORE)
         watch_store(watch, access);
     transfer(request, region, offsets, lanes);
@@ -160,7 +176,8 @@ static void run_batch(struct access_request *request, const struct region *regio
         watch_unset_locals(request, offsets, lanes);
     if (region->allocation && access_is_host_visible(region->allocation))
         access_note_lanes(region->allocation, request->access.kind, offsets, lanes, request->access.size);
-    warp->launch->counts.constant_loads += region->space == PTX_CONST;
+    if (region->space == PTX_CONST)
+        count_constant_load(request, region, offsets, lanes);
 }
 
 // What is nowhere reads as zeros, and keeps nothing.
@@ -278,6 +295,7 @@ static void begin(struct memory_operation *operation, enum access_kind kind, OP_
         .shared_begin = op->rows[ACCESS_SHARED_BEGIN],
         .shared_end = op->rows[ACCESS_SHARED_END],
         .loaded = operation->bytes,
+        .if_wild = mode.loads_callee ? BAD_CALL : BAD_WILD,
         .allocation = op->extra,
     };
     if (warp->tracking)

@@ -107,6 +107,17 @@ static void trap(OP_PARAMETERS)
     warp_fail(warp, op, lanes_first(mask), BAD_TRAP, 0, FAULT_LAUNCH_FAILURE);
 }
 
+bool branch_has_target(const struct op *op)
+{
+    return op->run == jump || op->run == branch || op->run == guard || op->run == polling_latch ||
+           op->run == fencing_latch || op->run == timing_latch;
+}
+
+bool branch_goes_elsewhere(const struct op *op)
+{
+    return op->run == jump_by_table || call_is_return(op);
+}
+
 static uint32_t emit_at(struct binder *binder, struct op op, enum flow_kind kind)
 {
     uint32_t position = binder->ops.count;

@@ -33,6 +33,11 @@ static inline const struct op *branch_target(const struct op *op)
     return op + (int32_t)op->rows[BRANCH_DISTANCE];
 }
 
+// Whether it is a jump, a branch, a latch or a guard.
+bool branch_has_target(const struct op *op);
+// Whether it is a return, an exit or a jump through a table.
+bool branch_goes_elsewhere(const struct op *op);
+
 void branch_diverge(const struct op *op, lane_mask taken, lane_mask mask, struct warp *warp);
 
 LANES_INLINE void branch_on(lane_mask condition, OP_PARAMETERS)
@@ -66,6 +71,7 @@ void emit_unguard(struct binder *binder);
 void emit_unsupported(struct binder *binder, const char *what);
 
 // call.c
+bool call_is_return(const struct op *op);
 void emit_entry(struct binder *binder);
 void emit_return(struct binder *binder);
 

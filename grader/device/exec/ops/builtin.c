@@ -53,7 +53,7 @@ static void read_stray(void *context, uint64_t address)
     addresses[invocation->lane] = address;
     struct access_request request =
         access_prepare(invocation->warp, invocation->op, ACCESS_LOAD, PTX_GENERIC, addresses, 1);
-    request.in_printf = true;
+    request.if_wild = BAD_PRINTF;
     struct region region = access_region(&request, address);
     access_stray(&request, &region, invocation->lane);
 }

@@ -128,6 +128,11 @@ static void leave_kernel(OP_PARAMETERS)
     warp_exit(warp);
 }
 
+bool call_is_return(const struct op *op)
+{
+    return op->run == leave_kernel || op->run == leave_function;
+}
+
 void emit_return(struct binder *binder)
 {
     op_handler *run = binder->routine->function->is_kernel ? leave_kernel : leave_function;

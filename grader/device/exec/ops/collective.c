@@ -60,6 +60,21 @@ static lane_mask waiting_for(const struct warp *warp, enum collective_kind kind,
     return lanes;
 }
 
+struct taint collective_value_taint(const struct activation *activation, const struct op *op, lane_mask lanes)
+{
+    return op->rows[COLLECTIVE_KIND] & ANY_SHUFFLE
+               ? taint_get_in(activation, op->rows[COLLECTIVE_VALUE], lanes)
+               : (struct taint){0};
+}
+
+void collective_taint_results(struct warp *warp, struct activation *activation, const struct op *op,
+                              lane_mask lanes, struct taint taint)
+{
+    taint_clear_results(activation, op, lanes);
+    if (taint.undefined & lanes)
+        taint_set_in(warp, activation, op->rows[COLLECTIVE_RESULT], lanes, taint);
+}
+
 // The operands are copied into one frame, and the results back.
 static void run_together(struct warp *warp, const struct group *example, lane_mask lanes)
 {
@@ -70,11 +85,16 @@ static void run_together(struct warp *warp, const struct group *example, lane_ma
     for (unsigned row = 0; row < COLLECTIVE_ROWS; row++)
         op.rows[row] = row * HIGH_HALF;
     struct group *end = warp->groups + warp->group_count;
-    for (const struct group *group = warp->groups; group < end; group++)
-        for (unsigned row = COLLECTIVE_VALUE; (group->mask & lanes) && row < COLLECTIVE_ROWS; row++)
+    struct taint taint = {0};
+    for (const struct group *group = warp->groups; group < end; group++) {
+        if (!(group->mask & lanes))
+            continue;
+        taint = taint_join(taint, collective_value_taint(group->activation, group->op, group->mask & lanes));
+        for (unsigned row = COLLECTIVE_VALUE; row < COLLECTIVE_ROWS; row++)
             copy_lanes(common + op.rows[row], group->activation->frame + group->op->rows[row],
                        row_type(kind, row), group->mask & lanes);
-    SIMD_PICK(warp->launch->executor->simd, collective_run)(&op, common, lanes, warp);
+    }
+    taint = SIMD_PICK(warp->launch->executor->simd, collective_run)(&op, common, lanes, warp, taint);
     for (struct group *group = warp->groups; group < end; group++) {
         lane_mask done = group->mask & lanes;
         if (!done)
@@ -82,7 +102,7 @@ static void run_together(struct warp *warp, const struct group *example, lane_ma
         for (unsigned row = 0; row < COLLECTIVE_VALUE; row++)
             copy_lanes(group->activation->frame + group->op->rows[row], common + op.rows[row],
                        row_type(kind, row), done);
-        taint_clear_results(group->activation, group->op, done);
+        collective_taint_results(warp, group->activation, group->op, done, taint);
         if (done == group->mask)
             *group = (struct group){group->op + 1, group->activation, done, GROUP_READY};
         else

@@ -3,7 +3,7 @@
 
 // Instructions that a warp's lanes run together.
 
-#include "device/exec/warp.h"
+#include "device/exec/taint.h"
 
 // The op's rows, and its kind in the place of one.
 enum {
@@ -48,7 +48,14 @@ enum collective_kind {
 
 // The control op that runs any of them, or waits for missing lanes.
 SIMD_DECLARE(op_handler *, collective_handler, (void));
-// Computes the results for lanes that are all there.
-SIMD_DECLARE(void, collective_run, (OP_PARAMETERS));
+// Computes the results for lanes that are all there. From the taint of the value, it gives that of the
+// result.
+SIMD_DECLARE(struct taint, collective_run, (OP_PARAMETERS, struct taint value));
+
+// Only a shuffle carries taint from its value to its result.
+struct taint collective_value_taint(const struct activation *activation, const struct op *op,
+                                    lane_mask lanes);
+void collective_taint_results(struct warp *warp, struct activation *activation, const struct op *op,
+                              lane_mask lanes, struct taint taint);
 
 #endif

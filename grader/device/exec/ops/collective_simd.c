@@ -22,20 +22,33 @@ LANES_INLINE void pick_lanes(uint32_t *picked, const uint32_t *values, const int
 #endif
 }
 
-static void shuffle_taint(const struct op *op, const int32_t *sources, lane_mask mask, struct warp *warp)
+static struct taint move_taint(struct taint value, const int32_t *sources)
 {
-    struct taint value = taint_get(warp, op->rows[COLLECTIVE_VALUE], mask), moved = {.origin = value.origin};
+    struct taint moved = {.origin = value.origin};
     EACH_LANE(lane)
     {
         moved.undefined |= (lane_mask)lanes_have(value.undefined, (unsigned)sources[lane]) << lane;
         moved.computed |= (lane_mask)lanes_have(value.computed, (unsigned)sources[lane]) << lane;
     }
-    taint_set(warp, op->rows[COLLECTIVE_RESULT], mask, moved);
-    taint_set(warp, op->rows[COLLECTIVE_FLAG], mask, (struct taint){0});
+    return moved;
+}
+
+LANES_INLINE struct taint absent_taint(const int32_t *sources, OP_PARAMETERS)
+{
+    int32_t flags[WARP_LANES];
+    EACH_LANE(lane)
+    flags[lane] = -(int32_t)(~mask >> sources[lane] & 1);
+    lane_mask readers = lanes_from_signs(flags) & mask;
+    if (!readers)
+        return (struct taint){0};
+    unsigned first = lanes_first(readers);
+    uint32_t origin = watch_absent_lane(warp->watch, warp->index * WARP_LANES + first,
+                                        (uint32_t)sources[first], warp_site(warp, op));
+    return origin ? (struct taint){readers, readers, origin} : (struct taint){0};
 }
 
 // PTX leaves a read from a lane that takes no part undefined. An H100 gives 0.
-LANES_INLINE void shuffle(enum collective_kind kind, OP_PARAMETERS)
+LANES_INLINE struct taint shuffle(enum collective_kind kind, OP_PARAMETERS, struct taint taint)
 {
     const int32_t *offsets = OP_ROW(COLLECTIVE_OFFSET), *bounds = OP_ROW(COLLECTIVE_BOUNDS);
     int32_t sources[WARP_LANES], in_range[WARP_LANES];
@@ -53,11 +66,13 @@ LANES_INLINE void shuffle(enum collective_kind kind, OP_PARAMETERS)
     pick_lanes(values, OP_ROW(COLLECTIVE_VALUE), sources);
     EACH_LANE(lane)
     values[lane] &= -(mask >> sources[lane] & 1);
-    if (warp->tracking && frame == warp_activation(warp)->frame)
-        shuffle_taint(op, sources, mask, warp);
     lanes_store32(OP_ROW(COLLECTIVE_RESULT), values, mask);
     OP_PREDICATE(COLLECTIVE_FLAG) =
         lanes_blend(OP_PREDICATE(COLLECTIVE_FLAG), lanes_from_signs(in_range), mask);
+    if (taint.undefined)
+        taint = move_taint(taint, sources);
+    return warp->watch && mask != ALL_LANES ? taint_join(taint, absent_taint(sources, op, frame, mask, warp))
+                                            : taint;
 }
 
 static void give_all(void *row, uint32_t value, lane_mask lanes)
@@ -159,6 +174,8 @@ static void run_teams(OP_PARAMETERS)
     for (lane_mask rest = mask; rest;) {
         uint32_t named = members[lanes_first(rest)];
         lane_mask lanes = lanes_naming(members, named) & rest;
+        if (warp->watch && lanes & ~named)
+            watch_unnamed_lanes(warp->watch, warp->index, lanes & ~named, named, warp_site(warp, op));
         if (warp->watch)
             watch_warp_sync(warp->watch, warp->index, named, warp_site(warp, op), kind == SYNC_WARP);
         if (!(kind & (ANY_SHUFFLE | ANY_WAIT)))
@@ -167,21 +184,25 @@ static void run_teams(OP_PARAMETERS)
     }
 }
 
-void SIMD_NAME(collective_run)(OP_PARAMETERS)
+struct taint SIMD_NAME(collective_run)(OP_PARAMETERS, struct taint value)
 {
     enum collective_kind kind = op->rows[COLLECTIVE_KIND];
-    warp->launch->counts.shuffles += (kind & ANY_SHUFFLE) != 0;
-    warp->launch->counts.votes += (kind & (ANY_VOTE | ANY_MATCH | ANY_REDUCE)) != 0;
+    warp->launch->counts.shuffles += (kind & (ANY_SHUFFLE | ANY_REDUCE)) != 0;
+    warp->launch->counts.votes += (kind & (ANY_VOTE | ANY_MATCH)) != 0;
     if (!(kind & ANY_SHUFFLE) || warp->watch)
         run_teams(op, frame, mask, warp);
-    if (kind == SHUFFLE_UP)
-        shuffle(SHUFFLE_UP, op, frame, mask, warp);
-    else if (kind == SHUFFLE_DOWN)
-        shuffle(SHUFFLE_DOWN, op, frame, mask, warp);
-    else if (kind == SHUFFLE_BUTTERFLY)
-        shuffle(SHUFFLE_BUTTERFLY, op, frame, mask, warp);
-    else if (kind == SHUFFLE_INDEX)
-        shuffle(SHUFFLE_INDEX, op, frame, mask, warp);
+    switch (kind) {
+    case SHUFFLE_UP:
+        return shuffle(SHUFFLE_UP, op, frame, mask, warp, value);
+    case SHUFFLE_DOWN:
+        return shuffle(SHUFFLE_DOWN, op, frame, mask, warp, value);
+    case SHUFFLE_BUTTERFLY:
+        return shuffle(SHUFFLE_BUTTERFLY, op, frame, mask, warp, value);
+    case SHUFFLE_INDEX:
+        return shuffle(SHUFFLE_INDEX, op, frame, mask, warp, value);
+    default:
+        return (struct taint){0};
+    }
 }
 
 static bool lacks_members(const uint32_t *members, lane_mask mask, lane_mask absent)
@@ -201,9 +222,11 @@ static void collective(OP_PARAMETERS)
         warp->gathering |= mask;
         return;
     }
-    SIMD_NAME(collective_run)(op, frame, mask, warp);
-    if (warp->tracking && !(op->rows[COLLECTIVE_KIND] & ANY_SHUFFLE))
-        taint_clear_results(warp_activation(warp), op, mask);
+    struct taint taint =
+        warp->tracking ? collective_value_taint(warp_activation(warp), op, mask) : (struct taint){0};
+    taint = SIMD_NAME(collective_run)(op, frame, mask, warp, taint);
+    if (warp->tracking || taint.undefined)
+        collective_taint_results(warp, warp_activation(warp), op, mask, taint);
     warp_go(op + 1, frame, mask, warp);
 }
 

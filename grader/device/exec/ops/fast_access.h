@@ -122,10 +122,12 @@ LANES_INLINE void report_load(const struct access *access, struct access_form fo
                               struct warp *warp)
 {
     struct taint taints[MAX_ROW_ELEMENTS];
-    if (form.space == PTX_GLOBAL && access->allocation->kind == ALLOCATION_CONSTANT)
+    if (form.space == PTX_GLOBAL && access->allocation->kind == ALLOCATION_CONSTANT) {
         warp->launch->counts.constant_loads++;
-    else if (watch_load(warp->watch, access, taints))
+        watch_constant_load(warp->watch, access);
+    } else if (watch_load(warp->watch, access, taints)) {
         take_taint(op, access->mask, warp, taints, form.elements);
+    }
 }
 
 LANES_INLINE bool is_host_visible(struct access_form form, const struct op *op)

@@ -165,6 +165,8 @@ static void emit_access(struct binder *binder, const struct transfer *transfer, 
     mode.elements = in_halves ? 2 : count;
     mode.polls =
         transfer->kind == ACCESS_LOAD && (mode.order != ORDER_PLAIN || ptx_has(transfer->instruction, "cv"));
+    mode.loads_callee = transfer->kind == ACCESS_LOAD && transfer->elements->kind == PTX_OPERAND_REGISTER &&
+                        binder->registers[transfer->elements->index].is_called;
     op.mode = mode.bits;
 
     enum simd_level level = bind_simd_level(binder);

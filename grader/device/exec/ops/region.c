@@ -143,8 +143,8 @@ unsigned char *access_stray(const struct access_request *request, const struct r
     } else if (bad.kind != ACCESS_LOAD && (region->space == PTX_CONST || region->space == PTX_PARAM)) {
         bad.problem = BAD_READ_ONLY;
         bad.faults = true;
-    } else if (request->in_printf && bad.problem == BAD_WILD) {
-        bad.problem = BAD_PRINTF;
+    } else if (bad.problem == BAD_WILD) {
+        bad.problem = request->if_wild;
     }
     if (warp->watch)
         watch_bad_access(warp->watch, &bad);
@@ -164,6 +164,7 @@ struct access_request access_prepare(struct warp *warp, const struct op *op, enu
         .space = space,
         .addresses = addresses,
         .shared_end = UINT32_MAX,
+        .if_wild = BAD_WILD,
         .allocation = (struct allocation *)&ACCESS_NO_ALLOCATION,
     };
 }
