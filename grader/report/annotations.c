@@ -35,7 +35,7 @@ struct annotations annotations_of(struct arena *arena, const struct result *resu
     }
     for (size_t i = 0; i < result->finding_count; i++) {
         const struct finding *finding = &result->findings[i];
-        if (!prose_is_shown(result, finding->message))
+        if (!prose_is_shown(result, finding))
             add(arena, &list, finding->advice ? LEVEL_NOTICE : LEVEL_WARNING, finding->place,
                 finding_kind_name(finding->kind), finding->message, finding->remedy);
     }

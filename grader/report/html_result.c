@@ -149,7 +149,7 @@ void html_result(const struct html *html, const struct result *result, bool with
         add_check(html, result, &result->checks[i], withheld);
     html_add(html, "</ul>");
     for (size_t i = 0, shown = 0; i < result->finding_count && shown < MOST_FINDINGS; i++) {
-        if (prose_is_shown(result, result->findings[i].message))
+        if (prose_is_shown(result, &result->findings[i]))
             continue;
         if (shown++ == 0)
             html_add(html, "<h3>Also found</h3>");

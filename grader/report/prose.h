@@ -61,6 +61,6 @@ const char *prose_of_check(struct arena *arena, const struct result *result,
                            const struct check_result *check);
 const char *prose_of_remarks(struct arena *arena, const struct result *result);
 // Whether a check already explains it.
-bool prose_is_shown(const struct result *result, const char *message);
+bool prose_is_shown(const struct result *result, const struct finding *finding);
 
 #endif

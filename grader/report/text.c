@@ -42,11 +42,17 @@ static bool has_compile_errors(const struct result *result)
     return result->diagnostic_count > 0 && !result->diagnostics[0].warning;
 }
 
-bool prose_is_shown(const struct result *result, const char *message)
+// In another run the same mistake has other numbers, but its line and its remedy are the same.
+bool prose_is_shown(const struct result *result, const struct finding *finding)
 {
-    for (size_t i = 0; message && i < result->check_count; i++)
-        if (result->checks[i].shown.message && strstr(result->checks[i].shown.message, message))
+    for (size_t i = 0; i < result->check_count; i++) {
+        const struct explanation *shown = &result->checks[i].shown;
+        if ((shown->message && strstr(shown->message, finding->message)) ||
+            (shown->place.file && shown->place.line == finding->place.line &&
+             bytes_equal(bytes_of(shown->place.file), bytes_of(finding->place.file)) && shown->remedy &&
+             finding->remedy && strstr(shown->remedy, finding->remedy)))
             return true;
+    }
     return false;
 }
 
@@ -101,7 +107,7 @@ static void add_asides(const struct prose *prose, const struct result *result)
 {
     size_t shown = 0;
     for (size_t i = 0; i < result->finding_count && shown < MOST_FINDINGS; i++) {
-        if (prose_is_shown(result, result->findings[i].message))
+        if (prose_is_shown(result, &result->findings[i]))
             continue;
         add_gap(prose);
         if (shown++ == 0)
