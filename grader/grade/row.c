@@ -23,13 +23,14 @@ static void note_shares(struct grader *grader, const struct job *job, const stru
     result->instruction_share = work > result->instruction_share ? work : result->instruction_share;
 }
 
-// A bad harness, flag or constant stops every answer from compiling, which is no fault of this one.
+// A bad harness, flag, constant or build command stops every answer from compiling, which is no fault of this
+// one.
 static const char *fault_of_build(struct observer *observer, struct job *job, enum run_target target)
 {
     const struct rubric *rubric = observer->rubric;
     const struct run_spec *run = job->run;
     bool is_altered = run->harness || run->constant_count || run->define_count || rubric->flags.count ||
-                      rubric->libraries.count || rubric->provided_count;
+                      rubric->libraries.count || rubric->provided_count || rubric->project.command;
     if (!is_altered || !rubric->solution_path || observer->submission->refusal)
         return NULL;
     const struct observed_run *solution = observe_solution(observer, job, target);

@@ -210,6 +210,11 @@ void grader_judge_check(struct grader *grader, size_t index)
                 rows[i].judgement = origin;
     }
     struct row *shown = deciding_row(rows, count);
+    const struct machine *machine = grader->observer.machine;
+    if (machine->inspect_failure && shown->judgement.verdict == VERDICT_FAILED && !check->hidden)
+        machine->inspect_failure(
+            machine->inspect_context, arena,
+            &(struct failed_run){&grader->observer, shown->job, check, shown->trial, &shown->judgement});
     struct judgement sum = sum_up(arena, rows, count, shown);
     // The student cannot mend the harness, and may not read it.
     if (place_is_harness(&grader->observer, sum.why.place))
