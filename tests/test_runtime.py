@@ -67,7 +67,11 @@ def test_each_mistake_gets_one_finding_at_its_line(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["read_beside_reader", "gives_up", "reset_frees_all", "told_by_thread", "relaxed_capture"]
+    "name",
+    [
+        *["read_beside_reader", "gives_up", "reset_frees_all", "told_by_thread", "relaxed_capture"],
+        *["second_gpu_checked", "memset_on_purpose", "in_quarters", "quarter_in_use"],
+    ],
 )
 def test_what_only_looks_like_a_mistake_gets_no_finding(name):
     seen = case("mistakes", name)
@@ -83,6 +87,10 @@ def test_a_read_that_does_not_wait_sees_the_old_value(name, flags):
 @pytest.mark.parametrize("name", ["lost_text", "query_does_not_flush", "other_stream_does_not_flush"])
 def test_text_that_nothing_flushes_is_lost(name):
     assert case("mistakes", name)["stdout"] == ""
+
+
+def test_a_reset_does_not_cure_a_fault():
+    assert case("mistakes", "reset_after_fault")["stdout"] == "0 46\n0 46\n"
 
 
 def test_fresh_memory_earns_no_marks_but_runs_as_on_a_gpu(tmp_path):
@@ -145,7 +153,9 @@ def test_error_names_and_texts_are_the_real_runtimes():
     real.cudaGetErrorName.restype = real.cudaGetErrorString.restype = ctypes.c_char_p
     table = (ROOT / "grader/protocol/cuda_errors.h").read_text().replace("\\\n", "")
     rows = re.findall(r'X\((cuda\w+), (\d+),\s+((?:"[^"]*"\s*)+)\)', table)
-    assert len(rows) > 60
+    assert len(rows) > 130
     for name, code, text in rows:
+        if not real.cudaGetErrorName(int(code)).startswith(b"cuda"):
+            continue  # This toolkit is older than the error.
         assert real.cudaGetErrorName(int(code)).decode() == name
         assert real.cudaGetErrorString(int(code)).decode() == "".join(re.findall(r'"([^"]*)"', text))

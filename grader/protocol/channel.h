@@ -152,6 +152,7 @@ struct copy_side {
     uint64_t address;
     uint64_t pitch, rows; // of a slice
     uint64_t x, y, z;
+    uint64_t block_size; // of the block from malloc that starts at `address`; 0 if none is known
 };
 
 enum copy_shape {
@@ -209,6 +210,11 @@ struct sampling_description {
 struct texture_request {
     struct resource_description resource;
     struct sampling_description sampling;
+};
+
+// The tail of CALL_harness_input.
+struct input_range {
+    double least, most;
 };
 
 // The tail of CALL_link_nodes is a list of these, and so is that of the reply to cudaGraphGetEdges.

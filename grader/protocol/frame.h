@@ -7,8 +7,8 @@
 #include "base/buffer.h"
 #include "protocol/report.h"
 
-// The largest payload in a report. warpgrade keeps the content of a buffer only up to RUN_CAPTURE_BYTES.
-#define FRAME_LIMIT (256 * MIB + 64 * KIB)
+// The largest payload in a report.
+#define FRAME_LIMIT (PROTOCOL_LARGEST_BUFFER + 64 * KIB)
 
 // Appends one frame, whose payload is `head` and then `tail`.
 void frame_add(struct buffer *frames, enum frame_kind kind, struct bytes head, struct bytes tail);

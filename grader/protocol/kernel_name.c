@@ -31,6 +31,22 @@ const char *kernel_name_of(struct arena *arena, const char *symbol)
     return name;
 }
 
+const char *kernel_pointee_type(struct arena *arena, const char *symbol, unsigned index)
+{
+    char *text = cplus_demangle_v3(after_static_prefix(symbol), DMGL_PARAMS | DMGL_RET_DROP);
+    char *rest = arena_strdup(arena, text ? strrchr(text, '(') : NULL), *type = NULL;
+    free(text);
+    // A template's own commas would spoil the count.
+    for (unsigned i = 0; i <= index && (!type || !strchr(type, '<')); i++)
+        type = strsep(&rest, ",");
+    if (!type || strchr(type, '<') || !strchr(type, '*') || strchr(type, '*') != strrchr(type, '*'))
+        return NULL;
+    *strchr(type, '*') = '\0';
+    remove_all(type, " const");
+    remove_all(type, " volatile");
+    return type + 1;
+}
+
 bool kernel_name_matches(const char *name, const char *wanted)
 {
     size_t size = strlen(wanted);

@@ -22,8 +22,9 @@ enum protocol_descriptor {
 };
 
 // The recorder's orders, one a line: "report", "fill" (fresh memory), "can-retry", "output-limit BYTES",
-// "memory-limit BYTES", "printf-buffer BYTES", "replace X Y Z X Y Z KERNEL", "buffer ARGUMENT KERNEL"; or
-// only "probe LIBCUDART".
+// "memory-limit BYTES", "printf-buffer BYTES", "replace X Y Z X Y Z KERNEL", "buffer ARGUMENT KERNEL",
+// "result NAME", "seed N", "idle", "input ARGUMENT CLASS SIZE LANES LEAST MOST KERNEL"; or only
+// "probe LIBCUDART".
 #define PROTOCOL_ORDERS_VARIABLE "WARPGRADE_ORDERS"
 // The toolkit's CUDART_VERSION, for the stand-in.
 #define PROTOCOL_CUDART_VARIABLE "WARPGRADE_CUDART_VERSION"
@@ -34,14 +35,20 @@ enum protocol_descriptor {
 #define PROTOCOL_PRINTF_BYTES 256
 #define PROTOCOL_LARGEST_PRINTF_BUFFER ((size_t)1 << 30)
 
+// The largest content of a FRAME_BUFFER.
+#define PROTOCOL_LARGEST_BUFFER ((size_t)1 << 30)
+#define PROTOCOL_BUFFER_TOO_LARGE "it is larger than the limit of 1 GiB"
+#define PROTOCOL_RESULT_REPEATED "warpgrade_result was called with that name more than once"
+
 // The stand-in and the recorder put these around device text in stdout, and warpgrade takes them out.
 #define PROTOCOL_MARK_BEGIN "\x1f\xf5warpgrade[\x1f"
 #define PROTOCOL_MARK_END "\x1f\xf5warpgrade]\x1f"
 
 enum frame_kind {
     // JSON: profile, cudart_version, findings (bool), metrics (bool), instruction_limit, output_limit,
-    // memory_limit, launch_limit, replace {kernel, grid?, block?}, buffers [{kernel, argument}],
-    // files [the names of the submission's own files], resources [struct kernel_resources],
+    // memory_limit, launch_limit, replace {kernel, grid?, block?}, buffers [{kernel, argument} or {result}],
+    // seed, schedule, kernels (run, idle or zero), inputs [struct secret_input], instruction_cap, cores,
+    // trace, files [the names of the submission's own files], resources [struct kernel_resources],
     // unsupported [the toolkit's functions that are linked to stubs], zeroed (bool).
     FRAME_SETUP = 1,
     // The PTX of one source file. The setup ends with the end of its descriptor.
@@ -58,7 +65,8 @@ enum frame_kind {
     FRAME_PRINT,
     // JSON: struct call. Counts of equal calls add up.
     FRAME_CALL,
-    // A line of JSON (kernel, argument, problem), then the content. The last for an argument counts.
+    // A line of JSON (kernel and argument, or result; address, problem), then the content. The last for a
+    // buffer counts.
     FRAME_BUFFER,
     // JSON: struct finding, and an id. A later one with the same id replaces it.
     FRAME_FINDING,
@@ -69,7 +77,7 @@ enum frame_kind {
     FRAME_STOP,
     // JSON: place. Where the host crashed; it comes from the student's process, through the device.
     FRAME_CRASH,
-    // JSON: instructions. The device's last record, after the channel has closed.
+    // JSON: instructions, work. The device's last record, after the channel has closed.
     FRAME_END,
     // Empty. The recorder's first record, sent before any of the student's code runs.
     FRAME_START,
@@ -77,16 +85,19 @@ enum frame_kind {
     FRAME_GPU_ERROR,
     // Empty. Kernels' text may have been lost, so the run needs a larger printf buffer.
     FRAME_PRINTF_FULL,
-    // More of the latest FRAME_BUFFER's content.
-    FRAME_BUFFER_PART,
     // What warpgrade_printf printed.
     FRAME_HARNESS_TEXT,
     // JSON: problem. Why a secret input was not filled.
     FRAME_INPUT_PROBLEM,
-    // JSON: kernel, blocks_done, blocks, instructions. A long launch is still finishing blocks.
+    // JSON: launch, kernel, blocks_done, blocks, instructions. It comes five times a second while kernels
+    // run.
     FRAME_PROGRESS,
     // JSON, once, before FRAME_END: see model/trace.h.
     FRAME_TRACE,
+    // JSON, before FRAME_END in a run whose "backend" is "gpu": seconds (from the first secret input to the
+    // last result), host_seconds (a part of those), problem (why there is no such time), kernels [{kernel,
+    // launches, seconds}] (only in a run that asks for no buffer).
+    FRAME_TIMING,
 };
 
 struct frame_header {

@@ -1,6 +1,7 @@
 // Allocating and freeing, and questions about pointers.
 #include "device/server/allocations.h"
 
+#include "device/server/captures.h"
 #include "device/server/host_view.h"
 #include "device/server/reporter.h"
 #include "device/server/streams.h"
@@ -29,6 +30,22 @@ struct allocation *allocation_at(const struct server *server, uint64_t address)
     return allocation->registered && allocation->freed ? NULL : allocation;
 }
 
+const char *allocation_holding(const struct server *server, struct address_span span,
+                               struct allocation **found)
+{
+    struct allocation *allocation = allocation_at(server, span.address);
+    *found = allocation && !allocation->registered ? allocation : NULL;
+    if (!*found)
+        return span.size && (!span.address || memory_reserves(server->memory, span.address))
+                   ? "its pointer is in no allocation"
+                   : NULL;
+    if (allocation->freed)
+        return "its memory had been freed";
+    return span.size > allocation->size - (span.address - allocation->base)
+               ? "it runs past the end of its allocation"
+               : NULL;
+}
+
 struct code_location allocation_location(const struct allocation *allocation, uint32_t origin)
 {
     return allocation->kind == ALLOCATION_HEAP ? (struct code_location){.site = origin}
@@ -50,10 +67,19 @@ struct allocation *allocation_make(struct server *server, const struct exchange 
 {
     struct allocation *allocation = memory_allocate(server->memory, kind, size);
     if (!allocation) {
+        if (memory_shared_file(server->memory).failed)
+            server_fail(server, "this machine would not make the shared file for managed memory");
         stop_at_memory_limit(server, call, size);
+        server->failed_allocation = call->place;
+        server->failed_bytes = size;
         return NULL;
     }
     allocation->origin = call->place;
+    if (call->id == CALL_cudaMallocPitch || call->id == CALL_cudaMalloc3D) {
+        allocation->pitch = call->arguments[2];
+        allocation->row_bytes =
+            call->arguments[3] < allocation->pitch ? call->arguments[3] : allocation->pitch;
+    }
     if (kind == ALLOCATION_DEVICE && !server->setup.zeroed)
         memset(allocation->bytes, POISON,
                allocation->reach < MOST_POISONED ? allocation->reach : MOST_POISONED);
@@ -63,7 +89,8 @@ struct allocation *allocation_make(struct server *server, const struct exchange 
     return allocation;
 }
 
-// Arguments: the size and flags. Result: the address, which is null for no bytes.
+// Arguments: the size, flags, and any pitch and bytes in a row. Result: the address, which is null for no
+// bytes.
 static enum cuda_error allocate(struct server *server, struct exchange *call, enum allocation_kind kind,
                                 struct allocation **made)
 {
@@ -119,6 +146,7 @@ void allocation_release(struct server *server, struct allocation *allocation, ui
         return;
     allocation->freed_by = allocation->kind == ALLOCATION_HEAP ? 0 : place;
     server->pool_used -= allocation->pooled ? allocation->size : 0;
+    captures_preserve(server, allocation, 0, allocation->size);
     watch_released(server->watch, allocation);
     memory_release(server->memory, allocation);
     host_memory_freed(server, allocation);

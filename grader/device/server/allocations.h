@@ -2,12 +2,16 @@
 #define WARPGRADE_DEVICE_SERVER_ALLOCATIONS_H
 
 #include "device/server/state.h"
+#include "protocol/secret_values.h"
 
 // NULL with cudaErrorMemoryAllocation, having stopped the run if a GPU would have had the room.
 struct allocation *allocation_make(struct server *server, const struct exchange *call,
                                    enum allocation_kind kind, uint64_t size);
 // The live or freed allocation that holds the address, not counting slack.
 struct allocation *allocation_at(const struct server *server, uint64_t address);
+// Why a harness may not use the span, or NULL. The allocation is NULL for the program's own memory.
+const char *allocation_holding(const struct server *server, struct address_span span,
+                               struct allocation **found);
 void allocation_release(struct server *server, struct allocation *allocation, uint32_t place);
 // As cudaFree does. A NULL allocation gives cudaErrorInvalidValue.
 enum cuda_error allocation_free_after_all_work(struct server *server, struct exchange *call,

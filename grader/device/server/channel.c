@@ -23,6 +23,14 @@ struct channel *channel_new(struct arena *arena, int descriptor)
     return channel;
 }
 
+// After a call on the socket has failed: whether the channel is over, and the call not just interrupted.
+static bool has_ended(struct server *server)
+{
+    if (errno == ENOMEM || errno == ENOBUFS || errno == ETOOMANYREFS)
+        server_fail(server, "the device could not talk to the program");
+    return errno != EINTR;
+}
+
 size_t channel_read(struct server *server, void *into, size_t size)
 {
     struct channel *channel = server->channel;
@@ -40,7 +48,7 @@ size_t channel_read(struct server *server, void *into, size_t size)
         ssize_t got = recv(channel->descriptor, direct ? (char *)into + filled : channel->input,
                            direct ? wanted : GATHERED, 0);
         if (got <= 0) {
-            server->closed = got == 0 || errno != EINTR;
+            server->closed = got == 0 || has_ended(server);
         } else if (direct) {
             filled += (size_t)got;
         } else {
@@ -57,7 +65,7 @@ static void send_all(struct server *server, const char *bytes, size_t size)
     while (size && !channel->deaf && !server->closed) {
         ssize_t sent = send(channel->descriptor, bytes, size, MSG_NOSIGNAL);
         if (sent < 0) {
-            channel->deaf = errno != EINTR;
+            channel->deaf = has_ended(server);
             continue;
         }
         bytes += sent;
@@ -102,8 +110,8 @@ void channel_send_descriptor(struct server *server, struct message message, int 
     *header = (struct cmsghdr){
         .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS, .cmsg_len = CMSG_LEN(sizeof descriptor)};
     memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
-    if (sendmsg(server->channel->descriptor, &packet, MSG_NOSIGNAL) != sizeof message)
-        server->channel->deaf = true;
+    while (!server->channel->deaf && sendmsg(server->channel->descriptor, &packet, MSG_NOSIGNAL) < 0)
+        server->channel->deaf = has_ended(server);
 }
 
 static void announce(struct server *server, enum message_kind kind, struct transfer transfer)

@@ -1,6 +1,8 @@
 // Copies and memsets: every form becomes slices of rows, is checked when it is asked for, and is carried out
 // when its turn comes.
+#include "device/server/advice.h"
 #include "device/server/allocations.h"
+#include "device/server/captures.h"
 #include "device/server/channel.h"
 #include "device/server/host_view.h"
 #include "device/server/objects.h"
@@ -112,6 +114,19 @@ static enum cuda_error place_side(struct server *server, const struct work *work
     return cudaSuccess;
 }
 
+// As on a GPU, the copy goes ahead. Reading past the block seldom does harm, so that is only advice.
+static void report_host_overrun(struct server *server, const struct work *work, const struct side *side,
+                                uint64_t extent)
+{
+    struct log_entry entry = bad_copy(work->place, "Sizes are in bytes for malloc too: allocate count * "
+                                                   "sizeof(element), and copy the same number.");
+    entry.advice = side->end == &work->copy.from;
+    reporter_finding(
+        server, entry, "%s %s %" PRIu64 " bytes, but its %s on the host has room for at most %" PRIu64 ".%s",
+        work->name, entry.advice ? "reads" : "writes", extent, side->role, side->asked->block_size,
+        entry.advice ? "" : " It overwrites other memory, so the program may crash later.");
+}
+
 static enum cuda_error check_bounds(struct server *server, const struct work *work, const struct side *side)
 {
     const struct allocation *allocation = side->allocation;
@@ -125,6 +140,8 @@ static enum cuda_error check_bounds(struct server *server, const struct work *wo
                          side->asked->address ? "in no allocation" : "a null pointer");
         return cudaErrorInvalidValue;
     }
+    if (!allocation && side->asked->block_size && extent > side->asked->block_size)
+        report_host_overrun(server, work, side, extent);
     if (!allocation)
         return extent < TOO_FAR ? cudaSuccess : cudaErrorInvalidValue;
     if (allocation->freed)
@@ -158,6 +175,16 @@ static enum cuda_error check_side(struct server *server, const struct work *work
                          "cudaErrorInvalidSymbol.",
                          side->role, work->name);
         return cudaErrorInvalidSymbol;
+    }
+    if (side->asked->form == SIDE_POINTER && object_find(server, OBJECT_ARRAY, side->asked->address)) {
+        reporter_finding(
+            server,
+            bad_copy(work->place, "Copy to a CUDA array with cudaMemcpy2DToArray, and from one with "
+                                  "cudaMemcpy2DFromArray."),
+            "The %s of %s is a CUDA array from cudaMallocArray, not a pointer to memory. It returned "
+            "cudaErrorInvalidValue and did nothing.",
+            side->role, work->name);
+        return cudaErrorInvalidValue;
     }
     enum cuda_error error = place_side(server, work, shape, side);
     return error ? error : check_bounds(server, work, side);
@@ -312,6 +339,7 @@ enum cuda_error copy_submit(struct server *server, struct exchange *call)
     struct copy_work *copy = &work.copy;
     struct side to = {.role = "destination", .asked = &request.to, .end = &copy->to};
     struct side from = {.role = "source", .asked = &request.from, .end = &copy->from};
+    advice_report_ignored_error(server);
     call->direction = request.kind < COPY_DEFAULT ? directions[request.kind] : NULL;
     enum cuda_error error = check_kind(server, &work, &request);
     if (error || is_empty(copy))
@@ -372,6 +400,7 @@ enum cuda_error fill_submit(struct server *server, struct exchange *call)
             server, &work, &to, NULL,
             "Pass the pointer that cudaMalloc gave, with no & before it. For host memory, "
             "use memset.");
+    advice_hear_memset(server, &work);
     struct queued_op *op;
     error = stream_submit(server, call, work, &op);
     call->reply.op_id =
@@ -446,6 +475,10 @@ void copy_carry_out(struct server *server, struct queued_op *op)
     if (!find_memory(server, work, &copy->to, "destination", &to) ||
         (work->kind == WORK_COPY && !find_memory(server, work, &copy->from, "source", &from)))
         return;
+    if (to)
+        captures_preserve(server, to, copy->to.address - to->base, extent_of(copy, &copy->to));
+    if (from)
+        advice_hear_copy(server, work, from);
     merge_rows(work);
     for (uint64_t z = 0; z < copy->depth && !server->stopped && (to || !server->closed); z++) {
         struct transfer target = slice_of(&copy->to, to, z), source = slice_of(&copy->from, from, z);

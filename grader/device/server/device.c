@@ -1,5 +1,6 @@
 // Calls about the device as a whole, and the program's own end.
 #include "device/server/allocations.h"
+#include "device/server/captures.h"
 #include "device/server/objects.h"
 #include "device/server/queue.h"
 #include "device/server/reporter.h"
@@ -59,9 +60,11 @@ enum cuda_error device_reset(struct server *server, struct exchange *call)
 void device_carry_out_reset(struct server *server, uint32_t place)
 {
     server->reset_place = place;
+    captures_preserve_all(server);
     objects_clear(server);
     allocations_release_all(server, place);
-    queue_clear_fault(server);
+    // As on a GPU, the reset succeeds, but a process whose kernel has faulted never gets the device back.
+    server->unavailable |= queue_clear_fault(server);
     device_reset_limits(server);
     executor_place_variables(server->executor);
 }

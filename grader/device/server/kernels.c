@@ -4,6 +4,8 @@
 #include "device/server/reporter.h"
 #include "protocol/kernel_name.h"
 
+#define MOST_PLACEHOLDERS 4096
+
 // As cudaFuncAttribute.
 enum {
     ATTRIBUTE_MAX_DYNAMIC_SHARED = 8,
@@ -11,9 +13,17 @@ enum {
     ATTRIBUTE_LAST = 16,
 };
 
+// Where host code's own copy of a device variable is.
+struct placeholder {
+    uint64_t address;
+    const struct allocation *variable;
+};
+
 struct kernels {
     struct kernel_entry **entries; // a handle is an index plus 1
     size_t count;
+    struct placeholder *placeholders;
+    size_t placeholder_count;
 };
 
 struct kernels *kernels_new(struct arena *arena)
@@ -103,13 +113,26 @@ enum cuda_error kernel_find(struct server *server, struct exchange *call)
     return cudaSuccess;
 }
 
-// Arguments: the module. Tail: the symbol. Results: its address and size.
+const char *variable_at_host(const struct server *server, uint64_t address)
+{
+    const struct kernels *kernels = server->kernels;
+    for (size_t i = 0; i < kernels->placeholder_count; i++)
+        if (address - kernels->placeholders[i].address < kernels->placeholders[i].variable->size)
+            return kernels->placeholders[i].variable->name;
+    return NULL;
+}
+
+// Arguments: the module, and the host's placeholder or 0. Tail: the symbol. Results: its address and size.
 enum cuda_error variable_find(struct server *server, struct exchange *call)
 {
     const struct allocation *variable =
         executor_find_variable(server->executor, module_of(call), call->tail.data);
     if (!variable)
         return not_found(server, call, cudaErrorInvalidSymbol);
+    struct kernels *kernels = server->kernels;
+    if (call->arguments[1] && kernels->placeholder_count < MOST_PLACEHOLDERS)
+        *ARENA_PUSH(server->arena, kernels->placeholders, kernels->placeholder_count) =
+            (struct placeholder){call->arguments[1], variable};
     call->reply.values[0] = variable->base;
     call->reply.values[1] = variable->size;
     return cudaSuccess;

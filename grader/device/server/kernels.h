@@ -14,6 +14,8 @@ struct kernel_entry {
 };
 
 struct kernels *kernels_new(struct arena *arena);
+// The symbol of the device variable that host code knows by this address, or NULL.
+const char *variable_at_host(const struct server *server, uint64_t address);
 struct kernel_entry *kernel_entry_find(const struct server *server, uint64_t handle);
 
 #endif

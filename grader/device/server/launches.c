@@ -1,20 +1,24 @@
 // A launch from request to end: checking it, recording it and running it.
 #include "device/server/launches.h"
 
+#include "device/server/advice.h"
 #include "device/server/allocations.h"
+#include "device/server/captures.h"
 #include "device/server/host_view.h"
+#include "device/server/inputs.h"
 #include "device/server/kernels.h"
+#include "device/server/progress.h"
 #include "device/server/queue.h"
 #include "device/server/reporter.h"
 #include "device/server/streams.h"
 #include "device/watch/setup.h"
+#include "device/watch/watch.h"
 #include "protocol/kernel_name.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
 #define LAUNCH_TIME 4096
-#define MOST_CAPTURED (256 * MIB)
 
 #define CHECK_LAUNCHES " Call cudaGetLastError() after a launch to hear of this."
 
@@ -168,6 +172,7 @@ enum cuda_error launch_plain(struct server *server, struct exchange *call)
     struct refusal refusal = check_launch(server, call, &work.launch);
     if (!refusal.error) {
         buffer_add(&work.data, call->tail.data + sizeof request, call->tail.size - sizeof request);
+        advice_hear_launch(server, &work);
         return stream_submit(server, call, work, NULL);
     }
     record_launch(server, &work, call->stream, &refusal);
@@ -185,9 +190,17 @@ enum cuda_error launch_plain(struct server *server, struct exchange *call)
 struct launch_facts launch_describe(void *context, void *tag)
 {
     const struct server *server = context;
-    const struct work *work = &((const struct queued_op *)tag)->work;
+    const struct queued_op *op = tag;
+    const struct work *work = &op->work;
     const struct kernel_entry *kernel = work->launch.kernel;
+    const char *variable = NULL;
+    for (size_t i = 0; !variable && i < numbers_count(&work->data); i++)
+        variable = variable_at_host(server, numbers_of(&work->data)[i]);
     return (struct launch_facts){
+        .number = op->printed.launch + 1,
+        .host_variable = variable,
+        .failed_allocation = server->failed_allocation,
+        .failed_bytes = server->failed_bytes,
         .kernel = kernel->name,
         .call = work->place,
         .registers = kernel->needs.registers,
@@ -198,39 +211,36 @@ struct launch_facts launch_describe(void *context, void *tag)
     };
 }
 
-// Why the argument has no content to take, or NULL.
-static const char *find_argument(const struct server *server, const struct queued_op *op, uint32_t argument,
-                                 const struct allocation **allocation)
+struct launch_argument launch_find_argument(const struct server *server, const struct queued_op *op,
+                                            uint32_t index)
 {
     const struct ptx_function *function = kernel_function(op->work.launch.kernel->kernel);
     uint64_t address;
-    if (argument >= function->parameter_count)
-        return "the kernel has no such argument";
-    if (function->parameters[argument].size != sizeof address)
-        return "that argument is not a pointer";
-    memcpy(&address, op->work.data.data + function->parameters[argument].offset, sizeof address);
-    *allocation = allocation_at(server, address);
-    if (!*allocation)
-        return "that argument does not point into device memory";
-    if ((*allocation)->freed)
-        return "that argument's memory had been freed";
-    return (*allocation)->size > MOST_CAPTURED ? "that argument's allocation is over the limit of 256 MiB"
-                                               : NULL;
+    if (index >= function->parameter_count)
+        return (struct launch_argument){.problem = "the kernel has no such argument"};
+    if (function->parameters[index].size != sizeof address)
+        return (struct launch_argument){.problem = "that argument is not a pointer"};
+    memcpy(&address, op->work.data.data + function->parameters[index].offset, sizeof address);
+    struct allocation *allocation = allocation_at(server, address);
+    if (!allocation)
+        return (struct launch_argument){.problem = "that argument does not point into device memory"};
+    if (allocation->freed)
+        return (struct launch_argument){.problem = "that argument's memory had been freed"};
+    // Without secret inputs, rubrics and frozen results count from the start of the allocation.
+    size_t others = server->setup.options.input_count ? numbers_count(&op->work.data) : 0;
+    struct address_span whole = {allocation->base, allocation->size};
+    return (struct launch_argument){NULL, allocation,
+                                    argument_span(whole, address, numbers_of(&op->work.data), others)};
 }
 
-static void capture_buffers(struct server *server, const struct queued_op *op, bool faulted)
+static void zero_arguments(struct server *server, const struct queued_op *op)
 {
-    for (size_t i = 0; i < server->setup.capture_count; i++) {
-        struct capture *capture = &server->setup.captures[i];
-        if (!kernel_name_matches(op->work.launch.kernel->name, capture->kernel))
+    for (size_t i = 0; i < numbers_count(&op->work.data); i++) {
+        struct allocation *allocation = allocation_at(server, numbers_of(&op->work.data)[i]);
+        if (!allocation || allocation->freed)
             continue;
-        const struct allocation *allocation = NULL;
-        capture->taken = true;
-        capture->problem =
-            faulted ? "the kernel faulted" : find_argument(server, op, capture->argument, &allocation);
-        buffer_resize(&capture->content, 0);
-        if (allocation && !capture->problem)
-            buffer_add(&capture->content, allocation->bytes, allocation->size);
+        captures_preserve(server, allocation, 0, allocation->size);
+        memset(allocation->bytes, 0, allocation->size);
     }
 }
 
@@ -260,37 +270,42 @@ static void stop_as_hung(struct server *server, const struct queued_op *op)
                   op->work.launch.kernel->name);
 }
 
-// The executor is given short slices so that a flood of output is stopped soon.
 static enum launch_state run_slices(struct server *server, struct queued_op *op, uint64_t quantum)
 {
-    const uint64_t slice = 1 << 14, limit = server->setup.instruction_limit;
-    uint64_t before = executor_instructions(server->executor), now = before;
+    uint64_t instructions = executor_instructions(server->executor), before = executor_work(server->executor);
     enum launch_state state = LAUNCH_RUNNING;
-    while (state == LAUNCH_RUNNING && now - before < quantum && now <= limit && !server_must_stop(server)) {
-        state = launch_run(op->launch, slice);
-        now = executor_instructions(server->executor);
+    // Short slices let a flood of output be stopped soon.
+    for (bool first = true; state == LAUNCH_RUNNING && executor_work(server->executor) - before < quantum &&
+                            !server_must_stop(server);
+         first = false) {
+        state = launch_run(op->launch, launch_slice(op->launch));
         // A long kernel may meet the wall clock, and then what it has told so far is all that warpgrade gets.
-        if (state == LAUNCH_RUNNING && now - before < 2 * slice)
+        if (state == LAUNCH_RUNNING && first)
             reporter_flush(server);
+        if (state == LAUNCH_RUNNING || state == LAUNCH_STALLED || state == LAUNCH_DONE)
+            progress_judge(server, op);
     }
-    queue_spend(server, now - before);
-    if (now > limit && (state == LAUNCH_RUNNING || state == LAUNCH_STALLED || state == LAUNCH_DONE)) {
-        struct code_location place = {.site =
-                                          state == LAUNCH_DONE ? 0 : launch_status(op->launch).place.site};
-        place.call = place.site ? 0 : op->work.place;
-        reporter_stop(server, "timeout", place,
-                      "The kernel %s was still running at the limit of %" PRIu64 " instructions.",
-                      op->work.launch.kernel->name, limit);
-    }
+    queue_spend(server, executor_instructions(server->executor) - instructions);
     return state;
 }
 
 enum turn launch_take_turn(struct server *server, struct queued_op *op, uint64_t quantum)
 {
+    enum kernel_mode mode = server->setup.options.kernels;
+    if (!op->launch)
+        inputs_fill_arguments(server, op);
     host_lend_memory(server, op);
+    if (mode == KERNELS_IDLE) {
+        queue_spend(server, LAUNCH_TIME);
+        captures_note_launch(server, op, false);
+        return TURN_DONE;
+    }
     if (!op->launch)
         begin(server, op);
+    captures_preserve_from_launch(server, op);
     enum launch_state state = run_slices(server, op, quantum);
+    if (state == LAUNCH_DONE && mode == KERNELS_ZERO)
+        zero_arguments(server, op);
     host_collect_uses(server, op);
     struct launch_status status = launch_status(op->launch);
     switch (state) {
@@ -313,7 +328,7 @@ enum turn launch_take_turn(struct server *server, struct queued_op *op, uint64_t
     case LAUNCH_DONE:
         break;
     }
-    capture_buffers(server, op, state == LAUNCH_FAULTED);
+    captures_note_launch(server, op, state == LAUNCH_FAULTED);
     return TURN_DONE;
 }
 

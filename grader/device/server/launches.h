@@ -9,6 +9,15 @@ enum turn {
     TURN_STALLED,
 };
 
+// What a pointer parameter stands for in one launch.
+struct launch_argument {
+    const char *problem; // why it stands for nothing, or NULL
+    struct allocation *allocation;
+    struct address_span span;
+};
+
+struct launch_argument launch_find_argument(const struct server *server, const struct queued_op *op,
+                                            uint32_t index);
 struct launch_facts launch_describe(void *server, void *op);
 // Records a launch that has been queued.
 void launch_announce(struct server *server, struct queued_op *op, const struct stream *stream);

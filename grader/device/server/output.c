@@ -127,3 +127,10 @@ void output_report_lost(struct server *server)
                 lines, text_plural(lines), lines == 1 ? "it was" : "they were");
     }
 }
+
+// Tail: what warpgrade_printf printed.
+enum cuda_error harness_text(struct server *server, struct exchange *call)
+{
+    reporter_record(server, FRAME_HARNESS_TEXT, (struct bytes){0}, call->tail);
+    return cudaSuccess;
+}

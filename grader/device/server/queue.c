@@ -1,8 +1,10 @@
 #include "device/server/queue.h"
 
 #include "device/server/allocations.h"
+#include "device/server/captures.h"
 #include "device/server/channel.h"
 #include "device/server/host_view.h"
+#include "device/server/inputs.h"
 #include "device/server/launches.h"
 #include "device/server/objects.h"
 #include "device/server/output.h"
@@ -82,9 +84,11 @@ void queue_fault(struct server *server, const struct queued_op *op, enum cuda_er
     server->queue->fault_op_id = op->op_id;
 }
 
-void queue_clear_fault(struct server *server)
+bool queue_clear_fault(struct server *server)
 {
+    bool had_fault = server->queue->fault != cudaSuccess;
     server->queue->fault = server->sticky_error = cudaSuccess;
+    return had_fault;
 }
 
 static bool is_done(const struct server *server, uint64_t op_id)
@@ -267,6 +271,12 @@ static enum turn take_turn(struct server *server, struct queued_op *op, uint64_t
     case WORK_COPY:
     case WORK_FILL:
         copy_carry_out(server, op);
+        break;
+    case WORK_INPUT:
+        inputs_carry_out(server, op);
+        break;
+    case WORK_RESULT:
+        captures_carry_out(server, op);
         break;
     case WORK_FREE:
         allocation_release(server, allocation_at(server, op->work.target), op->work.place);

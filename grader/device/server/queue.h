@@ -16,9 +16,10 @@ enum cuda_error queue_poll(struct server *server, const struct buffer *op_ids);
 enum cuda_error queue_finish_call(struct server *server, struct exchange *call, enum cuda_error error);
 // Time passes in warp instructions.
 void queue_spend(struct server *server, uint64_t time);
-// A kernel faulted: nothing more runs until a reset.
+// A kernel faulted: nothing more runs again.
 void queue_fault(struct server *server, const struct queued_op *op, enum cuda_error error);
-void queue_clear_fault(struct server *server);
+// Whether there was one.
+bool queue_clear_fault(struct server *server);
 // After the program has gone: runs what is left, for the findings.
 void queue_drain(struct server *server);
 void queue_clear(struct server *server);

@@ -63,23 +63,29 @@ void reporter_send_now(void *context, enum frame_kind kind, struct bytes payload
     reporter_flush(context);
 }
 
-static void send_json(struct server *server, enum frame_kind kind, json_t *payload,
-                      const struct buffer *content)
+static char *format_json(json_t *payload)
 {
     char *text = json_dumps(payload, JSON_COMPACT);
     if (!text)
         error_out_of_memory();
     json_decref(payload);
-    struct bytes head = bytes_of(text);
-    if (content)
-        text[head.size++] = '\n';
-    reporter_record(server, kind, head, content ? buffer_bytes(content) : (struct bytes){0});
-    free(text);
+    return text;
 }
 
 void reporter_json(struct server *server, enum frame_kind kind, json_t *payload)
 {
-    send_json(server, kind, payload, NULL);
+    char *text = format_json(payload);
+    reporter_record(server, kind, bytes_of(text), (struct bytes){0});
+    free(text);
+}
+
+void reporter_buffer(struct server *server, json_t *description, struct bytes content)
+{
+    char *text = format_json(description);
+    struct bytes line = bytes_of(text);
+    text[line.size++] = '\n';
+    reporter_record(server, FRAME_BUFFER, line, content);
+    free(text);
 }
 
 void reporter_count_call(struct server *server, const struct exchange *call, enum cuda_error error)
@@ -134,6 +140,7 @@ void reporter_crash(struct server *server, uint32_t place)
 
 void reporter_finding(struct server *server, struct log_entry entry, const char *format, ...)
 {
+    server->finding_count++;
     if (finding_log_repeat(server->log, &entry))
         return;
     struct buffer message = {0};
@@ -150,19 +157,12 @@ void reporter_end(struct server *server)
 {
     struct reporter *reporter = server->reporter;
     call_counts_flush(&reporter->calls, &reporter->frames);
-    for (size_t i = 0; i < server->setup.capture_count; i++) {
-        const struct capture *capture = &server->setup.captures[i];
-        if (capture->taken)
-            send_json(server, FRAME_BUFFER,
-                      json_pack("{so sI so}", "kernel", json_text(capture->kernel), "argument",
-                                (json_int_t)capture->argument, "problem", json_text(capture->problem)),
-                      &capture->content);
-    }
     if (reporter->crash)
         reporter_json(server, FRAME_CRASH, json_incref(reporter->crash));
     if (reporter->stop)
         reporter_json(server, FRAME_STOP, json_incref(reporter->stop));
     reporter_json(server, FRAME_END,
-                  json_pack("{sI}", "instructions", (json_int_t)executor_instructions(server->executor)));
+                  json_pack("{sI sI}", "instructions", (json_int_t)executor_instructions(server->executor),
+                            "work", (json_int_t)executor_work(server->executor)));
     reporter_flush(server);
 }

@@ -7,6 +7,7 @@ struct reporter *reporter_new(struct arena *arena, int descriptor);
 void reporter_record(struct server *server, enum frame_kind kind, struct bytes head, struct bytes tail);
 // Takes over the reference.
 void reporter_json(struct server *server, enum frame_kind kind, json_t *payload);
+void reporter_buffer(struct server *server, json_t *description, struct bytes content);
 void reporter_flush(struct server *server);
 frame_sender reporter_send_now;
 void reporter_count_call(struct server *server, const struct exchange *call, enum cuda_error error);

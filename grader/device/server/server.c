@@ -2,18 +2,23 @@
 // describes the channel, work.h the model of work, and protocol/report.h what goes to warpgrade.
 #include "device/server/server.h"
 
+#include "device/server/advice.h"
 #include "device/server/allocations.h"
+#include "device/server/captures.h"
 #include "device/server/channel.h"
 #include "device/server/host_view.h"
+#include "device/server/inputs.h"
 #include "device/server/kernels.h"
 #include "device/server/launches.h"
 #include "device/server/objects.h"
 #include "device/server/output.h"
+#include "device/server/progress.h"
 #include "device/server/queue.h"
 #include "device/server/reporter.h"
 #include "device/server/streams.h"
 #include "device/watch/setup.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -43,6 +48,13 @@ void server_stop_on_signal(int signal_number)
 bool server_must_stop(struct server *server)
 {
     return server->stopped = server->stopped || interrupted;
+}
+
+void server_fail(struct server *server, const char *what)
+{
+    if (!server->machine_failure)
+        server->machine_failure = arena_printf(server->arena, "%s: %s", what, strerror(errno));
+    server->stopped = true;
 }
 
 void *server_allocate(size_t size)
@@ -89,6 +101,8 @@ static bool read_request(struct server *server, struct request *request, struct 
 
 static enum cuda_error dispatch(struct server *server, struct exchange *call, uint64_t stream)
 {
+    if (server->unavailable && !(call->traits & FAULTPROOF))
+        server->sticky_error = cudaErrorDevicesUnavailable;
     if (call->traits & ADDS_NODE)
         call->graph = object_find(server, OBJECT_GRAPH, stream);
     else if (call->traits & STREAMED)
@@ -119,9 +133,13 @@ static void serve(struct server *server, const struct request *request, struct b
         .tail = tail,
     };
     if (row->traits & NOTED) {
-        reporter_count_call(server, &call, row->handle(server, &call));
+        enum cuda_error error = row->handle(server, &call);
+        reporter_count_call(server, &call, error);
+        if (row->handle == device_accept)
+            advice_hear_call(server, &call, error);
         return;
     }
+    uint64_t findings = server->finding_count;
     enum cuda_error error = dispatch(server, &call, request->stream);
     uint64_t stream = call.stream ? call.stream->number : 0;
     call.stream = NULL; // waiting may reset the device
@@ -129,6 +147,10 @@ static void serve(struct server *server, const struct request *request, struct b
     call.stream = &(struct stream){.number = stream};
     if (!(row->traits & INTERNAL))
         reporter_count_call(server, &call, error);
+    // A failure that has a finding of its own needs no second one.
+    if (!(row->traits & INTERNAL) && server->finding_count == findings)
+        advice_hear_call(server, &call, error);
+    captures_preserve_shared(server);
     if (!server->stopped) {
         host_update(server);
         call.reply.error = error;
@@ -149,6 +171,10 @@ static void start(struct server *server, int channel, int report)
     server->streams = streams_new(arena);
     server->kernels = kernels_new(arena);
     server->host = host_view_new(arena);
+    server->captures = captures_new(arena, server->setup.buffers);
+    server->inputs = inputs_new(arena, server->setup.options.input_count);
+    server->progress = progress_new(arena);
+    server->advice = advice_new(arena);
     server->memory = memory_new(server->setup.memory_limit);
     server->sites = site_table_new(arena);
     server->log = finding_log_new(server->sites, server->setup.findings, reporter_send_now, server);
@@ -157,6 +183,8 @@ static void start(struct server *server, int channel, int report)
                                          .memory_budget = 3 * server->setup.memory_limit + 512 * MIB,
                                          .metrics = server->setup.metrics,
                                          .log = server->log,
+                                         .profile = server->setup.profile,
+                                         .memory = server->memory,
                                          .describe_launch = launch_describe,
                                          .context = server});
     server->executor = executor_new(&(struct executor_config){
@@ -164,6 +192,9 @@ static void start(struct server *server, int channel, int report)
         .sites = server->sites,
         .watch = server->watch,
         .multiprocessors = server->setup.profile->multiprocessors,
+        .schedule = server->setup.options.schedule,
+        .seed = server->setup.options.seed,
+        .cores = server->setup.cores,
         .hooks = output_hooks(server),
     });
     device_reset_limits(server);
@@ -173,12 +204,16 @@ static void finish(struct server *server)
 {
     server->closed = true;
     queue_drain(server);
+    if (server->exited && !server->stopped)
+        advice_finish(server);
     // A program that gave up, or whose device had faulted, could not be expected to tidy.
     if (server->exited && server->exit_status == 0 && !server->stopped && !server->sticky_error)
         allocations_report_leaks(server);
+    inputs_report_unfilled(server);
     queue_clear(server);
     watch_finish(server->watch);
     finding_log_flush(server->log);
+    captures_report(server);
     reporter_end(server);
 }
 
@@ -189,8 +224,6 @@ static void release(struct server *server)
     watch_free(server->watch);
     finding_log_free(server->log);
     memory_destroy(server->memory);
-    for (size_t i = 0; i < server->setup.capture_count; i++)
-        buffer_free(&server->setup.captures[i].content);
 }
 
 bool server_run(struct bytes setup, int channel, int report, struct error *error)
@@ -209,12 +242,12 @@ bool server_run(struct bytes setup, int channel, int report, struct error *error
         serve(&server, &request, buffer_bytes(&tail));
     buffer_free(&tail);
 
-    bool able = !memory_shared_file(server.memory).failed;
-    if (able)
+    if (!server.machine_failure)
         finish(&server);
     else
         queue_clear(&server);
+    bool served = !server.machine_failure || error_machine(error, "%s", server.machine_failure);
     release(&server);
     arena_free(server.arena);
-    return able || error_machine(error, "this machine would not make the shared file for managed memory");
+    return served;
 }

@@ -17,15 +17,28 @@ static void read_dimensions(const json_t *list, uint32_t dimensions[3])
         dimensions[axis] = (uint32_t)json_integer_value(json_array_get(list, axis));
 }
 
-static void read_captures(struct arena *arena, const json_t *list, struct setup *setup)
+static struct run_options read_options(struct arena *arena, const json_t *json)
 {
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const char *kernel = json_get_text(arena, json_array_get(list, i), "kernel");
-        *ARENA_PUSH(arena, setup->captures, setup->capture_count) = (struct capture){
+    const json_t *list = json_object_get(json, "inputs");
+    struct secret_input *inputs = ARENA_ARRAY(arena, struct secret_input, json_array_size(list));
+    struct run_options options = {.inputs = inputs,
+                                  .input_count = json_array_size(list),
+                                  .seed = (uint32_t)json_get_integer(json, "seed")};
+    for (size_t i = 0; i < options.input_count; i++) {
+        const json_t *input = json_array_get(list, i);
+        const char *kernel = json_get_text(arena, input, "kernel");
+        inputs[i] = (struct secret_input){
             .kernel = kernel ? kernel : "*",
-            .argument = (uint32_t)json_get_integer(json_array_get(list, i), "argument"),
+            .argument = (uint32_t)json_get_integer(input, "argument"),
+            .type = {(enum number_class)json_get_integer(input, "number_class"),
+                     (unsigned)json_get_integer(input, "size"), 1},
+            .least = json_get_number(input, "least"),
+            .most = json_get_number(input, "most"),
         };
     }
+    schedule_parse(json_get_text(arena, json, "schedule"), &options.schedule);
+    kernel_mode_parse(json_get_text(arena, json, "kernels"), &options.kernels);
+    return options;
 }
 
 bool setup_read(struct server *server, struct bytes *frames, struct error *error)
@@ -47,6 +60,11 @@ bool setup_read(struct server *server, struct bytes *frames, struct error *error
         .metrics = json_get_bool(json, "metrics"),
         .zeroed = json_get_bool(json, "zeroed"),
         .instruction_limit = limit_of(json, "instruction_limit", UINT64_MAX),
+        .instruction_cap = limit_of(json, "instruction_cap", 0),
+        .cores = (uint32_t)limit_of(json, "cores", 1),
+        .options = read_options(arena, json),
+        .buffers = json_object_get(json, "buffers"),
+        .trace = json_object_get(json, "trace"),
         .output_limit = limit_of(json, "output_limit", UINT64_MAX),
         .memory_limit = limit_of(json, "memory_limit", 4 * GIB),
         .launch_limit = limit_of(json, "launch_limit", UINT32_MAX),
@@ -56,7 +74,6 @@ bool setup_read(struct server *server, struct bytes *frames, struct error *error
     };
     read_dimensions(json_object_get(replace, "grid"), setup->replace_grid);
     read_dimensions(json_object_get(replace, "block"), setup->replace_block);
-    read_captures(arena, json_object_get(json, "buffers"), setup);
     return setup->profile || error_machine(error, "the CPU device has no profile called %s", profile);
 }
 

@@ -3,28 +3,22 @@
 
 #include "base/buffer.h"
 #include "base/json.h"
+#include "model/run_options.h"
 #include "profile/profile.h"
 
 struct server;
-
-// A buffer that the run asks for, and what it held after the latest launch.
-struct capture {
-    const char *kernel;
-    uint32_t argument;
-    bool taken;
-    const char *problem;
-    struct buffer content;
-};
 
 struct setup {
     const struct profile *profile;
     int cudart_version;
     bool findings, metrics, zeroed;
+    uint32_t cores;
+    uint64_t instruction_cap; // 0 if instruction_limit bounds the whole run
     uint64_t instruction_limit, output_limit, memory_limit, launch_limit;
     const char *replace_kernel;
     uint32_t replace_grid[3], replace_block[3];
-    struct capture *captures;
-    size_t capture_count;
+    struct run_options options;
+    const json_t *buffers, *trace;
     struct strings unsupported;
     const json_t *resources;
     const char *load_problem; // why some PTX could not be loaded, or NULL

@@ -2,7 +2,7 @@
 #define WARPGRADE_DEVICE_SERVER_STATE_H
 
 // What the server's files share. The server is a function of the requests that it reads: it has one thread
-// and reads no clock, so equal requests give equal replies and records.
+// and reads the clock only to report progress, so equal requests give equal replies and records.
 
 #include "base/buffer.h"
 #include "device/exec/executor.h"
@@ -43,14 +43,23 @@ struct server {
     struct streams *streams;
     struct kernels *kernels;
     struct host_view *host;
+    struct captures *captures;
+    struct inputs *inputs;
+    struct progress *progress;
+    struct call_advice *advice;
 
     uint64_t limits[LIMIT_COUNT];
     uint64_t pool_used, pool_peak;
     uint64_t request_count, launch_count, output_bytes;
-    struct buffer held_output; // struct printed
-    uint32_t reset_place;      // of the latest cudaDeviceReset
+    struct buffer held_output;  // struct printed
+    uint32_t reset_place;       // of the latest cudaDeviceReset
+    uint32_t failed_allocation; // the place of the latest
+    uint64_t failed_bytes;
     enum cuda_error sticky_error;
-    bool exited; // the program said that it was leaving
+    bool unavailable;            // it was reset after a fault
+    uint64_t finding_count;      // from reporter_finding, repeats included
+    const char *machine_failure; // what this machine would not do, or NULL
+    bool exited;                 // the program said that it was leaving
     int exit_status;
     bool closed;  // the program has gone
     bool stopped; // the run cannot go on
@@ -83,6 +92,8 @@ typedef enum cuda_error handler(struct server *server, struct exchange *call);
 bool exchange_read(struct server *server, const struct exchange *call, void *into, size_t size);
 // Zeroed, and never NULL.
 void *server_allocate(size_t size) __attribute__((returns_nonnull));
+// Ends the run as this machine's failure, with errno's text.
+void server_fail(struct server *server, const char *what);
 // Whether the run has stopped, which it does now if it was interrupted.
 bool server_must_stop(struct server *server);
 void device_reset_limits(struct server *server);

@@ -8,7 +8,9 @@
 // idle host asks, and ops then run in the order of their ids. So when they run can vary, but not how.
 
 #include "device/server/state.h"
+#include "protocol/secret_values.h"
 
+struct capture;
 struct kernel_entry;
 
 // The watchers' numbers for the host and for work that follows every stream.
@@ -28,6 +30,8 @@ enum work_kind {
     WORK_FREE,
     WORK_FORGET,
     WORK_RESET,
+    WORK_INPUT,
+    WORK_RESULT,
 };
 
 struct launch_work {
@@ -52,6 +56,13 @@ struct callback_work {
     uint64_t function, argument, stream, style;
 };
 
+// A call of warpgrade_input or warpgrade_result.
+struct harness_work {
+    struct address_span span;
+    struct secret_series series; // an input's
+    struct capture *capture;     // a result's
+};
+
 // What an op, or a node of a graph, does.
 struct work {
     enum work_kind kind;
@@ -61,6 +72,7 @@ struct work {
         struct launch_work launch;
         struct copy_work copy;
         struct callback_work callback;
+        struct harness_work harness;
         uint64_t target; // an event, an object to forget, or the address to free
     };
     struct buffer data; // a launch's parameters, or the staged source of a copy
@@ -92,6 +104,7 @@ struct queued_op {
     struct buffer uses;
 
     struct running_launch *launch;
+    uint64_t blocks_done;
     struct printed printed;
 };
 

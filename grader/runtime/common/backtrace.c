@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 
 #include <link.h>
+#include <unistd.h>
 #include <unwind.h>
 
 #define MOST_UNWOUND 200
@@ -65,4 +66,9 @@ void backtrace_catch_signals(void (*handle)(int, siginfo_t *, void *), int flags
     struct sigaction action = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_ONSTACK | flags};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         sigaction(numbers[i], &action, NULL);
+}
+
+bool signal_is_from_outside(const siginfo_t *signal)
+{
+    return signal->si_code == SI_USER && signal->si_pid != getpid() && signal->si_signo != SIGXCPU;
 }

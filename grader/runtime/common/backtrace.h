@@ -2,6 +2,7 @@
 #define WARPGRADE_RUNTIME_COMMON_BACKTRACE_H
 
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,5 +11,7 @@
 size_t backtrace_take(uint64_t *frames, size_t most);
 // Handles crashes, and warpgrade's signal at the time limit. `flags` are added to sigaction's.
 void backtrace_catch_signals(void (*handle)(int number, siginfo_t *signal, void *context), int flags);
+// Another process sent it, so it is no crash of the program's.
+bool signal_is_from_outside(const siginfo_t *signal);
 
 #endif

@@ -1,138 +1,143 @@
-// What kernels leave in the buffers that a rubric asks for, and what fresh memory holds.
+// What kernels leave in the buffers that a rubric asks for, a harness's results, and what fresh memory holds.
 //
 // Each launch is followed, in its own stream, by a copy to a spare allocation. That waits for nothing, so a
 // program that forgets to synchronise gains nothing by it. The last copy is fetched at exit or before a
-// reset.
+// reset. While all work is in the default stream, the copy of a large buffer is put off until something else
+// could change the buffer, so a loop of launches pays for one copy.
 
-#include "protocol/kernel_name.h"
 #include "runtime/recorder/recorder.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#define MOST_COPIED (64 * MIB)
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 #define MOST_FILLED (4 * MIB)
-
-enum {
-    FILL_BYTE = 0xcd, // as on the CPU device
-    POINTER_RANGE_START = 11,
-    POINTER_RANGE_SIZE = 12,
-};
+#define LARGE (1 * MIB)
+#define FILL_BYTE 0xcd // as on the CPU device
 
 struct copy {
-    bool taken;
+    bool taken, put_off;
     const char *problem;
+    struct address_span source;
     word spare;
-    size_t size, room;
+    size_t room;
     void *context;
 };
 
-static struct copy *copies; // one for each order
+static struct copy *copies; // one for each of the orders' buffers
 static void *fill_stream, *fill_context;
 
-static const char *find_argument(const struct registered_kernel *kernel, void **arguments, uint32_t index,
-                                 word *address)
+static void make_copies(void)
 {
-    void *function = NULL;
-    size_t offset, size = sizeof *address;
-    REAL(int(void **, const void *), "cudaGetFuncBySymbol")(&function, kernel->function);
-    int status = DRIVER("cuFuncGetParamInfo", (word)function, (size_t)index, &offset, &size);
-    // An old driver cannot tell, so then the pointer is at least checked before it is followed.
-    word page = (word)sysconf(_SC_PAGESIZE);
-    if (status == CUDA_NOT_FOUND && msync((void *)((word)arguments[index] / page * page), 1, MS_ASYNC) == 0)
-        status = CUDA_SUCCESS;
-    if (status != CUDA_SUCCESS)
-        return "the kernel has no such argument";
-    if (size != sizeof *address)
-        return "that argument is not a pointer";
-    memcpy(address, arguments[index], sizeof *address);
-    return NULL;
-}
-
-struct buffer_source *buffers_find(const struct registered_kernel *kernel, void **arguments)
-{
-    const struct orders *orders = &recorder.orders;
-    struct buffer_source *sources = NULL;
-    for (size_t i = 0; kernel && i < orders->buffer_count; i++) {
-        if (!kernel_name_matches(kernel->name, orders->buffers[i].kernel))
-            continue;
-        if (!sources)
-            sources = recorder_allocate(orders->buffer_count * sizeof *sources);
-        sources[i].wanted = true;
-        sources[i].problem =
-            find_argument(kernel, arguments, orders->buffers[i].argument, &sources[i].address);
-    }
-    return sources;
-}
-
-static const char *start_copy(struct copy *copy, word address, void *stream)
-{
-    word start = 0;
-    if (DRIVER("cuPointerGetAttribute", (word)&start, POINTER_RANGE_START, address) != CUDA_SUCCESS ||
-        DRIVER("cuPointerGetAttribute", (word)&copy->size, POINTER_RANGE_SIZE, address) != CUDA_SUCCESS ||
-        !start)
-        return "that argument does not point into device memory";
-    if (copy->size > MOST_COPIED)
-        return "it is larger than the limit of 64 MiB";
-    // Freeing a spare that is too small would wait for the GPU, so it is left, and the next one doubles.
-    if (copy->size > copy->room) {
-        if (DRIVER("cuMemAlloc_v2", (word)&copy->spare, 2 * copy->size) != CUDA_SUCCESS)
-            return "the GPU had no room for a copy of it";
-        copy->room = 2 * copy->size;
-        DRIVER("cuCtxGetCurrent", (word)&copy->context);
-    }
-    return DRIVER("cuMemcpyAsync", copy->spare, start, copy->size, stream) == CUDA_SUCCESS
-               ? NULL
-               : "the kernel faulted";
-}
-
-void buffers_copy(const struct buffer_source *sources, void *stream)
-{
-    if (!sources)
-        return;
     recorder_lock();
     if (!copies)
         copies = ARENA_ARRAY(recorder.arena, struct copy, recorder.orders.buffer_count);
     recorder_unlock();
-    for (size_t i = 0; i < recorder.orders.buffer_count; i++) {
-        if (!sources[i].wanted)
+}
+
+static void start_copy(struct copy *copy, void *stream)
+{
+    size_t size = copy->source.size, room = size < 64 * MIB ? 2 * size : size;
+    copy->put_off = false;
+    // Freeing a spare that is too small would wait for the GPU, so it is left.
+    if (size > copy->room) {
+        // The student's program is not to blame, so this is told as the machine's failure.
+        if (DRIVER("cuMemAlloc_v2", (word)&copy->spare, room) != CUDA_SUCCESS) {
+            copy->problem = "the GPU had no room for a copy of it";
+            launches_hear(cudaErrorMemoryAllocation);
+            return;
+        }
+        copy->room = room;
+    }
+    if (DRIVER("cuMemcpyAsync", copy->spare, copy->source.address, size, stream) != CUDA_SUCCESS)
+        copy->problem = "the kernel faulted";
+}
+
+void buffers_preserve_others(const struct launch_buffer *found)
+{
+    for (size_t i = 0; copies && i < recorder.orders.buffer_count; i++) {
+        if (!copies[i].put_off || (found && found[i].wanted))
             continue;
-        copies[i].problem =
-            sources[i].problem ? sources[i].problem : start_copy(&copies[i], sources[i].address, stream);
-        copies[i].taken = true;
+        // If the kernel is done, the host may know it, and start work on another stream at once.
+        bool was_done = DRIVER("cuStreamQuery", 0) == CUDA_SUCCESS;
+        start_copy(&copies[i], NULL);
+        if (was_done)
+            DRIVER("cuStreamSynchronize", 0);
     }
 }
 
-static const char *fetch(const struct copy *copy, struct buffer *content)
+void buffers_preserve(void)
 {
-    void *before;
-    DRIVER("cuCtxPushCurrent_v2", (word)copy->context);
-    bool fetched = DRIVER("cuCtxSynchronize", 0) == CUDA_SUCCESS &&
-                   DRIVER("cuMemcpyDtoH_v2", (word)buffer_reserve(content, copy->size), copy->spare,
-                          copy->size) == CUDA_SUCCESS;
-    DRIVER("cuCtxPopCurrent_v2", (word)&before);
-    buffer_resize(content, fetched ? copy->size : 0);
-    return fetched ? NULL : "the kernel faulted";
+    buffers_preserve_others(NULL);
+}
+
+void buffers_take(const struct launch_buffer *found, void *stream)
+{
+    if (found)
+        make_copies();
+    for (size_t i = 0; found && i < recorder.orders.buffer_count; i++) {
+        struct copy *copy = &copies[i];
+        if (!found[i].wanted)
+            continue;
+        copy->taken = true;
+        copy->source = found[i].span;
+        copy->problem =
+            copy->source.size > PROTOCOL_LARGEST_BUFFER ? PROTOCOL_BUFFER_TOO_LARGE : found[i].problem;
+        copy->put_off = !copy->problem && copy->source.size > LARGE && !stream && !streams_any_created() &&
+                        memory_at(copy->source.address) == DEVICE_MEMORY;
+        DRIVER("cuCtxGetCurrent", (word)&copy->context);
+        if (!copy->problem && !copy->put_off)
+            start_copy(copy, stream);
+    }
+}
+
+static void report_one(const struct buffer_request *request, const char *problem, struct address_span content)
+{
+    struct buffer json = {0};
+    buffer_add_char(&json, '{');
+    report_add_text(&json, "kernel", request->kernel);
+    report_add_text(&json, "result", request->result);
+    report_add_text(&json, "problem", problem);
+    buffer_printf(&json, "\"argument\":%" PRIu32 "}\n", request->argument);
+    report_buffer(&json, problem ? (struct address_span){0} : content);
 }
 
 void buffers_report(void)
 {
     for (size_t i = 0; copies && i < recorder.orders.buffer_count; i++) {
-        if (!copies[i].taken)
+        struct copy *copy = &copies[i];
+        void *before;
+        if (!copy->taken)
             continue;
-        struct buffer json = {0}, content = {0};
-        buffer_add_char(&json, '{');
-        report_add_text(&json, "kernel", recorder.orders.buffers[i].kernel);
-        report_add_text(&json, "problem",
-                        copies[i].problem ? copies[i].problem : fetch(&copies[i], &content));
-        buffer_printf(&json, "\"argument\":%" PRIu32 "}\n", recorder.orders.buffers[i].argument);
-        report_frame(FRAME_BUFFER, buffer_bytes(&json), buffer_bytes(&content));
-        buffer_free(&json);
-        buffer_free(&content);
-        copies[i].taken = false;
+        DRIVER("cuCtxPushCurrent_v2", (word)copy->context);
+        if (!copy->problem && DRIVER("cuCtxSynchronize", 0) != CUDA_SUCCESS)
+            copy->problem = "the kernel faulted";
+        report_one(
+            &recorder.orders.buffers[i], copy->problem,
+            (struct address_span){copy->put_off ? copy->source.address : copy->spare, copy->source.size});
+        DRIVER("cuCtxPopCurrent_v2", (word)&before);
+        copy->taken = copy->put_off = false;
     }
+}
+
+EXPORT void warpgrade_take_result(const char *name, const void *pointer, size_t size)
+{
+    static struct map *names_given;
+    struct address_span span = {(word)pointer, size};
+    const char *problem = recorder_wait_quietly() ? allocation_refuses(span) : "a kernel faulted";
+    if (!problem && size > PROTOCOL_LARGEST_BUFFER)
+        problem = PROTOCOL_BUFFER_TOO_LARGE;
+    recorder_lock();
+    if (!names_given)
+        names_given = map_new(recorder.arena);
+    for (size_t i = 0; i < recorder.orders.buffer_count; i++) {
+        struct buffer_request *request = &recorder.orders.buffers[i];
+        if (!request->result || strcmp(request->result, name) != 0)
+            continue;
+        report_one(request, map_find_object(names_given, request) ? PROTOCOL_RESULT_REPEATED : problem, span);
+        map_set_object(names_given, request, request);
+    }
+    recorder_unlock();
 }
 
 void buffers_forget_context(void)

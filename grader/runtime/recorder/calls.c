@@ -23,11 +23,6 @@
 #define FILL_3D_STREAM 4
 #endif
 
-enum {
-    POINTER_MEMORY_TYPE = 2,
-    POINTER_IS_MANAGED = 8,
-};
-
 typedef word any_function(PARAMETERS);
 
 struct forwarded_call {
@@ -150,25 +145,6 @@ static void release_in_stream(struct forwarded_call *call)
 {
     allocations_remove(call->words[0]);
     work(call);
-}
-
-enum memory {
-    ORDINARY_MEMORY,
-    PINNED_MEMORY,
-    MANAGED_MEMORY,
-    DEVICE_MEMORY,
-};
-
-// An address of 0 stands for an array or a symbol.
-static enum memory memory_at(word address)
-{
-    uint64_t type = 0, managed = 0;
-    if (!address)
-        return DEVICE_MEMORY;
-    if (DRIVER("cuPointerGetAttribute", (word)&type, POINTER_MEMORY_TYPE, address) != CUDA_SUCCESS)
-        return ORDINARY_MEMORY;
-    DRIVER("cuPointerGetAttribute", (word)&managed, POINTER_IS_MANAGED, address);
-    return managed ? MANAGED_MEMORY : type == TYPE_DEVICE ? DEVICE_MEMORY : PINNED_MEMORY;
 }
 
 static void work_or_wait(struct forwarded_call *call, bool waits)
@@ -362,6 +338,7 @@ static void update_graph(struct forwarded_call *call)
 
 static void launch_graph(struct forwarded_call *call)
 {
+    graphs_prepare_launch((void *)call->words[0], call->stream);
     if (!pass_on(call))
         return;
     streams_add_work(call->stream);
@@ -375,6 +352,15 @@ struct row {
     bool per_thread;
 };
 
+// Making a stream counts, since work on it need not follow the default stream's.
+static bool may_change_memory(struct row row, const struct forwarded_call *call)
+{
+    return row.role != plain && row.role != describe && row.role != wait_for_all &&
+           row.role != wait_for_stream && row.role != wait_for_event && row.role != record_event &&
+           !(row.role == copy && call->kind == COPY_DEVICE_TO_HOST &&
+             memory_at(call->words[0]) != DEVICE_MEMORY);
+}
+
 static word record(struct row row, struct forwarded_call call)
 {
     call.has_stream = row.stream != 0;
@@ -382,6 +368,8 @@ static word record(struct row row, struct forwarded_call call)
     if (row.per_thread && !call.stream)
         call.stream = (void *)STREAM_PER_THREAD;
     call.kind = row.kind ? (int)(call.words[row.kind - 1] & INT32_MAX) : -1;
+    if (may_change_memory(row, &call))
+        buffers_preserve();
     row.role(&call);
     report_call(row.name, call.direction, streams_number(call.stream), call.error);
     launches_hear(call.error);

@@ -20,7 +20,8 @@ struct kernel_node {
 struct graph_launch {
     struct intercepted_launch request;
     const struct registered_kernel *kernel;
-    struct buffer_source *sources;
+    struct launch_buffer *buffers;
+    void *node;
     bool replaced;
 };
 
@@ -51,7 +52,8 @@ static void add_kernel(struct graph *into, void *handle)
     *ARENA_PUSH(recorder.arena, into->launches, into->count) = (struct graph_launch){
         .request = {.grid = node.grid, .block = node.block, .shared_bytes = node.shared_bytes},
         .kernel = kernel,
-        .sources = node.arguments ? buffers_find(kernel, node.arguments) : NULL,
+        .buffers = node.arguments ? arguments_find(kernel, node.arguments) : NULL,
+        .node = handle,
         .replaced = replaced,
     };
 }
@@ -87,22 +89,37 @@ struct graph *graphs_read(void *graph)
     return read;
 }
 
-void graphs_bind(const void *executable, struct graph *graph)
+void graphs_bind(void *executable, struct graph *graph)
 {
+    for (size_t i = 0; recorder.orders.idle && i < graph->count; i++)
+        DRIVER("cuGraphNodeSetEnabled", (word)executable, graph->launches[i].node, 0);
     recorder_lock();
     map_set_object(recorder.graphs, executable, graph);
     recorder_unlock();
 }
 
-void graphs_launch(const void *executable, void *stream)
+static const struct graph *graph_of(const void *executable)
 {
     recorder_lock();
     const struct graph *graph = map_find_object(recorder.graphs, executable);
     recorder_unlock();
+    return graph;
+}
+
+void graphs_prepare_launch(const void *executable, void *stream)
+{
+    const struct graph *graph = graph_of(executable);
+    for (size_t i = 0; graph && i < graph->count; i++)
+        inputs_fill_arguments(graph->launches[i].buffers, stream);
+}
+
+void graphs_launch(const void *executable, void *stream)
+{
+    const struct graph *graph = graph_of(executable);
     for (size_t i = 0; graph && i < graph->count; i++) {
         struct graph_launch launch = graph->launches[i];
         launch.request.stream = stream;
         launches_record(&launch.request, launch.kernel, launch.replaced, CUDA_SUCCESS);
-        buffers_copy(launch.sources, stream);
+        buffers_take(launch.buffers, stream);
     }
 }

@@ -21,7 +21,7 @@ typedef int launch_function(const void *function, struct dim3 grid, struct dim3 
                             size_t shared_bytes, void *stream);
 typedef int configured_function(const struct launch_config *config, const void *function, void **arguments);
 
-// After these, every call fails until the device is reset.
+// After these, every call fails.
 static const int fault_errors[] = {700, 702, 710, 714, 715, 716, 717, 718, 719};
 // No driver or device, one that is busy, full or broken, or code that it cannot load.
 static const int machine_errors[] = {2, 3, 34, 35, 46, 100, 209, 214, 218, 220, 221, 222, 802, 803, 804, 999};
@@ -93,12 +93,16 @@ bool launches_replace(const struct registered_kernel *kernel, struct dim3 *grid,
     return true;
 }
 
-static void add_refusal(struct buffer *json, const struct intercepted_launch *request, int error)
+static struct launch_verdict check_shape(const struct intercepted_launch *request, size_t shared_bytes)
 {
     uint32_t grid[] = {request->grid.x, request->grid.y, request->grid.z};
     uint32_t block[] = {request->block.x, request->block.y, request->block.z};
-    struct launch_verdict verdict =
-        profile_check_launch(&(struct kernel_needs){0}, grid, block, request->shared_bytes);
+    return profile_check_launch(&(struct kernel_needs){0}, grid, block, shared_bytes);
+}
+
+static void add_refusal(struct buffer *json, const struct intercepted_launch *request, int error)
+{
+    struct launch_verdict verdict = check_shape(request, request->shared_bytes);
     const char *reason = launches_is_fault(error) ? "an earlier kernel had faulted"
                          : verdict.problem != LAUNCH_ACCEPTED
                              ? verdict.reason
@@ -140,32 +144,37 @@ struct launch_call {
     const struct launch_config *config;
 };
 
+static int pass_on(const struct launch_call *call, const struct intercepted_launch *request)
+{
+    if (!call->config)
+        return call->plain(request->function, request->grid, request->block, request->arguments,
+                           request->shared_bytes, request->stream);
+    struct launch_config config = *call->config;
+    config.grid = request->grid;
+    config.block = request->block;
+    return call->configured(&config, request->function, request->arguments);
+}
+
 static int launch(struct launch_call call, struct intercepted_launch request)
 {
     const struct registered_kernel *kernel = launches_find_kernel(request.function);
     bool replaced = launches_replace(kernel, &request.grid, &request.block);
     recorder_prepare(threads_of(request.grid, request.block));
-    int error;
-    if (call.config) {
-        struct launch_config config = *call.config;
-        config.grid = request.grid;
-        config.block = request.block;
-        error = call.configured(&config, request.function, request.arguments);
-    } else {
-        error = call.plain(request.function, request.grid, request.block, request.arguments,
-                           request.shared_bytes, request.stream);
-    }
     if (call.per_thread && !request.stream)
         request.stream = (void *)STREAM_PER_THREAD;
+    // What is captured is dealt with when its graph is launched.
+    bool captured = streams_is_capturing(request.stream);
+    bool runs_now = !captured && check_shape(&request, 0).problem == LAUNCH_ACCEPTED;
+    struct launch_buffer *buffers = runs_now ? arguments_find(kernel, request.arguments) : NULL;
+    buffers_preserve_others(buffers);
+    inputs_fill_arguments(buffers, request.stream);
+    int error = runs_now && recorder.orders.idle ? CUDA_SUCCESS : pass_on(&call, &request);
     if (call.name)
         report_call(call.name, NULL, streams_number(request.stream), error);
-    // What is captured is recorded when its graph is launched.
-    if (!error && streams_is_capturing(request.stream))
-        return error;
-    launches_record(&request, kernel, replaced, error);
-    struct buffer_source *sources = error ? NULL : buffers_find(kernel, request.arguments);
-    buffers_copy(sources, request.stream);
-    free(sources);
+    if (error || !captured)
+        launches_record(&request, kernel, replaced, error);
+    buffers_take(error ? NULL : buffers, request.stream);
+    free(buffers);
     return error;
 }
 

@@ -15,10 +15,25 @@ static struct dim3 take_triple(char **rest)
     return (struct dim3){x, y, z};
 }
 
+static struct secret_input take_input(char *rest)
+{
+    struct secret_input input = {.argument = take_number(&rest)};
+    input.type.number_class = (enum number_class)take_number(&rest);
+    input.type.size = take_number(&rest);
+    input.type.lanes = take_number(&rest);
+    input.least = strtod(rest, &rest);
+    input.most = strtod(rest, &rest);
+    input.kernel = rest + strspn(rest, " ");
+    return input;
+}
+
 void orders_read(struct arena *arena, struct orders *orders)
 {
     *orders = (struct orders){.output_limit = SIZE_MAX, .memory_limit = SIZE_MAX};
-    char *lines = arena_strdup(arena, getenv(PROTOCOL_ORDERS_VARIABLE));
+    char *given = getenv(PROTOCOL_ORDERS_VARIABLE), *lines = arena_strdup(arena, given);
+    // Otherwise the seed would stay in /proc/self/environ.
+    if (given)
+        memset(given, 0, strlen(given));
     unsetenv(PROTOCOL_ORDERS_VARIABLE);
     for (char *rest; (rest = strsep(&lines, "\n"));) {
         const char *name = strsep(&rest, " ");
@@ -28,6 +43,8 @@ void orders_read(struct arena *arena, struct orders *orders)
             orders->can_retry = true;
         if (strcmp(name, "fill") == 0)
             orders->fill = true;
+        if (strcmp(name, "idle") == 0)
+            orders->idle = true;
         if (!rest)
             continue;
         if (strcmp(name, "probe") == 0)
@@ -46,7 +63,13 @@ void orders_read(struct arena *arena, struct orders *orders)
         if (strcmp(name, "buffer") == 0) {
             uint32_t argument = take_number(&rest);
             *ARENA_PUSH(arena, orders->buffers, orders->buffer_count) =
-                (struct order){rest + strspn(rest, " "), argument};
+                (struct buffer_request){rest + strspn(rest, " "), argument, NULL};
         }
+        if (strcmp(name, "result") == 0)
+            *ARENA_PUSH(arena, orders->buffers, orders->buffer_count) = (struct buffer_request){"", 0, rest};
+        if (strcmp(name, "seed") == 0)
+            orders->seed = strtoull(rest, NULL, 10);
+        if (strcmp(name, "input") == 0)
+            *ARENA_PUSH(arena, orders->inputs, orders->input_count) = take_input(rest);
     }
 }

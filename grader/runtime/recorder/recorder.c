@@ -81,6 +81,13 @@ void recorder_prepare(double threads)
     recorder_unlock();
 }
 
+bool recorder_wait_quietly(void)
+{
+    int error = REAL(int(void), "cudaDeviceSynchronize")();
+    launches_hear(error);
+    return error == CUDA_SUCCESS;
+}
+
 void recorder_forget_context(void)
 {
     recorder_lock();
@@ -106,5 +113,6 @@ __attribute__((constructor)) static void start(void)
 __attribute__((destructor)) static void end(void)
 {
     device_text_release(-1);
+    inputs_report_unfilled();
     report_counts();
 }

@@ -12,6 +12,7 @@
 #include "base/map.h"
 #include "protocol/channel.h"
 #include "protocol/report.h"
+#include "protocol/secret_values.h"
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -27,10 +28,10 @@
 // Calls a function of the driver, and gives its CUresult. Each argument must have the driver's own width.
 #define DRIVER(name, ...)                                                 \
     __extension__({                                                       \
-        static void *found;                                               \
-        if (!found)                                                       \
-            found = driver_find(name);                                    \
-        found ? ((driver_function *)found)(__VA_ARGS__) : CUDA_NOT_FOUND; \
+        static void *entry;                                               \
+        if (!entry)                                                       \
+            entry = driver_find(name);                                    \
+        entry ? ((driver_function *)entry)(__VA_ARGS__) : CUDA_NOT_FOUND; \
     })
 
 typedef uintptr_t word;
@@ -49,19 +50,17 @@ static inline double threads_of(struct dim3 grid, struct dim3 block)
 }
 
 // options.c
-struct order {
-    const char *kernel;
-    uint32_t argument;
-};
-
 struct orders {
     size_t output_limit, memory_limit, printf_buffer;
-    bool report, fill, can_retry;
+    bool report, fill, can_retry, idle;
     const char *probe;   // the toolkit's libcudart, or NULL
     const char *replace; // a kernel, or NULL
     struct dim3 grid, block;
-    struct order *buffers;
+    struct buffer_request *buffers;
     size_t buffer_count;
+    struct secret_input *inputs;
+    size_t input_count;
+    uint64_t seed;
 };
 
 void orders_read(struct arena *arena, struct orders *orders);
@@ -87,6 +86,8 @@ void *recorder_find_next(const char *name) __attribute__((returns_nonnull));
 void *driver_find(const char *name);
 // Called before each launch or capture: makes the context ready, and arranges for the last records at exit.
 void recorder_prepare(double threads);
+// Waits for every stream, but is no call of the program's and flushes nothing. False after a fault.
+bool recorder_wait_quietly(void);
 void recorder_forget_context(void);
 
 // report.c
@@ -94,6 +95,8 @@ void report_start(void);
 void report_frame(enum frame_kind kind, struct bytes head, struct bytes tail);
 // Sends the buffer and frees it.
 void report_json(enum frame_kind kind, struct buffer *json);
+// A FRAME_BUFFER whose content is read from the GPU a piece at a time. It frees `json`.
+void report_buffer(struct buffer *json, struct address_span content);
 // Adds "key": VALUE and a comma. A NULL value adds nothing.
 void report_add_text(struct buffer *json, const char *key, const char *value);
 // Adds the last field, "place", from the caller's stack, and the closing brace.
@@ -113,6 +116,7 @@ void device_text_release(int64_t launch);
 // streams.c: which launches the host has waited for. These take a cudaStream_t or a cudaEvent_t.
 struct waited;
 void streams_create(const void *stream, bool blocking);
+bool streams_any_created(void);
 uint64_t streams_number(const void *stream);
 void streams_add_work(const void *stream);
 void streams_add_launch(const void *stream, uint32_t launch);
@@ -155,19 +159,45 @@ bool launches_is_fault(int error);
 struct graph;
 // Also replaces the geometry of its kernels, where that is ordered.
 struct graph *graphs_read(void *graph);
-void graphs_bind(const void *executable, struct graph *graph);
+void graphs_bind(void *executable, struct graph *graph);
+// Before and after the graph is launched.
+void graphs_prepare_launch(const void *executable, void *stream);
 void graphs_launch(const void *executable, void *stream);
 
-// buffers.c
-struct buffer_source {
-    const char *problem;
-    word address;
-    bool wanted;
+// arguments.c
+enum memory {
+    ORDINARY_MEMORY,
+    PINNED_MEMORY,
+    MANAGED_MEMORY,
+    DEVICE_MEMORY,
 };
 
-// One for each of the orders' buffers; the caller frees them. NULL if none is wanted from this kernel.
-struct buffer_source *buffers_find(const struct registered_kernel *kernel, void **arguments);
-void buffers_copy(const struct buffer_source *sources, void *stream);
+struct launch_buffer {
+    bool wanted; // from this kernel
+    const char *problem;
+    struct address_span span;
+};
+
+// One for each of the orders' buffers and then each of their inputs, for the caller to free. NULL if none is
+// wanted from this kernel.
+struct launch_buffer *arguments_find(const struct registered_kernel *kernel, void **arguments);
+// An address of 0 stands for an array or a symbol.
+enum memory memory_at(word address);
+// The allocation that holds the address; of no size in the program's own memory.
+struct address_span allocation_around(word address);
+// Why a harness may not use the span, or NULL.
+const char *allocation_refuses(struct address_span span);
+
+// inputs.c
+void inputs_fill_arguments(const struct launch_buffer *found, void *stream);
+void inputs_report_unfilled(void);
+
+// buffers.c
+// Before and after a launch.
+void buffers_preserve_others(const struct launch_buffer *found);
+void buffers_take(const struct launch_buffer *found, void *stream);
+// Before any other call that may change device memory.
+void buffers_preserve(void);
 void buffers_report(void);
 void buffers_fill(word address, size_t size, void *stream, bool in_stream);
 void buffers_forget_context(void);

@@ -12,6 +12,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define PIECE (4 * MIB)
+
 enum {
     MOST_FRAMES = 16,
     PLACE_SIZE = 32 + 21 * MOST_FRAMES,
@@ -35,6 +37,29 @@ void report_frame(enum frame_kind kind, struct bytes head, struct bytes tail)
 void report_json(enum frame_kind kind, struct buffer *json)
 {
     report_frame(kind, buffer_bytes(json), (struct bytes){0});
+    buffer_free(json);
+}
+
+void report_buffer(struct buffer *json, struct address_span content)
+{
+    struct frame_header header = {FRAME_BUFFER, (uint32_t)(json->size + content.size)};
+    bool on_gpu = content.size && allocation_around(content.address).size;
+    char *piece = recorder_allocate(PIECE);
+    recorder_lock();
+    is_writing = true;
+    descriptor_write(descriptor, &header, sizeof header);
+    descriptor_write(descriptor, json->data, json->size);
+    for (size_t at = 0; at < content.size; at += PIECE) {
+        size_t size = content.size - at < PIECE ? content.size - at : PIECE;
+        if (on_gpu)
+            DRIVER("cuMemcpy", (word)piece, content.address + at, size);
+        else
+            memcpy(piece, (const void *)(content.address + at), size);
+        descriptor_write(descriptor, piece, size);
+    }
+    is_writing = false;
+    recorder_unlock();
+    free(piece);
     buffer_free(json);
 }
 
@@ -120,7 +145,11 @@ _Noreturn void report_limit(const char *outcome, const char *format, ...)
 
 static void on_fatal_signal(int number, siginfo_t *information, void *context)
 {
-    (void)information, (void)context;
+    (void)context;
+    if (signal_is_from_outside(information)) {
+        signal(SIGTERM, SIG_DFL);
+        raise(SIGTERM);
+    }
     char text[PLACE_SIZE];
     size_t size = format_place(text);
     if (!is_writing)

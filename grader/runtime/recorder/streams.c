@@ -58,6 +58,11 @@ void streams_create(const void *stream, bool blocking)
     recorder_unlock();
 }
 
+bool streams_any_created(void)
+{
+    return stream_count > 0;
+}
+
 uint64_t streams_number(const void *stream)
 {
     recorder_lock();

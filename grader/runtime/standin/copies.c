@@ -16,7 +16,8 @@ static struct copy_side rows_at(const void *pointer, size_t pitch)
 {
     return (struct copy_side){.form = modules_is_placeholder(pointer) ? SIDE_SYMBOL_AS_POINTER : SIDE_POINTER,
                               .address = address_of(pointer),
-                              .pitch = pitch};
+                              .pitch = pitch,
+                              .block_size = heap_block_size(pointer)};
 }
 
 static struct copy_side at(const void *pointer)

@@ -93,13 +93,13 @@ HOOK(int, cudaPeekAtLastError, (void))
 
 HOOK(const char *, cudaGetErrorName, (int error))
 {
-    standin_note(internal(CALL_cudaGetErrorName), cudaSuccess);
+    standin_note(internal(CALL_cudaGetErrorName), error);
     return cuda_error_name(error);
 }
 
 HOOK(const char *, cudaGetErrorString, (int error))
 {
-    standin_note(internal(CALL_cudaGetErrorString), cudaSuccess);
+    standin_note(internal(CALL_cudaGetErrorString), error);
     return cuda_error_text(error);
 }
 

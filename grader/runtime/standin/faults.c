@@ -61,6 +61,8 @@ void faults_die(int signal_number)
 
 static void on_fault(int signal_number, siginfo_t *info, void *context)
 {
+    if (signal_is_from_outside(info))
+        faults_die(SIGTERM);
     if (standin_is_speaking() && signal_number == SIGXCPU) {
         save_output();
         out_of_time = true;

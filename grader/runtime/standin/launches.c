@@ -52,8 +52,12 @@ static struct device_reply submit(struct caller caller, const void *function, st
     char *parameters = memset(buffer_reserve(&tail, kernel->parameter_bytes), 0, kernel->parameter_bytes);
     buffer_resize(&tail, sizeof request + kernel->parameter_bytes);
     const struct parameter_slot *slots = (const void *)kernel->slots.data;
-    for (size_t i = 0; i < kernel->slots.size / sizeof *slots; i++)
+    for (size_t i = 0; i < kernel->slots.size / sizeof *slots; i++) {
         memcpy(parameters + slots[i].offset, arguments[i], slots[i].size);
+        // If the kernel faults on such a pointer, the device can then name the variable.
+        if (slots[i].size == sizeof(void *))
+            modules_is_placeholder(*(void **)arguments[i]);
+    }
     struct device_reply answer = ASK(caller, .stream = shape.stream, .tail = buffer_bytes(&tail));
     buffer_free(&tail);
     return answer;

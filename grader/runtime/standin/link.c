@@ -67,7 +67,7 @@ static _Noreturn void lose_device(void)
 {
     if (errno == EBADF || errno == ENOTSOCK)
         fputs("This program was linked for warpgrade's CPU device, and cannot reach it.\n", stderr);
-    faults_die(SIGKILL);
+    faults_die(SIGPIPE);
 }
 
 // How many bytes went before one that the program does not own.
@@ -153,7 +153,8 @@ static void share(const struct message *message, int descriptor)
     void *wanted = pointer_to(message->values[0]);
     if (mmap(wanted, message->values[1], PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0) != wanted) {
         fputs("warpgrade could not map managed memory into this program.\n", stderr);
-        lose_device();
+        // warpgrade takes this signal for the machine's doing.
+        faults_die(SIGKILL);
     }
     shared_base = message->values[0];
     shared_size = message->values[1];
@@ -304,6 +305,8 @@ int standin_note(struct caller caller, int error)
 {
     struct request request = request_for(caller.id);
     request.arguments[0] = (uint64_t)error;
+    if (error)
+        request.frame_count = (uint16_t)backtrace_take(request.frames, REQUEST_MOST_FRAMES);
     take_turn();
     if (note_count == MOST_NOTES)
         send_request(&request, (struct bytes){0});

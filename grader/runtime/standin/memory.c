@@ -40,14 +40,16 @@ static int allocate(struct caller caller, void **pointer, size_t size, unsigned 
 
 static int allocate_rows(struct caller caller, void **pointer, size_t *pitch, struct triple extent)
 {
-    if (!pitch)
+    if (!pointer || !pitch)
         return cudaErrorInvalidValue;
     size_t size, padded = (extent.x + PITCH_ALIGNMENT - 1) / PITCH_ALIGNMENT * PITCH_ALIGNMENT;
     if (padded < extent.x || __builtin_mul_overflow(padded, extent.y, &size) ||
         __builtin_mul_overflow(size, extent.z, &size))
         size = SIZE_MAX;
     *pitch = size ? padded : 0;
-    return allocate(caller, pointer, size, 0, 0);
+    struct device_reply answer = ASK(caller, .arguments = {size, 0, *pitch, extent.x});
+    *pointer = pointer_to(answer.values[0]);
+    return answer.error;
 }
 
 static int allocate_3d(struct caller caller, struct pitched_pointer *result, struct triple extent)

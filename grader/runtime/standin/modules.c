@@ -39,8 +39,8 @@ static int resolve(struct symbol *symbol)
     if (symbol->resolved)
         return cudaSuccess;
     struct device_reply answer = ASK(internal(symbol->is_kernel ? CALL_find_kernel : CALL_find_variable),
-                                     .arguments = {symbol->module}, .tail = bytes_of(symbol->name),
-                                     .reply_tail = &symbol->kernel.slots);
+                                     .arguments = {symbol->module, address_of(symbol->host)},
+                                     .tail = bytes_of(symbol->name), .reply_tail = &symbol->kernel.slots);
     if (answer.error)
         return answer.error;
     symbol->address = symbol->kernel.handle = answer.values[0];
@@ -89,9 +89,12 @@ bool modules_is_placeholder(const void *address)
 {
     bool found = false;
     pthread_mutex_lock(&mutex);
-    for (size_t i = 0; i < symbol_count && !found; i++)
+    for (size_t i = 0; i < symbol_count && !found; i++) {
         found = !symbols[i]->is_kernel && !symbols[i]->is_managed &&
                 address_of(address) - address_of(symbols[i]->host) < symbols[i]->size;
+        if (found)
+            resolve(symbols[i]);
+    }
     pthread_mutex_unlock(&mutex);
     return found;
 }

@@ -112,6 +112,11 @@ _Noreturn void faults_die(int signal_number);
 void faults_raise_deferred(void);
 _Noreturn void faults_crash_in_copy(uint64_t size);
 
+// heap.c
+
+// The usable bytes of the block from malloc or new that starts here, or 0 if none is known.
+size_t heap_block_size(const void *pointer);
+
 // device.c
 
 const struct profile *device_profile_in_use(void);
@@ -130,7 +135,8 @@ const struct kernel_shape *modules_find_kernel(const void *function);
 const void *modules_find_function(uint64_t handle);
 // False if the pointer is no variable's.
 bool modules_find_variable(const void *symbol, uint64_t *address, uint64_t *size);
-// Whether the address is within the host's placeholder for a __device__ or __constant__ variable.
+// Whether the address is within the host's placeholder for a __device__ or __constant__ variable. If so,
+// the device is told of that placeholder.
 bool modules_is_placeholder(const void *address);
 
 // launches.c and copies.c, for the nodes of graphs

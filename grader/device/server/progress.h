@@ -1,0 +1,12 @@
+#ifndef WARPGRADE_DEVICE_SERVER_PROGRESS_H
+#define WARPGRADE_DEVICE_SERVER_PROGRESS_H
+
+// The limits on kernels' work, which tell a slow kernel from an endless one.
+
+#include "device/server/work.h"
+
+struct progress *progress_new(struct arena *arena);
+// Comes after each slice of a launch. It stops the run at a limit, and now and then tells how far it has got.
+void progress_judge(struct server *server, struct queued_op *op);
+
+#endif

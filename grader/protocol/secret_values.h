@@ -1,0 +1,36 @@
+#ifndef WARPGRADE_PROTOCOL_SECRET_VALUES_H
+#define WARPGRADE_PROTOCOL_SECRET_VALUES_H
+
+// The values of secret inputs, and which bytes an argument stands for. Both devices use these, and so agree.
+
+#include "base/arena.h"
+#include "model/run_options.h"
+
+// A rubric's inputs are numbered from 0, and the calls of warpgrade_input from this.
+#define SECRET_FIRST_CALL (UINT64_C(1) << 32)
+
+struct secret_series {
+    uint64_t seed, number;
+    struct element_type type; // its lanes count as elements
+    double least, most;
+};
+
+bool secret_series_is_valid(const struct secret_series *series);
+// A value depends only on the series and its index, so a buffer of any length begins alike.
+void secret_series_fill(const struct secret_series *series, uint64_t first, size_t count, void *into);
+
+// The sentence of a FRAME_INPUT_PROBLEM. `input` is NULL for a call of warpgrade_input.
+const char *secret_input_problem(struct arena *arena, const struct secret_input *input, const char *why);
+#define SECRET_EMPTY_RANGE "its type has no value from its minimum to its maximum"
+#define SECRET_NEVER_RAN "that kernel never ran"
+
+struct address_span {
+    uint64_t address, size;
+};
+
+// The part of an allocation that one of a launch's pointers stands for. It is all of it, unless other
+// `pointers` of that launch show that the program keeps several arrays there.
+struct address_span argument_span(struct address_span allocation, uint64_t pointer, const uint64_t *pointers,
+                                  size_t count);
+
+#endif
