@@ -310,8 +310,8 @@ static const struct work *work_of_node(const struct server *server, uint64_t han
 // Arguments: a node. Result: its cudaGraphNodeType.
 enum cuda_error graph_node_type(struct server *server, struct exchange *call)
 {
-    static const uint64_t types[] = {
-        [WORK_LAUNCH] = 0, [WORK_COPY] = 1, [WORK_FILL] = 2, [WORK_CALLBACK] = 3, [WORK_NOTHING] = 5};
+    static const uint64_t types[] = {[WORK_LAUNCH] = 0,   [WORK_COPY] = 1,    [WORK_FILL] = 2,
+                                     [WORK_CALLBACK] = 3, [WORK_NOTHING] = 5, [WORK_LIBRARY] = 0};
     const struct work *work = work_of_node(server, call->arguments[0]);
     if (!work)
         return cudaErrorInvalidValue;

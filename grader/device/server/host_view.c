@@ -146,7 +146,7 @@ void host_op_queued(struct server *server, struct queued_op *op)
     const struct work *work = &op->work;
     if (work->kind == WORK_LAUNCH && work->launch.kernel->signals_host)
         server->host->excused = op->op_id + 1;
-    else if (work->kind == WORK_LAUNCH)
+    else if (work->kind == WORK_LAUNCH || work->kind == WORK_LIBRARY)
         op->exposed = memory_live_count(server->memory, REGION_SHARED) > 0;
     else if (work->kind == WORK_COPY || work->kind == WORK_FILL)
         op->exposed = is_shared(server, work->copy.to.address) || is_shared(server, work->copy.from.address);

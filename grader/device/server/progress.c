@@ -10,6 +10,7 @@
 
 struct progress {
     uint64_t work_at_last_block; // of any launch, since one may be waiting for another
+    uint32_t launch;
     double reported_at;
 };
 
@@ -18,7 +19,7 @@ struct progress *progress_new(struct arena *arena)
     return ARENA_NEW(arena, struct progress);
 }
 
-static void report(struct server *server, const struct queued_op *op, const struct launch_status *status)
+void progress_report(struct server *server, const char *name, uint64_t done, uint64_t total)
 {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
@@ -29,9 +30,8 @@ static void report(struct server *server, const struct queued_op *op, const stru
         return;
     *last = now;
     reporter_json(server, FRAME_PROGRESS,
-                  json_pack("{sI so sI sI sI}", "launch", (json_int_t)op->printed.launch, "kernel",
-                            json_text(op->work.launch.kernel->name), "blocks_done",
-                            (json_int_t)status->blocks_done, "blocks", (json_int_t)status->block_count,
+                  json_pack("{sI so sI sI sI}", "launch", (json_int_t)server->progress->launch, "kernel",
+                            json_text(name), "blocks_done", (json_int_t)done, "blocks", (json_int_t)total,
                             "instructions", (json_int_t)executor_work(server->executor)));
     reporter_flush(server);
 }
@@ -65,7 +65,8 @@ void progress_judge(struct server *server, struct queued_op *op)
     if (status.blocks_done > op->blocks_done)
         server->progress->work_at_last_block = work;
     op->blocks_done = status.blocks_done;
-    report(server, op, &status);
+    server->progress->launch = op->printed.launch;
+    progress_report(server, op->work.launch.kernel->name, status.blocks_done, status.block_count);
     if (work <= limit)
         return;
 

@@ -1,5 +1,6 @@
 #include "device/server/queue.h"
 
+#include "device/library/library.h"
 #include "device/server/allocations.h"
 #include "device/server/captures.h"
 #include "device/server/channel.h"
@@ -277,6 +278,10 @@ static enum turn take_turn(struct server *server, struct queued_op *op, uint64_t
         break;
     case WORK_RESULT:
         captures_carry_out(server, op);
+        break;
+    case WORK_LIBRARY:
+        captures_preserve_all(server);
+        library_carry_out(server, op);
         break;
     case WORK_FREE:
         allocation_release(server, allocation_at(server, op->work.target), op->work.place);

@@ -47,6 +47,7 @@ struct server {
     struct inputs *inputs;
     struct progress *progress;
     struct call_advice *advice;
+    struct libraries *libraries; // NULL until one is used
 
     uint64_t limits[LIMIT_COUNT];
     uint64_t pool_used, pool_peak;

@@ -32,6 +32,7 @@ enum work_kind {
     WORK_RESET,
     WORK_INPUT,
     WORK_RESULT,
+    WORK_LIBRARY,
 };
 
 struct launch_work {
@@ -75,7 +76,7 @@ struct work {
         struct harness_work harness;
         uint64_t target; // an event, an object to forget, or the address to free
     };
-    struct buffer data; // a launch's parameters, or the staged source of a copy
+    struct buffer data; // a launch's parameters, a library's request, or the staged source of a copy
 };
 
 // The bytes of managed or pinned memory that an op read or wrote.
