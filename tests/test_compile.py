@@ -3,10 +3,11 @@
 import json
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
-from support import SAMPLES, check, run, warpgrade, write
+from support import SAMPLES, WARPGRADE, check, environment, run, warpgrade, write
 
 HELLO = '__global__ void k() { printf("hi\\n"); }\nint main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); }\n'
 
@@ -78,6 +79,15 @@ def test_both_ways_observe_the_same(path):
         ("\n#include <conio.h>\nint main() {}\n", 2, "only on Windows"),
         ("int f(int);\nint main() { return f(1); }\n", 2, "f(int) is declared but defined nowhere"),
         ("__global__ void k() {}\n", None, "no main"),
+        ("__global__ void k() {}\nint main() { k<<1, 2>>(); }\n", 2, "three angle brackets"),
+        ("\n__global__ void k(int n) { __shared__ int s[n]; s[0] = 1; }\n", 2, "extern __shared__"),
+        (
+            '// \uff0c\nint main() { "\uff08"; return 0\uff1b }\n',
+            2,
+            "Column 27 of line 2 has a full-width semicolon",
+        ),
+        ("int main() {\n\u200b  if (1) return 0;\n}\n", 2, "invisible character (U+200B)"),
+        ("struct F {\n__constant__ float taps[3]; };\nint main() {}\n", 2, "nvcc ignores"),
     ],
 )
 def test_errors_have_a_line_and_advice(tmp_path, source, line, advice):
@@ -153,6 +163,66 @@ def test_a_broken_compiler_is_not_the_students_error(tmp_path):
     path = write(tmp_path / "a.cu", "#include <stdio.h>\n" + HELLO)
     done = warpgrade("run", path, env={"PATH": f"{tmp_path}/broken/bin:{os.environ['PATH']}"})
     assert done.returncode == 3, done.stderr
+
+
+def compiler_that(tmp_path, action):
+    """The environment for a host compiler that does this in the place of compiling big.cu."""
+    for tool in ("gcc", "g++"):
+        script = f'#!/bin/sh\ncase "$*" in *big.cu*) {action};; esac\nexec /usr/bin/{tool} "$@"\n'
+        write(tmp_path / f"host/{tool}", script).chmod(0o755)
+    return {"NVCC_CCBIN": tmp_path / "host/g++"}
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        "echo 'big.cu:2:1: fatal error: error writing to big.s: No space left on device' >&2; exit 1",
+        "echo 'gcc: fatal error: Killed signal terminated program cc1plus' >&2; exit 1",
+        "echo 'cc1plus: out of memory allocating 65536 bytes' >&2; exit 1",
+        "echo 'big.cu:1:10: fatal error: stdio.h: Too many open files' >&2; exit 1",
+        "echo 'gcc: fatal error: cannot execute cc1plus: vfork: Resource temporarily unavailable' >&2; exit 1",
+    ],
+    ids=["disk", "killed", "memory", "descriptors", "processes"],
+)
+def test_a_compiler_that_the_machine_fails_is_ungraded_each_time(tmp_path, action):
+    path, variables = (
+        write(tmp_path / "big.cu", "#include <stdio.h>\n" + HELLO),
+        compiler_that(tmp_path, action),
+    )
+    assert [warpgrade("run", path, env=variables).returncode for _ in range(2)] == [3, 3]
+
+
+def test_a_compiler_that_waits_for_ever_is_ended(tmp_path):
+    observed = run(write(tmp_path / "a.cu", '#include "/dev/stdout"\n'), timeout=120)
+    assert observed["outcome"] == "compile-error"
+
+
+def test_the_host_compiler_can_be_chosen(tmp_path):
+    variables = compiler_that(tmp_path, 'set -- -DCHOSEN=6 "$@"')
+    path = write(tmp_path / "big.cu", "int main() { return CHOSEN; }\n")
+    assert run(path, env={**variables, "WARPGRADE_COMPILE": "quick"})["exit_code"] == 6
+    done = warpgrade("run", path, env={"NVCC_CCBIN": tmp_path / "none"})
+    assert done.returncode == 3 and "NVCC_CCBIN" in done.stderr
+
+
+@pytest.mark.slow
+def test_the_most_files_compile_under_the_usual_limit_of_descriptors(tmp_path):
+    parts = [write(tmp_path / f"part{i}.cu", f"int part{i}() {{ return {i}; }}\n") for i in range(1, 256)]
+    main = write(tmp_path / "a.cu", "int part255();\nint main() { return part255(); }\n")
+    command = [
+        "prlimit",
+        "--nofile=1024",
+        WARPGRADE,
+        "run",
+        "--device",
+        "cpu",
+        "--format",
+        "json",
+        main,
+        *parts,
+    ]
+    done = subprocess.run(command, capture_output=True, env=environment(), check=False)
+    assert json.loads(done.stdout)["exit_code"] == 255
 
 
 def test_a_source_cannot_pass_its_error_off_as_ours(tmp_path):

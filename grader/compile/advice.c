@@ -1,10 +1,9 @@
 // What to change, for the compiler's messages that beginners meet most.
 
 #include "base/text.h"
+#include "compile/patterns.h"
 #include "compile/products.h"
 #include "cxx/lexer.h"
-
-#include <pcre2.h>
 
 // The first row whose patterns match counts. $1 in the advice is the first group of the message's pattern.
 static const struct {
@@ -78,12 +77,13 @@ static const struct {
     {"\"(?:__half2?|half2?)\" is undefined", NULL, "Add #include <cuda_fp16.h> at the top."},
     {"expected a \";\"", NULL, "A semicolon is missing, often at the end of the line before."},
     {"expected a \"}\"", NULL, "A closing brace is missing. Check that each { above has its }."},
-    {"expected an expression|expected a \">>>\"|expected a \"\\)\"", "<<[^<].*>>|<<<.*[^>]>>[^>]",
+    {"expected an expression|expected a \">>>\"|expected a \"\\)\"|must have integral or",
+     "<<[^<].*>>\\s*\\(|<<[^<].*>>>|<<<.*[^>]>>[^>]",
      "A launch has three angle brackets on each side: kernel<<<blocks, threads>>>(arguments)."},
     {"unrecognized token|extended character|stray '\\\\", "[\\x80-\\xff]",
      "This line has a character that only looks like code, such as a curly quote or a wide space, often from "
      "a slide or web page. Type it again."},
-    {"expression must have a constant value", "__shared__",
+    {"expression must have a constant value|variable length array", "__shared__",
      "The size of a __shared__ array must be a constant. Use a constexpr, or declare it extern __shared__ "
      "and give its bytes as the launch's third argument."},
     {"initializer not allowed for __shared__", NULL,
@@ -106,6 +106,8 @@ static const struct {
      "Check the spelling. A header of your own must be beside your file, and included with quotes: #include "
      "\"$1\"."},
     {"Permission denied", NULL, "A submission can include only its own files and the system's headers."},
+    {"multiple definition of .(.*)'", NULL,
+     "$1 is defined in two files. Keep one definition; if the instructor's files have it, remove yours."},
     {"undefined reference to .main'", NULL,
      "The program has no main function. Add int main(), and launch the kernel from it."},
     {"undefined reference to .(cublas|cufft|curand|cusparse|cusolver|cudnn|nvrtc|cu(?=[A-Z]))", NULL,
@@ -119,6 +121,14 @@ static const struct {
     {"format specifier|format string|argument is incompatible with corresponding format", NULL,
      "Give printf one argument of the right type for each %: %d for int, %u for unsigned, %f for float. In a "
      "kernel, cast a size_t and use %llu."},
+    {"attribute \"__(constant|shared|device|managed)__\" does not apply "
+     "here|__(?:constant|shared|device|managed)__.* (?:is ignored|not allowed on a (?:data )?member)",
+     NULL,
+     "nvcc ignores that word here, so this is an ordinary variable. It cannot apply to a member of a class "
+     "or to a parameter: declare the variable on its own, outside the class."},
+    {"attribute.* (?:does not apply|ignored)|(?:annotation|specifier|directive).* ignored|unknown attribute",
+     NULL,
+     "nvcc ignores that attribute here, so it has no effect. Check its spelling, and what it stands before."},
     {"is used before its value is set", NULL, "Give it a value where it is declared."},
 };
 
@@ -157,38 +167,28 @@ static const char *const cuda_names[] = {
     "printf",
 };
 
-// NULL unless the pattern matches; then `replacement`, with its groups filled in.
-static const char *substitute(struct arena *arena, const char *pattern, const char *text,
-                              const char *replacement)
+static struct bytes source_named(const struct program *program, const char *name)
 {
-    int problem;
-    PCRE2_SIZE offset, size = strlen(text) * 4 + strlen(replacement) + 1;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, 0, &problem, &offset, NULL);
-    char *filled = arena_alloc(arena, size);
-    bool matched = code && pcre2_substitute(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0,
-                                            PCRE2_SUBSTITUTE_REPLACEMENT_ONLY | PCRE2_SUBSTITUTE_UNSET_EMPTY,
-                                            NULL, NULL, (PCRE2_SPTR)replacement, PCRE2_ZERO_TERMINATED,
-                                            (PCRE2_UCHAR *)filled, &size) > 0;
-    pcre2_code_free(code);
-    return matched ? filled : NULL;
+    for (size_t i = 0; name && i < program->source_count; i++)
+        if (strcmp(program->sources[i].name, name) == 0)
+            return program->sources[i].content;
+    return bytes_of("");
 }
 
-// The compiler notices a missing semicolon only at what comes next, which may be lines further down.
-static const char *place_semicolon(struct arena *arena, const struct program *program,
-                                   const struct diagnostic *diagnostic)
+// The compiler notices a missing semicolon only at what comes next, which may be lines further down. 0 unless
+// it is such an error.
+static uint32_t line_lacking_semicolon(struct arena *arena, struct bytes source,
+                                       const struct diagnostic *diagnostic)
 {
     struct place place = diagnostic->place;
     if (strcmp(diagnostic->message, "expected a \";\"") != 0 || !place.text ||
         diagnostic->column != strspn(place.text, " \t") + 1)
-        return NULL;
-    struct lexemes lexemes = {0};
-    for (size_t i = 0; i < program->source_count; i++)
-        if (strcmp(program->sources[i].name, place.file) == 0)
-            lexemes = lexer_scan(arena, program->sources[i].content, false);
+        return 0;
+    struct lexemes lexemes = lexer_scan(arena, source, false);
     uint32_t line = 0;
     for (size_t i = 0; i < lexemes.count && lexemes.items[i].line < place.line; i++)
         line = lexemes.items[i].in_directive ? line : lexemes.items[i].line;
-    return line ? arena_printf(arena, "Add a semicolon at the end of line %u.", line) : NULL;
+    return line;
 }
 
 const char *advice_for(struct arena *arena, const struct program *program,
@@ -196,16 +196,21 @@ const char *advice_for(struct arena *arena, const struct program *program,
 {
     struct arena *scratch = arena_new();
     const char *line = diagnostic->place.text ? diagnostic->place.text : "";
-    const char *advice = place_semicolon(scratch, program, diagnostic);
+    struct bytes source = source_named(program, diagnostic->place.file);
+    uint32_t number = diagnostic->place.line, unended = line_lacking_semicolon(scratch, source, diagnostic);
+    const char *advice =
+        diagnostic->warning ? NULL : characters_advice(scratch, source, unended ? unended : number, number);
+    if (!advice && unended)
+        advice = arena_printf(scratch, "Add a semicolon at the end of line %u.", unended);
     if (diagnostic->place.file && ends_with(diagnostic->place.file, SOURCES_HARNESS_ENDING))
         advice = "This line is in the instructor's main, which calls your code. Keep the names and "
                  "parameters that the starter has.";
     for (size_t i = 0; i < COUNT_OF(rows) && !advice; i++)
-        if (!rows[i].line || substitute(scratch, rows[i].line, line, ""))
-            advice = substitute(scratch, rows[i].message, diagnostic->message, rows[i].advice);
-    const char *unknown =
-        advice ? NULL
-               : substitute(scratch, "identifier \"(\\w{4,})\" is undefined", diagnostic->message, "$1");
+        if (!rows[i].line || patterns_substitute(scratch, rows[i].line, line, ""))
+            advice = patterns_substitute(scratch, rows[i].message, diagnostic->message, rows[i].advice);
+    const char *unknown = advice ? NULL
+                                 : patterns_substitute(scratch, "identifier \"(\\w{4,})\" is undefined",
+                                                       diagnostic->message, "$1");
     const char *nearest = unknown ? text_nearest(unknown, cuda_names, COUNT_OF(cuda_names)) : NULL;
     advice = nearest && strcmp(nearest, unknown) != 0 ? arena_printf(arena, "Did you mean %s?", nearest)
                                                       : arena_strdup(arena, advice);

@@ -7,14 +7,13 @@
 #include "base/hash.h"
 #include "base/install.h"
 #include "compile/cache.h"
+#include "compile/patterns.h"
 #include "compile/products.h"
 #include "compile/program_store.h"
+#include "cxx/file_kind.h"
 #include "cxx/gather.h"
 
 #include <stdlib.h>
-#include <sys/statvfs.h>
-
-#define LEAST_FREE_BYTES (16 * MIB)
 
 enum way {
     WAY_QUICK,
@@ -50,6 +49,8 @@ char *compile_key(struct arena *arena, const struct toolkit *toolkit, const stru
     hash_files(&hash, request->submission->files, request->submission->file_count);
     hash_files(&hash, request->provided, request->provided_count);
     hash_files(&hash, request->harness, request->harness != NULL);
+    hash_string(&hash, request->project.command);
+    hash_string(&hash, request->project.program);
     hash_strings(&hash, request->flags);
     hash_strings(&hash, request->libraries);
     definitions_hash(&hash, request->defines, request->define_count);
@@ -66,96 +67,96 @@ static void add_error(struct arena *arena, struct program *program, const char *
         arena_strdup(arena, message);
 }
 
-static enum step_end compile_plainly(struct compilation *compilation, struct bytes *refused_ptx)
+static enum step_end make_objects(struct compilation *compilation, bool quickly)
 {
-    for (size_t unit = 0; unit < compilation->sources->units.count; unit++) {
-        enum step_end end = compilation_run(compilation, compilation_unit_command(compilation, unit));
-        if (end == STEP_REFUSED)
-            products_read_ptx(compilation, compilation->arena, unit, refused_ptx);
-        if (end != STEP_DONE)
-            return end;
-    }
-    return STEP_DONE;
+    if (!compilation->request->project.command)
+        return quickly ? compilation_compile_quickly(compilation) : compilation_compile_plainly(compilation);
+    enum step_end end = project_run_command(compilation, quickly);
+    return end == STEP_BROKEN || compilation->limit_met ? end
+                                                        : project_find_inputs(compilation, end == STEP_DONE);
 }
 
-static enum step_end check_room(const struct compilation *compilation)
+// For a failure in which no error could be made out: the end of what the tools said, less their chatter.
+static const char *last_words(const struct compilation *compilation)
 {
-    struct statvfs disk;
-    if (statvfs(compilation->root, &disk) != 0 || disk.f_blocks == 0 ||
-        disk.f_bavail * disk.f_frsize >= LEAST_FREE_BYTES)
-        return STEP_REFUSED;
-    error_machine(compilation->error,
-                  "there is no room to compile in %s. Free some, or set TMPDIR to another folder",
-                  compilation->root);
-    return STEP_BROKEN;
+    static const char chatter[] =
+        "(?m)^(?:ptxas info|    \\d+ bytes stack|-- |\\[ *\\d+%\\]|g?make\\S* (?:Entering|Leaving)).*\\n?";
+    struct arena *arena = compilation->arena;
+    const char *command = compilation->request->project.command;
+    if (compilation->complaint)
+        return compilation->complaint;
+    struct bytes said = patterns_replace_all(arena, chatter, buffer_bytes(compilation->log), "");
+    said = patterns_replace_all(arena, "/\\S+/(?:" SOURCES_FOLDER "|toolkit/bin)/|\\n+$", said, "");
+    const char *end = said.data + (said.size < KIB ? 0 : said.size - KIB);
+    end = end > said.data && strchr(end, '\n') ? strchr(end, '\n') + 1 : end;
+    if (command)
+        return arena_printf(arena, "`%s` failed:\n%s", command, end);
+    return *end ? end : "nvcc failed, and gave no reason.";
 }
 
 struct compile_outcome {
     enum step_end end;
     bool met_limit;
-    const char *said; // the end of it, after a refusal
+    const char *said; // after a refusal
 };
 
-// `plan` is a compilation that is not open yet. Its arena gets the program.
-static struct compile_outcome try_way(const struct compilation *plan, enum way way, struct program *program)
+// `plan` is a compilation that is not open yet. Its arena gets the program. `prebuilt` may be NULL.
+static struct compile_outcome try_way(const struct compilation *plan, enum way way,
+                                      const struct prebuilt *prebuilt, struct program *program)
 {
     struct arena *arena = plan->arena;
     struct compilation compilation = *plan;
-    struct bytes refused_ptx = bytes_of("");
     compilation.arena = arena_new();
-    enum step_end end =
-        compilation_open(&compilation, way == WAY_PLAIN_WITH_MACROS) ? STEP_DONE : STEP_BROKEN;
-    if (end == STEP_DONE)
-        end = way == WAY_QUICK ? compilation_compile_quickly(&compilation)
-                               : compile_plainly(&compilation, &refused_ptx);
+    compilation.refused_ptx = bytes_of("");
+    bool is_open = compilation_open(&compilation, way == WAY_PLAIN_WITH_MACROS) &&
+                   (!prebuilt || prebuilt_restore(&compilation, prebuilt));
+    enum step_end end = is_open ? make_objects(&compilation, way == WAY_QUICK) : STEP_BROKEN;
     struct strings unsupported = {0};
     if (end == STEP_DONE)
         end = compilation_link(&compilation, way == WAY_QUICK, &unsupported);
     if (end == STEP_DONE)
         end = products_collect(&compilation, arena, program);
-    if (end == STEP_REFUSED && !compilation.limit_met)
-        end = check_room(&compilation);
     for (size_t i = 0; end == STEP_DONE && i < unsupported.count; i++)
         strings_add(arena, &program->unsupported, arena_strdup(arena, unsupported.items[i]));
 
     program->compiled = end == STEP_DONE;
-    struct bytes said = buffer_bytes(compilation.log);
     if (compilation.limit_met)
         add_error(arena, program, compilation.limit_met);
-    diagnostics_read(arena, said, refused_ptx, program);
-    size_t shown = said.size < KIB ? said.size : KIB;
+    diagnostics_read(arena, buffer_bytes(compilation.log), compilation.refused_ptx, program);
     struct compile_outcome outcome = {end, compilation.limit_met != NULL,
-                                      arena_strndup(arena, said.data + said.size - shown, shown)};
+                                      end == STEP_REFUSED ? arena_strdup(arena, last_words(&compilation))
+                                                          : NULL};
     arena_free(compilation.arena);
     return outcome;
 }
 
-// The same flags and libraries, on a source that is known to be right.
+// The same flags and libraries, on a source that is known to be right. Its success holds only for the moment,
+// so it is never cached.
 static bool check_machine(const struct compilation *plan)
 {
     static const char text[] = "#include <stdio.h>\n__global__ void k() { printf(\"k\"); }\n"
                                "int main() { k<<<1, 1>>>(); return cudaDeviceSynchronize(); }\n";
+    struct arena *arena = plan->arena;
     struct submission submission;
-    submission_from_text(plan->arena, "probe.cu", bytes_of(text), &submission);
+    submission_from_text(arena, "probe.cu", bytes_of(text), &submission);
     const struct compile_request *asked = plan->request;
     struct compile_request request = {.submission = &submission,
                                       .flags = asked->flags,
                                       .libraries = asked->libraries,
                                       .for_gpu = asked->for_gpu,
                                       .architecture = asked->architecture};
-    const char *key = compile_key(plan->arena, plan->toolkit, &request);
-    struct bytes known;
-    if (cache_get(plan->cache, plan->arena, key, &known))
-        return true;
+    // The flags may name the instructor's headers and libraries.
+    struct source_file *provided = NULL;
+    for (size_t i = 0; i < asked->provided_count; i++)
+        if (!file_is_unit(asked->provided[i].name))
+            *ARENA_PUSH(arena, provided, request.provided_count) = asked->provided[i];
+    request.provided = provided;
     struct sources sources;
-    sources_prepare(plan->arena, &request, &sources);
+    sources_prepare(arena, &request, &sources);
     struct compilation probe = *plan;
     probe.request = &request;
     probe.sources = &sources;
-    struct program program = {0};
-    struct compile_outcome outcome = try_way(&probe, WAY_PLAIN, &program);
-    if (outcome.end == STEP_DONE)
-        cache_put(plan->cache, key, program_store(plan->arena, &program));
+    struct compile_outcome outcome = try_way(&probe, WAY_PLAIN, NULL, &(struct program){0});
     if (outcome.end != STEP_REFUSED)
         return outcome.end == STEP_DONE;
     return error_machine(
@@ -164,86 +165,125 @@ static bool check_machine(const struct compilation *plan)
         outcome.said);
 }
 
-// Toolkits from wheels or conda-forge come in parts, and a missing part is not the student's doing.
-static bool check_headers(const struct compilation *plan, const struct program *program)
+static bool blame_build(const struct compilation *plan, const char *what, const struct diagnostic *first)
 {
-    static const struct {
-        const char *name;
-        bool needs_library; // so an exercise that links none does not offer it
-    } parts[] = {
-        {"thrust/", false},
-        {"cub/", false},
-        {"cuda/", false},
-        {"nv/", false},
-        {"cooperative_groups.h", false},
-        {"cuda.h", false},
-        {"cuda_fp16.h", false},
-        {"cuda_bf16.h", false},
-        {"mma.h", false},
-        {"curand_kernel.h", false},
-        {"curand.h", false},
-        {"cuda_profiler_api.h", false},
-        {"nvtx3/", false},
-        {"cublas_v2.h", true},
-        {"cufft.h", true},
-        {"cusparse.h", true},
-        {"cusolverDn.h", true},
-        {"nvrtc.h", true},
-    };
-    const char *message = program->diagnostic_count ? program->diagnostics[0].message : "";
-    const char *folder = plan->toolkit->include_folder;
-    bool links_libraries = plan->request->guess_libraries || plan->request->libraries.count;
-    for (size_t i = 0; i < COUNT_OF(parts) && strstr(message, ": No such file"); i++) {
-        const char *path = path_join(plan->arena, folder, parts[i].name);
-        const char *moved = arena_printf(plan->arena, "%s/cccl/%s", folder, parts[i].name);
-        if ((links_libraries || !parts[i].needs_library) && starts_with(message, parts[i].name) &&
-            !file_exists(path) && !folder_exists(path) && !folder_exists(moved))
-            return error_machine(plan->error,
-                                 "the toolkit of %s lacks %s. Install that part of the CUDA Toolkit",
-                                 plan->toolkit->nvcc, parts[i].name);
-    }
-    return true;
+    const char *place =
+        first->place.file ? arena_printf(plan->arena, "%s:%u: ", first->place.file, first->place.line) : "";
+    return error_machine(plan->error, "%s. %s%.1200s\nCheck %s in the rubric's `build`", what, place,
+                         first->message,
+                         plan->request->project.command ? "`command`, `program` and `provided`"
+                                                        : "`provided`, `flags` and `libs`");
 }
 
-static bool blames_a_line(const struct program *program)
+// `refused` is the student's program, which may be the solution's too.
+static bool check_solution(const struct compilation *plan, const struct program *refused)
 {
-    return program->diagnostic_count && program->diagnostics[0].place.file;
+    struct compile_request request = *plan->request;
+    request.submission = request.solution;
+    struct program solution = *refused;
+    if (strcmp(compile_key(plan->arena, plan->toolkit, &request), refused->key) != 0 &&
+        !compile_program(plan->arena, plan->sandbox, plan->toolkit, plan->cache, &request, &solution,
+                         plan->error))
+        return false;
+    return solution.compiled || blame_build(plan, "the solution does not build either", solution.diagnostics);
+}
+
+static const char *blamed_file(const struct program *program)
+{
+    return program->diagnostic_count ? program->diagnostics[0].place.file : NULL;
+}
+
+static bool blames_the_student(const struct sources *sources, const struct program *program)
+{
+    for (size_t i = 0; blamed_file(program) && i < sources->count; i++)
+        if (strcmp(sources->files[i].name, blamed_file(program)) == 0)
+            return !sources->is_provided[i];
+    return false;
+}
+
+// Whether the student wrote a build script, or left out a file that the build needs.
+static bool may_have_broken_build(const struct compilation *plan)
+{
+    struct strings paths = {0}, submitted = plan->request->project.submitted;
+    bool may = false;
+    for (size_t i = 0; i < plan->sources->count; i++) {
+        strings_add(plan->arena, &paths, source_path(plan->sources->files[i].name));
+        may |= !plan->sources->is_provided[i] && file_is_build_script(paths.items[i]);
+    }
+    for (size_t i = 0; i < submitted.count; i++)
+        may |= file_is_source(submitted.items[i]) && !strpbrk(submitted.items[i], "*?") &&
+               !strings_contain(paths, submitted.items[i]);
+    return may;
+}
+
+// False, with an error, unless the refusal is the student's. `is_mute` is whether the tools named no error.
+static bool check_blame(const struct compilation *plan, const struct program *program, bool is_mute)
+{
+    const struct compile_request *request = plan->request;
+    bool in_header = blamed_file(program) && starts_with(program->diagnostics[0].message, "in ");
+    if (!faults_check_headers(plan, program) ||
+        ((!blamed_file(program) || in_header) && !check_machine(plan)))
+        return false;
+    if (request->solution && (request->project.command ||
+                              (request->provided_count && !blames_the_student(plan->sources, program))))
+        return check_solution(plan, program);
+    return !request->project.command || !is_mute || may_have_broken_build(plan) ||
+           blame_build(plan, "the assignment does not build", program->diagnostics);
 }
 
 // `lasting` is whether the same sources are sure to end the same way again.
 static bool build(const struct compilation *plan, struct program *program, bool *lasting)
 {
     const struct program blank = *program;
-    struct compile_outcome outcome = {.end = STEP_REFUSED, .said = ""};
+    const struct prebuilt *prebuilt;
+    if (!prebuilt_get(plan, !way_is_forced("plain"), &prebuilt))
+        return false;
+    struct compile_outcome outcome = {.end = STEP_REFUSED};
     if (!way_is_forced("plain"))
-        outcome = try_way(plan, WAY_QUICK, program);
+        outcome = try_way(plan, WAY_QUICK, prebuilt, program);
     if (outcome.end == STEP_REFUSED && !outcome.met_limit && !way_is_forced("quick")) {
         *program = blank;
-        outcome = try_way(plan, WAY_PLAIN, program);
+        outcome = try_way(plan, WAY_PLAIN, prebuilt, program);
     }
-    // A tool that was killed from outside names no error, and deserves another go.
+    // A tool that was killed from outside may name no error, and deserves another go, this time from nothing.
     bool is_mute = outcome.end == STEP_REFUSED && program->diagnostic_count == 0;
-    bool in_harness = outcome.end == STEP_REFUSED && plan->sources->harness && blames_a_line(program) &&
-                      strcmp(program->diagnostics[0].place.file, plan->sources->harness) == 0;
+    bool in_harness = outcome.end == STEP_REFUSED && plan->sources->harness && blamed_file(program) &&
+                      strcmp(blamed_file(program), plan->sources->harness) == 0;
     if (is_mute || in_harness) {
         struct program second = blank;
-        struct compile_outcome again = try_way(plan, in_harness ? WAY_PLAIN_WITH_MACROS : WAY_PLAIN, &second);
+        struct compile_outcome again =
+            try_way(plan, in_harness ? WAY_PLAIN_WITH_MACROS : WAY_PLAIN, is_mute ? NULL : prebuilt, &second);
         if (again.end != STEP_REFUSED) {
             *program = second;
             outcome = again;
         }
     }
-    if (outcome.end != STEP_REFUSED) {
-        *lasting = true;
+    *lasting = outcome.end == STEP_DONE || (!is_mute && !outcome.met_limit);
+    if (outcome.end != STEP_REFUSED)
         return outcome.end == STEP_DONE;
+    if (is_mute)
+        add_error(plan->arena, program, outcome.said);
+    return check_blame(plan, program, is_mute);
+}
+
+static void add_libraries(struct arena *arena, const struct sandbox *sandbox, const struct toolkit *toolkit,
+                          bool for_gpu, struct program *program)
+{
+    strings_add(arena, &program->library_path, sandbox_library_folder(sandbox));
+    if (for_gpu)
+        strings_add(arena, &program->library_path, toolkit->library_folder);
+    if (toolkit->host_libraries)
+        strings_add(arena, &program->library_path, toolkit->host_libraries);
+    struct strings names = {0};
+    for (size_t i = program->source_count; i-- > 0;) {
+        const char *name = path_name(program->sources[i].name);
+        if (file_is_shared_library(name) && !strings_contain(names, name) &&
+            !starts_with(name, "libwarpgrade")) {
+            strings_add(arena, &names, name);
+            *ARENA_PUSH(arena, program->libraries, program->library_count) =
+                (struct source_file){name, program->sources[i].content};
+        }
     }
-    bool blames_header = blames_a_line(program) && starts_with(program->diagnostics[0].message, "in ");
-    if (!check_headers(plan, program) || ((!blames_a_line(program) || blames_header) && !check_machine(plan)))
-        return false;
-    *lasting = program->diagnostic_count > 0 && !outcome.met_limit;
-    if (program->diagnostic_count == 0)
-        add_error(plan->arena, program, *outcome.said ? outcome.said : "nvcc failed, and gave no reason.");
-    return true;
 }
 
 bool compile_program(struct arena *arena, const struct sandbox *sandbox, const struct toolkit *toolkit,
@@ -258,9 +298,7 @@ bool compile_program(struct arena *arena, const struct sandbox *sandbox, const s
         add_error(arena, program, sources.refusal);
         return true;
     }
-    strings_add(arena, &program->library_path, sandbox_library_folder(sandbox));
-    if (request->for_gpu)
-        strings_add(arena, &program->library_path, toolkit->library_folder);
+    add_libraries(arena, sandbox, toolkit, request->for_gpu, program);
 
     AUTO_CLOSE int lock = cache_lock(cache, program->key);
     struct bytes stored;

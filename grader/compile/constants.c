@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "compile/sources.h"
+#include "cxx/file_kind.h"
 #include "cxx/syntax.h"
 
 // Only the best form that the sources have is rewritten: a local `int N` may shadow a `const int N`.
@@ -104,12 +105,14 @@ static struct bytes rewrite(struct arena *arena, struct bytes source, struct lex
 }
 
 // Each definition is looked at with its whole statement, so a hostile source gets only so many.
-static struct lexemes scan(struct arena *arena, struct bytes source, const char *name)
+static struct lexemes scan(struct arena *arena, struct source_file file, const char *name)
 {
     enum {
         MOST_DEFINITIONS = 64
     };
-    struct lexemes lexemes = lexer_scan(arena, source, false);
+    if (memchr(file.content.data, '\0', file.content.size) || file_is_build_script(file.name))
+        return (struct lexemes){0};
+    struct lexemes lexemes = lexer_scan(arena, file.content, false);
     for (size_t i = 0, found = 0; i + 1 < lexemes.count; i++)
         if (lexer_is(lexemes, i, name) && syntax_is_one_of(lexemes, i + 1, "= {") &&
             ++found > MOST_DEFINITIONS)
@@ -123,7 +126,7 @@ bool constant_rewrite(struct arena *arena, struct source_file *files, size_t cou
     enum constant_form best = FORM_NONE;
     for (size_t file = 0; file < count; file++) {
         struct arena *scratch = arena_new();
-        struct lexemes lexemes = scan(scratch, files[file].content, constant.name);
+        struct lexemes lexemes = scan(scratch, files[file], constant.name);
         for (size_t i = 0; i < lexemes.count; i++) {
             enum constant_form form = site_at(lexemes, i, constant.name).form;
             best = form > best ? form : best;
@@ -133,7 +136,8 @@ bool constant_rewrite(struct arena *arena, struct source_file *files, size_t cou
     for (size_t file = 0; best != FORM_NONE && file < count; file++) {
         struct arena *scratch = arena_new();
         struct bytes source = files[file].content;
-        files[file].content = rewrite(arena, source, scan(scratch, source, constant.name), best, constant);
+        files[file].content =
+            rewrite(arena, source, scan(scratch, files[file], constant.name), best, constant);
         arena_free(scratch);
     }
     return best != FORM_NONE;

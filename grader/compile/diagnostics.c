@@ -26,6 +26,7 @@ enum pattern {
     PATTERN_FRONT_END,
     PATTERN_GCC,
     PATTERN_LINKER,
+    PATTERN_OTHER_LINKER,
     PATTERN_ASSEMBLER,
     PATTERN_CONTEXT,
     PATTERN_COUNT
@@ -38,6 +39,8 @@ static const char *const patterns[PATTERN_COUNT] = {
     [PATTERN_GCC] = "^(\\S.*?):(\\d+):(?:(\\d+):)? (?:fatal )?([Ee]rror|[Ww]arning): (.*)",
     [PATTERN_LINKER] = "^(?:\\S*ld(?:\\.\\w+)?: )?(?:(\\S+?):(\\d+)\\S* )?.*?()()((?:undefined reference "
                        "to|multiple definition of) .*?')",
+    [PATTERN_OTHER_LINKER] =
+        "^\\S*\\bld(?:\\.\\w+)?: ()()()()(?!.*(?:warning|NOTE|in function|first defined here))(.*)",
     [PATTERN_ASSEMBLER] = "^(?:ptxas|nvlink) (?:(\\S+), line (\\d+); )?()(error|fatal) *: (.*)",
     [PATTERN_CONTEXT] = "(?|at line (?=\\d+ of (\\S+))(\\d+)|included from (\\S+?):(\\d+)|^ +from "
                         "(\\S+?):(\\d+)|^(\\S+?):(\\d+):\\d+: +required from here)",
@@ -222,13 +225,15 @@ static bool repeats(const struct program *program, const struct diagnostic *next
 static void keep_first(const struct reader *reader)
 {
     struct program *program = reader->program;
-    for (size_t i = 0; i < reader->count && program->diagnostic_count < MOST_DIAGNOSTICS; i++) {
-        struct diagnostic next = reader->found[i];
+    // Warnings are gone through twice, since reports show only those with advice.
+    size_t rounds = program->compiled ? 2 : 1;
+    for (size_t i = 0; i < rounds * reader->count && program->diagnostic_count < MOST_DIAGNOSTICS; i++) {
+        struct diagnostic next = reader->found[i % reader->count];
         bool helps = !next.warning || (next.place.file && !is_noise(next.message));
         if (!helps || (program->diagnostic_count && is_noise(next.message)))
             continue;
         next.remedy = advice_for(reader->arena, program, &next);
-        if (!repeats(program, &next))
+        if ((next.remedy || i / reader->count + 1 == rounds) && !repeats(program, &next))
             *ARENA_PUSH(reader->arena, program->diagnostics, program->diagnostic_count) = next;
     }
 }

@@ -1,16 +1,21 @@
 // The flags and libraries of a compile: ours, the rubric's, and for `run` those that the sources call for.
 
+#include "base/file.h"
+#include "base/shell.h"
 #include "compile/compilation.h"
+#include "cxx/file_kind.h"
 #include "cxx/functions.h"
+#include "cxx/search_flags.h"
 
 static const struct {
     const char *header, *library;
 } libraries_by_header[] = {
-    {"cublas_v2.h", "cublas"},    {"cublas.h", "cublas"},        {"cublasLt.h", "cublasLt"},
-    {"curand.h", "curand"},       {"cufft.h", "cufft"},          {"cufftXt.h", "cufft"},
-    {"cusparse.h", "cusparse"},   {"cusparse_v2.h", "cusparse"}, {"cusolverDn.h", "cusolver"},
-    {"cusolverSp.h", "cusolver"}, {"nvrtc.h", "nvrtc"},          {"cudnn.h", "cudnn"},
-    {"nccl.h", "nccl"},           {"nvml.h", "nvidia-ml"},       {"cuda.h", "cuda"},
+    {"cublas_v2.h", "cublas"},    {"cublas.h", "cublas"},       {"cublasLt.h", "cublasLt"},
+    {"cublasXt.h", "cublas"},     {"curand.h", "curand"},       {"cufft.h", "cufft"},
+    {"cufftXt.h", "cufft"},       {"cusparse.h", "cusparse"},   {"cusparse_v2.h", "cusparse"},
+    {"cusolverDn.h", "cusolver"}, {"cusolverSp.h", "cusolver"}, {"nvrtc.h", "nvrtc"},
+    {"cudnn.h", "cudnn"},         {"nccl.h", "nccl"},           {"nvml.h", "nvidia-ml"},
+    {"cuda.h", "cuda"},
 };
 
 static bool is_one_of(const char *flag, const char *const *names)
@@ -82,20 +87,33 @@ void compile_guess(struct arena *arena, const struct toolkit *toolkit, const str
         const char *library = libraries_by_header[i].library;
         if (strings_contain(sources.included, libraries_by_header[i].header) &&
             !strings_contain(*libraries, library) &&
-            (strcmp(library, DRIVER_LIBRARY) == 0 || toolkit_library(arena, toolkit, library)))
+            (toolkit_owns_library(library) || toolkit_library(arena, toolkit, library)))
             strings_add(arena, libraries, library);
     }
     if (strings_contain(sources.included, "omp.h"))
         strings_add(arena, flags, "-Xcompiler=-fopenmp");
     for (size_t i = 0; i < sources.count; i++)
-        if (!strings_contain(*flags, "-rdc=true") && launches_from_device(sources.files[i].content))
+        if (!strings_contain(*flags, "-rdc=true") && file_is_source(sources.files[i].name) &&
+            launches_from_device(sources.files[i].content))
             strings_add(arena, flags, "-rdc=true");
+}
+
+// A rubric's folders start where its provided files are, and the tools may start above that.
+static void add_search_flag(struct compilation *compilation, const char *flag)
+{
+    struct arena *arena = compilation->arena;
+    const struct compile_request *request = compilation->request;
+    const char *start = request->project.command ? compilation->folder
+                                                 : submission_beside_first(arena, request->submission, "");
+    if (*start && flag[2] != '/' && shell_is_plain(start))
+        add_own_flag(compilation, arena_printf(arena, "%.2s%s", flag, path_join(arena, start, flag + 2)));
+    add_own_flag(compilation, flag);
 }
 
 // The device decides the architecture, unless the rubric wants the special features of a GPU, as in sm_90a.
 static bool add_rubric_flags(struct compilation *compilation)
 {
-    struct strings flags = compilation->request->flags;
+    struct strings flags = search_flags_normalise(compilation->arena, compilation->request->flags);
     bool has_architecture = false;
     for (size_t i = 0; i < flags.count; i++) {
         const char *flag = flags.items[i];
@@ -108,6 +126,8 @@ static bool add_rubric_flags(struct compilation *compilation)
         }
         if (starts_with(flag, "-l") && flag[2] && strcmp(flag, "-lineinfo") != 0)
             strings_add(compilation->arena, &compilation->libraries, flag + 2);
+        else if ((starts_with(flag, "-I") || starts_with(flag, "-L")) && flag[2])
+            add_search_flag(compilation, flag);
         else
             add_own_flag(compilation, flag);
     }
@@ -121,7 +141,13 @@ void compilation_choose_flags(struct compilation *compilation)
     compilation->plain_flags = true;
     strings_extend(arena, &compilation->libraries, request->libraries);
     struct strings guessed = {0};
-    if (request->guess_libraries)
+    bool is_project = request->project.command;
+    if (!is_project)
+        strings_add(arena, &compilation->flags, "-I" COMPILATION_UP "include");
+    if (!is_project && compilation->toolkit->host_is_chosen)
+        strings_add(arena, &compilation->flags,
+                    arena_printf(arena, "-ccbin=%s", compilation->toolkit->host_cxx));
+    if (request->guess_libraries && !is_project)
         compile_guess(arena, compilation->toolkit, request->submission, &compilation->libraries, &guessed);
     for (size_t i = 0; i < guessed.count; i++)
         add_own_flag(compilation, guessed.items[i]);
@@ -131,7 +157,7 @@ void compilation_choose_flags(struct compilation *compilation)
                                  toolkit_architecture(compilation->toolkit, request->architecture)));
     const char *ours[] = {"-lineinfo", "-Xptxas=-v", "-Xcompiler=-g1,-fPIE", "-Wno-deprecated-gpu-targets"};
     strings_extend(arena, &compilation->flags, (struct strings){ours, COUNT_OF(ours)});
-    if (request->harness)
+    if (request->harness && !is_project)
         strings_add(arena, &compilation->flags, "-Dmain=" SOURCES_SET_ASIDE_MAIN);
     for (size_t i = 0; i < request->define_count; i++) {
         // nvcc splits a value at commas, and its shell takes one layer of escapes.

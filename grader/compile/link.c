@@ -15,7 +15,7 @@
 enum target {
     TARGET_STANDIN,
     TARGET_STANDIN_AND_STUBS,
-    TARGET_TOOLKIT, // as plain nvcc would link it, for the verdict
+    TARGET_TOOLKIT, // behind the stand-in, for the verdict
     TARGET_RECORDER,
 };
 
@@ -32,16 +32,12 @@ static bool has_flag(const struct compilation *compilation, const char *part)
     return false;
 }
 
+// A project's build links its device code itself.
 static bool is_relocatable(const struct compilation *compilation)
 {
-    return (has_flag(compilation, "-rdc") || has_flag(compilation, "-relocatable-device-code")) &&
+    return !compilation->request->project.command &&
+           (has_flag(compilation, "-rdc") || has_flag(compilation, "-relocatable-device-code")) &&
            !has_flag(compilation, "-rdc=false") && !has_flag(compilation, "-relocatable-device-code=false");
-}
-
-static void add_objects(const struct compilation *compilation, struct strings *command)
-{
-    for (size_t unit = 0; unit < compilation->sources->units.count; unit++)
-        strings_add(compilation->arena, command, compilation_object(compilation, unit));
 }
 
 static enum step_end link_device_code(struct compilation *compilation)
@@ -50,7 +46,7 @@ static enum step_end link_device_code(struct compilation *compilation)
     struct strings command = {0};
     strings_add(arena, &command, compilation->toolkit->nvcc);
     strings_extend(arena, &command, compilation->flags);
-    add_objects(compilation, &command);
+    strings_extend(arena, &command, compilation->link_inputs);
     const char *rest[] = {"-dlink", "-o", DEVICE_OBJECT, "-L", compilation->toolkit->library_folder};
     strings_extend(arena, &command, (struct strings){rest, COUNT_OF(rest)});
     return compilation_run(compilation, command);
@@ -86,9 +82,8 @@ static void add_libraries(const struct compilation *compilation, enum target tar
     if (target == TARGET_STANDIN_AND_STUBS)
         strings_add(arena, command, COMPILATION_UP STUBS_NAME);
     strings_add(arena, command, "-Wl,--no-as-needed");
-    if (target != TARGET_TOOLKIT)
-        strings_add(arena, command,
-                    own_library(compilation, uses_toolkit ? INSTALL_RECORDER : INSTALL_STANDIN));
+    strings_add(arena, command,
+                own_library(compilation, target == TARGET_RECORDER ? INSTALL_RECORDER : INSTALL_STANDIN));
     if (uses_toolkit)
         strings_add(arena, command,
                     toolkit->cudart ? toolkit->cudart
@@ -96,13 +91,13 @@ static void add_libraries(const struct compilation *compilation, enum target tar
     strings_add(arena, command, "-Wl,--as-needed");
     for (size_t i = 0; i < compilation->libraries.count; i++) {
         const char *name = compilation->libraries.items[i], *path = toolkit_library(arena, toolkit, name);
-        bool is_driver = strcmp(name, DRIVER_LIBRARY) == 0;
-        path = is_driver && !path ? compilation->driver_stub : path;
         if (starts_with(name, "cudart") || strcmp(name, "cudadevrt") == 0 ||
-            (path ? !uses_toolkit : is_driver))
+            (path ? !uses_toolkit : toolkit_owns_library(name)))
             continue;
         strings_add(arena, command, path ? path : arena_printf(arena, "-l%s", name));
     }
+    if (uses_toolkit && compilation->driver_stub)
+        strings_add(arena, command, compilation->driver_stub);
     const char *system[] = {"-lstdc++", "-lm", "-lrt", "-lpthread", "-ldl"};
     strings_extend(arena, command, (struct strings){system, COUNT_OF(system)});
 }
@@ -119,7 +114,7 @@ static enum step_end link_to(struct compilation *compilation, enum target target
         strings_add(arena, &command, arena_printf(arena, "-fuse-ld=%s", compilation->toolkit->quick_linker));
     if (target == TARGET_STANDIN)
         strings_add(arena, &command, "-Wl,--no-demangle");
-    add_objects(compilation, &command);
+    strings_extend(arena, &command, compilation->link_inputs);
     add_link_flags(compilation, &command);
     add_libraries(compilation, target, &command);
     return compilation_run(compilation, command);
@@ -150,18 +145,42 @@ static bool write_stubs(const struct compilation *compilation, struct strings sy
                        buffer_take(&text, compilation->arena), 0644, compilation->error);
 }
 
+// The library that the compile asks for and the toolkit lacks, if this symbol is one of its own. Else NULL.
+static const char *absent_library(const struct compilation *compilation, const char *symbol)
+{
+    for (size_t i = 0; i < compilation->libraries.count; i++) {
+        const char *name = compilation->libraries.items[i];
+        const char *start = strcmp(name, DRIVER_LIBRARY) == 0 ? "cu" : name;
+        if (starts_with(symbol, start) && isupper((unsigned char)symbol[strlen(start)]) &&
+            !starts_with(name, "cudart") && toolkit_owns_library(name) &&
+            !toolkit_library(compilation->arena, compilation->toolkit, name))
+            return name;
+    }
+    return NULL;
+}
+
 // The wheels have no library to link the driver API against. Like the installer's, this one holds only names:
-// on a GPU the driver's own takes its place.
+// on a GPU the driver's own takes its place. For the CPU device it also stands for any library of which only
+// the headers are installed.
 static enum step_end make_driver_stub(struct compilation *compilation, struct strings undefined)
 {
     struct arena *arena = compilation->arena;
-    if (!strings_contain(compilation->libraries, DRIVER_LIBRARY) ||
-        toolkit_library(arena, compilation->toolkit, DRIVER_LIBRARY))
-        return STEP_DONE;
     struct buffer text = {0};
-    for (size_t i = 0; i < undefined.count; i++)
-        if (starts_with(undefined.items[i], "cu") && isupper((unsigned char)undefined.items[i][2]))
+    for (size_t i = 0; i < undefined.count; i++) {
+        const char *library = absent_library(compilation, undefined.items[i]);
+        if (library && compilation->request->for_gpu && strcmp(library, DRIVER_LIBRARY) != 0) {
+            buffer_free(&text);
+            error_machine(compilation->error,
+                          "the toolkit of %s lacks lib%s.so. Install that part of the CUDA Toolkit, or use "
+                          "--device cpu",
+                          compilation->toolkit->nvcc, library);
+            return STEP_BROKEN;
+        }
+        if (library)
             buffer_printf(&text, "void %s(void) {}\n", undefined.items[i]);
+    }
+    if (text.size == 0)
+        return STEP_DONE;
     if (!file_create(path_join(arena, compilation->root, DRIVER_STUB_NAME), buffer_take(&text, arena), 0644,
                      compilation->error))
         return STEP_BROKEN;

@@ -78,6 +78,41 @@ static void read_resources(struct arena *arena, struct bytes said, struct progra
     arena_free(scratch);
 }
 
+// A project's objects may come from any folder, and go into any of its programs, so its PTX is taken from the
+// program itself, where the wrapper has had it left uncompressed.
+static void read_embedded_ptx(struct arena *arena, struct program *program)
+{
+    static const char magic[] = "\x50\xed\x55\xba\x01\x00\x10\x00";
+    enum {
+        MAGIC_SIZE = sizeof magic - 1,
+        KIND_PTX = 1
+    };
+    struct {
+        uint16_t kind, version;
+        uint32_t header_size;
+        uint64_t size;
+    } entry;
+    const char *at = program->executable.data, *end = at + program->executable.size;
+    while ((at = memmem(at, (size_t)(end - at), magic, MAGIC_SIZE)) &&
+           (size_t)(end - at) > MAGIC_SIZE + sizeof(uint64_t)) {
+        uint64_t left;
+        memcpy(&left, at + MAGIC_SIZE, sizeof left);
+        at += MAGIC_SIZE + sizeof left;
+        while (left >= sizeof entry && left <= (size_t)(end - at)) {
+            memcpy(&entry, at, sizeof entry);
+            if (entry.header_size < sizeof entry || entry.size > left ||
+                entry.header_size > left - entry.size)
+                break;
+            struct bytes text = {at + entry.header_size, strnlen(at + entry.header_size, entry.size)};
+            if (entry.kind == KIND_PTX && text.size + 16 >= entry.size &&
+                memmem(text.data, text.size, "\n.target ", strlen("\n.target ")))
+                *ARENA_PUSH(arena, program->ptx, program->ptx_count) = without_folder(arena, text);
+            at += entry.header_size + entry.size;
+            left -= entry.header_size + entry.size;
+        }
+    }
+}
+
 enum step_end products_collect(struct compilation *compilation, struct arena *arena, struct program *program)
 {
     bool read = compilation_read(compilation, arena, "program", COMPILE_PRODUCT_BYTES, &program->executable);
@@ -91,7 +126,10 @@ enum step_end products_collect(struct compilation *compilation, struct arena *ar
         if (read && ptx.size)
             *ARENA_PUSH(arena, program->ptx, program->ptx_count) = without_folder(arena, ptx);
     }
+    if (read && compilation->request->project.command)
+        read_embedded_ptx(arena, program);
     if (read) {
+        program->path = arena_strdup(arena, compilation->program_path);
         read_resources(arena, buffer_bytes(compilation->log), program);
         return STEP_DONE;
     }

@@ -17,5 +17,13 @@ void diagnostics_read(struct arena *arena, struct bytes said, struct bytes ptx, 
 // advice.c: what to change, for the errors that beginners meet most. NULL for the rest.
 const char *advice_for(struct arena *arena, const struct program *program,
                        const struct diagnostic *diagnostic);
+// characters.c: names what only looks like code on these lines. NULL if there is nothing.
+const char *characters_advice(struct arena *arena, struct bytes source, uint32_t first_line,
+                              uint32_t last_line);
+
+// faults.c: the line in which a tool blames the machine, or NULL.
+const char *faults_find(struct arena *arena, struct bytes said);
+// faults.c: false, with an error, if the compile failed for want of a header that a whole toolkit has.
+bool faults_check_headers(const struct compilation *plan, const struct program *program);
 
 #endif

@@ -27,6 +27,7 @@ static const struct codec_field ptx[] = {{.name = "text", .type = CODEC_BYTES, .
 static const struct codec_field whole[] = {FIELD(compiled, NUMBER),
                                            LIST(diagnostics, diagnostic_count, diagnostic),
                                            FIELD(executable, BYTES),
+                                           FIELD(path, OPTIONAL_TEXT),
                                            STRINGS(unsupported),
                                            LIST(ptx, ptx_count, ptx),
                                            LIST(resources, resource_count, resources),

@@ -9,15 +9,12 @@
 #include "compile/cache.h"
 #include "compile/compilation.h"
 #include "compile/dry_run.h"
+#include "compile/patterns.h"
 #include "compile/prune.h"
 
 // Above this, the program itself is most of the work.
 #define MOST_BYTES_PRUNED (6 * MIB)
 #define FOLDER_MARK "\x01"
-
-enum {
-    MOST_PROCESSES = 4
-};
 
 enum tool {
     TOOL_GCC,
@@ -45,16 +42,6 @@ struct schedule {
     struct process **processes; // one for each step
 };
 
-static struct bytes replace_all(struct arena *arena, struct bytes text, const char *old, const char *new)
-{
-    struct buffer out = {0};
-    const char *copied = text.data;
-    for (const char *found; (found = strstr(copied, old)); copied = found + strlen(old))
-        buffer_printf(&out, "%.*s%s", (int)(found - copied), copied, new);
-    buffer_add_string(&out, copied);
-    return buffer_take(&out, arena);
-}
-
 // The list depends on the file's name and not on its content, so a whole class shares one.
 static enum step_end list_commands(struct compilation *compilation, size_t unit, struct dry_run *dry_run)
 {
@@ -71,10 +58,11 @@ static enum step_end list_commands(struct compilation *compilation, size_t unit,
         enum step_end end = compilation_run(compilation, command);
         if (end != STEP_DONE)
             return end;
-        printed = replace_all(arena, buffer_take(compilation->log, arena), compilation->root, FOLDER_MARK);
+        printed = patterns_replace_text(arena, buffer_take(compilation->log, arena), compilation->root,
+                                        FOLDER_MARK);
         cache_put(compilation->cache, key, printed);
     }
-    *dry_run = dry_run_parse(arena, replace_all(arena, printed, FOLDER_MARK, compilation->root));
+    *dry_run = dry_run_parse(arena, patterns_replace_text(arena, printed, FOLDER_MARK, compilation->root));
     return dry_run->needs_shell || dry_run->command_count == 0 ? STEP_REFUSED : STEP_DONE;
 }
 
@@ -129,7 +117,9 @@ static bool add_step(struct schedule *schedule, size_t unit, const struct dry_ru
     *step = (struct step){.unit = unit,
                           .request = compilation_request(compilation, adapt_command(compilation, words)),
                           .preprocessed = strings_contain(words, "-E") ? argument_after(words, "-o") : NULL};
-    while (step->tool < TOOL_COUNT && strcmp(tool_names[step->tool], path_name(words.items[0])) != 0)
+    const char *tool = path_name(words.items[0]);
+    tool = strcmp(tool, path_name(compilation->toolkit->host_cxx)) == 0 ? tool_names[TOOL_GCC] : tool;
+    while (step->tool < TOOL_COUNT && strcmp(tool_names[step->tool], tool) != 0)
         step->tool++;
     for (size_t i = 0; i < COUNT_OF(variables); i++) {
         // An empty part of a search path is the current folder, which holds the student's files.
@@ -203,7 +193,7 @@ static bool needs(const struct compilation *compilation, const struct step *step
 static bool is_ready(const struct schedule *schedule, size_t index)
 {
     const struct step *step = &schedule->steps[index];
-    for (size_t i = 0; i < index; i++)
+    for (size_t i = index; !step->started && i-- > 0 && schedule->steps[i].unit == step->unit;)
         if (!schedule->steps[i].done && needs(schedule->compilation, step, &schedule->steps[i]))
             return false;
     return !step->started;
@@ -212,7 +202,8 @@ static bool is_ready(const struct schedule *schedule, size_t index)
 static enum step_end run_steps(struct schedule *schedule)
 {
     struct compilation *compilation = schedule->compilation;
-    int most = compilation->request->jobs > 0 ? compilation->request->jobs : MOST_PROCESSES, running = 0;
+    int most = compilation->request->jobs > 0 ? compilation->request->jobs : COMPILE_MOST_PROCESSES,
+        running = 0;
     for (;;) {
         // Of steps that are ready together, nvcc lists the one on the longer path later.
         for (size_t i = schedule->count; i-- > 0 && running < most;) {
@@ -245,7 +236,7 @@ static enum step_end run_steps(struct schedule *schedule)
 enum step_end compilation_compile_quickly(struct compilation *compilation)
 {
     struct schedule schedule = {.compilation = compilation};
-    for (size_t unit = 0; unit < compilation->sources->units.count; unit++) {
+    for (size_t unit = compilation->first_unit; unit < compilation->sources->units.count; unit++) {
         enum step_end end = plan_unit(&schedule, unit);
         if (end != STEP_DONE)
             return end;

@@ -8,6 +8,7 @@
 #include "base/install.h"
 #include "compile/cache.h"
 #include "compile/dry_run.h"
+#include "compile/patterns.h"
 #include "model/codec_fields.h"
 #include "sandbox/sandbox.h"
 
@@ -67,6 +68,46 @@ static const char *find_compiler(struct arena *arena, const char *name)
     return is_another ? found : system;
 }
 
+// gcc-13 for g++-13, and the other way round. NULL if it is not beside it.
+static const char *partner(struct arena *arena, const char *compiler, bool for_cxx)
+{
+    static const char *const pairs[][2] = {{"clang", "clang++"}, {"gcc", "g++"}, {"cc", "c++"}};
+    const char *name = path_name(compiler);
+    if ((strstr(name, "++") != NULL) == for_cxx)
+        return compiler;
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (strstr(name, pairs[i][!for_cxx]))
+            return runnable(path_join(
+                arena, path_folder(arena, compiler),
+                patterns_replace_text(arena, bytes_of(name), pairs[i][!for_cxx], pairs[i][for_cxx]).data));
+    return NULL;
+}
+
+// As for nvcc, NVCC_CCBIN is a compiler or its folder.
+static bool find_host_compiler(struct arena *arena, struct toolkit *toolkit, struct error *error)
+{
+    const char *chosen = getenv("NVCC_CCBIN");
+    toolkit->host_is_chosen = chosen && *chosen;
+    if (!toolkit->host_is_chosen) {
+        toolkit->host_compiler = find_compiler(arena, "gcc");
+        toolkit->host_cxx = find_compiler(arena, "g++");
+        return (toolkit->host_compiler && toolkit->host_cxx) ||
+               error_machine(error, "nvcc needs gcc and g++, which were not found. Install the package g++.");
+    }
+    const char *path = folder_exists(chosen) ? path_join(arena, chosen, "g++")
+                       : strchr(chosen, '/') ? chosen
+                                             : find_compiler(arena, chosen);
+    if (!runnable(path))
+        return error_machine(error, "the host compiler %s, from NVCC_CCBIN or --host-compiler, was not found",
+                             chosen);
+    path = path_join(arena, path_real(arena, path_folder(arena, path)), path_name(path));
+    toolkit->host_compiler = partner(arena, path, false);
+    toolkit->host_cxx = partner(arena, path, true);
+    return (toolkit->host_compiler && toolkit->host_cxx) ||
+           error_machine(error, "the host compiler %s has no %s compiler beside it", path,
+                         toolkit->host_cxx ? "C" : "C++");
+}
+
 static char *stamp(struct arena *arena, const char *const *paths, size_t count)
 {
     struct hash hash;
@@ -84,28 +125,36 @@ static char *stamp(struct arena *arena, const char *const *paths, size_t count)
 static char *identity_of(struct arena *arena, const struct toolkit *toolkit)
 {
     const char *const paths[] = {toolkit->nvcc, toolkit->host_compiler, toolkit->include_folder,
-                                 toolkit->cudart};
+                                 toolkit->cudart, toolkit->tool_libraries};
     return stamp(arena, paths, COUNT_OF(paths));
 }
 
-static bool ask(struct arena *arena, const struct toolkit *toolkit, const char *const *words,
-                struct bytes *answer, struct error *error)
+static bool ask(struct arena *arena, const struct toolkit *toolkit, const char *tool,
+                const char *const *words, struct bytes *answer, struct error *error)
 {
     struct process_request request = {.merge_output = true, .limits.wall_seconds = PROBE_SECONDS};
-    strings_add(arena, &request.arguments, toolkit->nvcc);
+    strings_add(arena, &request.arguments, tool);
+    if (tool == toolkit->nvcc && toolkit->host_is_chosen)
+        strings_add(arena, &request.arguments, arena_printf(arena, "-ccbin=%s", toolkit->host_cxx));
     for (; *words; words++)
         strings_add(arena, &request.arguments, *words);
     strings_add(arena, &request.environment, arena_printf(arena, "PATH=%s", toolkit->path));
     // Confined compiles do not see these either.
-    static const char *const unset[] = {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN",
-                                        "LD_LIBRARY_PATH",    "INCLUDES",          "LIBRARIES"};
+    const char *const unset[] = {"NVCC_PREPEND_FLAGS",
+                                 "NVCC_APPEND_FLAGS",
+                                 "NVCC_CCBIN",
+                                 "INCLUDES",
+                                 "LIBRARIES",
+                                 toolkit->tool_libraries
+                                     ? arena_printf(arena, "LD_LIBRARY_PATH=%s", toolkit->tool_libraries)
+                                     : "LD_LIBRARY_PATH"};
     for (size_t i = 0; i < COUNT_OF(unset); i++)
         strings_add(arena, &request.environment, unset[i]);
     struct process_result result;
     if (!process_run_trusted(arena, &request, &result, error))
         return false;
     *answer = result.output;
-    return result.succeeded || error_machine(error, "%s does not work: it %s.\n%.600s", toolkit->nvcc,
+    return result.succeeded || error_machine(error, "%s does not work: it %s.\n%.600s", tool,
                                              process_describe_end(arena, &request, &result),
                                              result.output.size ? result.output.data : "");
 }
@@ -171,10 +220,31 @@ static bool read_layout(struct arena *arena, const struct dry_run *dry_run, stru
                              "cuda-cudart-dev, or the wheel nvidia-cuda-runtime",
                              toolkit->nvcc, toolkit->include_folder ? "libraries" : "headers");
     toolkit->cudart = toolkit_library(arena, toolkit, "cudart");
-    const char *compiler_folder = path_folder(arena, path_real(arena, toolkit->host_compiler));
-    if (folder_exists(path_join(arena, compiler_folder, "../lib/gcc")) ||
-        folder_exists(path_join(arena, compiler_folder, "../libexec/gcc")))
-        add_folder(arena, toolkit, path_folder(arena, compiler_folder));
+    return true;
+}
+
+// A compiler from a module or from conda has folders of its own, and its programs need its own libstdc++.
+static bool read_host_layout(struct arena *arena, struct toolkit *toolkit, struct error *error)
+{
+    static const char *const show_library[] = {"-print-file-name=libstdc++.so.6", NULL};
+    const char *folder = path_folder(arena, path_real(arena, toolkit->host_compiler));
+    add_folder(arena, toolkit, path_real(arena, toolkit->host_compiler));
+    add_folder(arena, toolkit, path_real(arena, toolkit->host_cxx));
+    if (folder_exists(path_join(arena, folder, "../lib/gcc")) ||
+        folder_exists(path_join(arena, folder, "../libexec/gcc")) ||
+        folder_exists(path_join(arena, folder, "../lib/clang")))
+        add_folder(arena, toolkit, path_folder(arena, folder));
+    for (char *rest = arena_strdup(arena, toolkit->tool_libraries), *part; (part = strsep(&rest, ":"));)
+        if (starts_with(path_name(part), "lib"))
+            add_folder(arena, toolkit, part);
+    struct bytes answer;
+    if (!ask(arena, toolkit, toolkit->host_cxx, show_library, &answer, error))
+        return false;
+    const char *library =
+        *answer.data == '/' ? path_real(arena, arena_strndup(arena, answer.data, strcspn(answer.data, "\n")))
+                            : NULL;
+    bool is_systems = !library || starts_with(library, "/usr/lib") || starts_with(library, "/lib");
+    toolkit->host_libraries = is_systems ? NULL : add_folder(arena, toolkit, path_folder(arena, library));
     return true;
 }
 
@@ -183,10 +253,10 @@ static bool probe(struct arena *arena, struct toolkit *toolkit, struct error *er
     static const char *const show_steps[] = {"-dryrun", "-c", "probe.cu", NULL};
     static const char *const list_architectures[] = {"--list-gpu-arch", NULL};
     struct bytes steps, listed;
-    if (!ask(arena, toolkit, show_steps, &steps, error))
+    if (!ask(arena, toolkit, toolkit->nvcc, show_steps, &steps, error))
         return false;
     struct dry_run dry_run = dry_run_parse(arena, steps);
-    if (!read_layout(arena, &dry_run, toolkit, error))
+    if (!read_layout(arena, &dry_run, toolkit, error) || !read_host_layout(arena, toolkit, error))
         return false;
     int major = number_after(steps, "__CUDACC_VER_MAJOR__="),
         minor = number_after(steps, "__CUDACC_VER_MINOR__=");
@@ -196,7 +266,7 @@ static bool probe(struct arena *arena, struct toolkit *toolkit, struct error *er
     if (toolkit->cudart_version < OLDEST_CUDART)
         return error_machine(error, "%s is CUDA %s, and warpgrade needs 12 or later. %s", toolkit->nvcc,
                              toolkit->version, toolkit_how_to_get(arena));
-    if (!ask(arena, toolkit, list_architectures, &listed, error))
+    if (!ask(arena, toolkit, toolkit->nvcc, list_architectures, &listed, error))
         return false;
     for (struct bytes line; bytes_next_line(&listed, &line);)
         if (number_after(line, "compute_"))
@@ -218,6 +288,7 @@ static const struct codec_field probed[] = {FIELD(nvcc, TEXT),
                                             STRINGS(folders),
                                             STRINGS(architectures),
                                             FIELD(identity, TEXT),
+                                            FIELD(host_libraries, OPTIONAL_TEXT),
                                             {0}};
 
 const char *toolkit_how_to_get(struct arena *arena)
@@ -232,7 +303,8 @@ const char *toolkit_how_to_get(struct arena *arena)
 static bool recall_or_probe(struct arena *arena, const struct cache *cache, struct toolkit *toolkit,
                             struct error *error)
 {
-    const char *key = stamp(arena, (const char *const[]){toolkit->nvcc, toolkit->host_compiler}, 2);
+    const char *key = stamp(
+        arena, (const char *const[]){toolkit->nvcc, toolkit->host_compiler, toolkit->tool_libraries}, 3);
     struct bytes stored;
     struct toolkit loaded = *toolkit;
     if (cache_get(cache, arena, key, &stored) &&
@@ -249,6 +321,16 @@ static bool recall_or_probe(struct arena *arena, const struct cache *cache, stru
     return true;
 }
 
+// A relative part of a search path would be looked for among the student's files. NULL if none is left.
+static const char *absolute_folders(struct arena *arena, const char *path)
+{
+    struct strings folders = {0};
+    for (char *rest = arena_strdup(arena, path), *part; (part = strsep(&rest, ":"));)
+        if (*part == '/')
+            strings_add(arena, &folders, part);
+    return folders.count ? strings_join(arena, folders, ":") : NULL;
+}
+
 bool toolkit_find(struct arena *arena, const struct cache *cache, const char *nvcc, struct toolkit *toolkit,
                   struct error *error)
 {
@@ -258,9 +340,12 @@ bool toolkit_find(struct arena *arena, const struct cache *cache, const char *nv
     if (found.count == 0)
         return error_machine(error, "nvcc, the CUDA compiler, was not found%s%s. %s", chosen ? " at " : "",
                              chosen ? chosen : "", toolkit_how_to_get(arena));
-    struct toolkit host = {.host_compiler = find_compiler(arena, "gcc")};
-    if (!host.host_compiler || !find_compiler(arena, "g++"))
-        return error_machine(error, "nvcc needs gcc and g++, which were not found. Install the package g++.");
+    struct toolkit host = {0};
+    if (!find_host_compiler(arena, &host, error))
+        return false;
+    const char *libraries = getenv("LD_LIBRARY_PATH");
+    if (libraries && !starts_with(path_real(arena, host.host_compiler), "/usr/bin/"))
+        host.tool_libraries = absolute_folders(arena, libraries);
     host.path = arena_printf(arena, "%s:" SYSTEM_PATH, path_folder(arena, host.host_compiler));
     host.quick_linker = runnable("/usr/bin/ld.gold") ? "gold" : runnable("/usr/bin/ld.lld") ? "lld" : NULL;
     // A distribution's old nvcc on PATH must not hide one that works.
@@ -302,4 +387,14 @@ const char *toolkit_library(struct arena *arena, const struct toolkit *toolkit, 
             return path_join(arena, folders[i], archive);
     }
     return NULL;
+}
+
+bool toolkit_owns_library(const char *name)
+{
+    static const char *const starts[] = {"cudart", "cudadevrt", "culibos",  "cublas", "curand",
+                                         "cufft",  "cusparse",  "cusolver", "nvrtc"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        if (starts_with(name, starts[i]))
+            return true;
+    return strcmp(name, "cuda") == 0;
 }

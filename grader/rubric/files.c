@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cxx/file_kind.h"
 #include "cxx/gather.h"
 
 const struct keys content_keys = KEYS("content", "text", "file");
@@ -40,14 +41,11 @@ static const char *locate(struct reader *reader, const char *name)
 }
 
 // Each stands after the rubric's folder, with the exercise's name for each %s.
-static const char *const places_in_course[] = {"../solutions/%s.cu", "../solutions/%s/%s.cu", NULL};
-static const char *const places_nearby[] = {"solutions/%s.cu",
-                                            "solutions/%s/%s.cu",
-                                            "%s.solution.cu",
-                                            "%s_solution.cu",
-                                            "solution/%s.cu",
-                                            "solution.cu",
-                                            NULL};
+static const char *const places_in_course[] = {"../solutions/%s.cu", "../solutions/%s/%s.cu",
+                                               "../solutions/%s.ipynb", NULL};
+static const char *const places_nearby[] = {
+    "solutions/%s.cu", "solutions/%s/%s.cu", "%s.solution.cu",    "%s_solution.cu",
+    "solution/%s.cu",  "solution.cu",        "%s.solution.ipynb", NULL};
 
 static const char *solution_in(struct reader *reader, const char *folder, const char *name,
                                const char *const *places)
@@ -121,8 +119,17 @@ void files_find_solution(struct reader *reader, const char *course, const char *
     reader->origin->answer = answer ? path_real(arena, answer) : NULL;
     if (rubric->solution_path && folder_exists(rubric->solution_path))
         rubric->solution_path = path_join(arena, rubric->solution_path, rubric->main_file);
+}
+
+void files_read_solution(struct reader *reader)
+{
+    struct rubric *rubric = reader->rubric;
+    const struct node *node = node_get(reader->origin->document, "solution");
+    struct error error;
     if (rubric->solution_path &&
-        !submission_from_path(arena, rubric->solution_path, rubric->submit, &rubric->solution, &error))
+        !submission_from_path_with(reader->arena, rubric->solution_path,
+                                   &(struct path_rules){.submit = &rubric->submit_rules}, &rubric->solution,
+                                   &error))
         reader_refuse(reader, node ? node : reader->origin->document, "cannot read the solution: %s",
                       error.message);
 }
@@ -261,12 +268,6 @@ struct bytes read_input(struct reader *reader, const struct node *node)
     return file ? file->content : text;
 }
 
-static bool is_compiled(const char *name)
-{
-    return ends_with(name, ".cu") || ends_with(name, ".cpp") || ends_with(name, ".cc") ||
-           ends_with(name, ".c");
-}
-
 // A program may look for data/in.txt under that name or as in.txt, so it gets both; but a source file would
 // then be compiled twice.
 static void put_both(struct reader *reader, struct source_file **files, size_t *count,
@@ -274,7 +275,7 @@ static void put_both(struct reader *reader, struct source_file **files, size_t *
 {
     const char *whole = path_inside(reader->arena, file->name);
     put(reader->arena, files, count, (struct source_file){short_name, file->content});
-    if (whole && !is_compiled(whole))
+    if (whole && !file_is_unit(whole))
         put(reader->arena, files, count, (struct source_file){whole, file->content});
 }
 
@@ -314,24 +315,77 @@ static bool names_a_file(struct reader *reader, const struct node *node)
     return looks_so || recall(reader, text) || locate(reader, text);
 }
 
+static void add_entry(struct reader *reader, const struct node *item, struct source_file **files,
+                      size_t *count)
+{
+    if (item->kind != NODE_MAP || (item->text && item->compact)) {
+        add_named(reader, item, NULL, files, count);
+        return;
+    }
+    for (size_t k = 0; k < item->count; k++) {
+        const char *name = read_name(reader, item->keys[k]);
+        const char *target = name ? path_inside(reader->arena, name) : NULL;
+        if (name && (!target || !*target || strcmp(target, ".") == 0))
+            reader_refuse(reader, item->keys[k], "this must be a name inside the program's own folder");
+        else if (target && names_a_file(reader, item->items[k]))
+            add_named(reader, item->items[k], target, files, count);
+        else if (target)
+            put(reader->arena, files, count,
+                (struct source_file){target, read_content(reader, item->items[k])});
+    }
+}
+
 void read_files(struct reader *reader, const struct node *node, struct source_file **files, size_t *count)
 {
+    for (size_t i = 0; i < node_item_count(node); i++)
+        add_entry(reader, node_item(node, i), files, count);
+}
+
+// The assignment's files lie in a folder named after the rubric, or else wherever the rubric's other files
+// may. They keep their paths. A folder that is the assignment's own, or lies outside it, is its top.
+static void add_project_entry(struct reader *reader, const struct node *node, struct source_file **files,
+                              size_t *count)
+{
+    struct arena *arena = reader->arena;
+    const char *name = read_name(reader, node);
+    if (!name)
+        return;
+    const char *own_folder = path_join(arena, path_folder(arena, reader->rubric->path), reader->rubric->name);
+    const char *path = path_real(arena, path_join(arena, own_folder, name)),
+               *target = path_inside(arena, name);
+    if (!path && target && !*target) {
+        reader_refuse(reader, node, "this stands for the folder %s, which does not exist", own_folder);
+        return;
+    }
+    name = path ? path_join(arena, reader->rubric->name, name) : name;
+    const struct known_file *file = fetch(reader, node, name, path);
+    if (file && !file->is_folder)
+        put(arena, files, count, (struct source_file){target ? target : path_name(name), file->content});
+    bool is_top = !target || (!path && strcmp(target, reader->rubric->name) == 0);
+    for (size_t i = 0; file && i < file->members.count; i++) {
+        const char *below = file->members.items[i];
+        const struct known_file *member =
+            fetch(reader, node, path_join(arena, name, below), path_join(arena, file->path, below));
+        if (member)
+            put(arena, files, count,
+                (struct source_file){is_top ? below : path_join(arena, target, below), member->content});
+    }
+}
+
+void files_read_provided(struct reader *reader, const struct node *node)
+{
+    struct rubric *rubric = reader->rubric;
+    struct source_file *files = NULL;
+    size_t count = 0;
     for (size_t i = 0; i < node_item_count(node); i++) {
         const struct node *item = node_item(node, i);
-        if (item->kind != NODE_MAP || (item->text && item->compact)) {
-            add_named(reader, item, NULL, files, count);
-            continue;
-        }
-        for (size_t k = 0; k < item->count; k++) {
-            const char *name = read_name(reader, item->keys[k]);
-            const char *target = name ? path_inside(reader->arena, name) : NULL;
-            if (name && (!target || !*target || strcmp(target, ".") == 0))
-                reader_refuse(reader, item->keys[k], "this must be a name inside the program's own folder");
-            else if (target && names_a_file(reader, item->items[k]))
-                add_named(reader, item->items[k], target, files, count);
-            else if (target)
-                put(reader->arena, files, count,
-                    (struct source_file){target, read_content(reader, item->items[k])});
-        }
+        if (rubric->project.command && (item->kind != NODE_MAP || (item->text && item->compact)))
+            add_project_entry(reader, item, &files, &count);
+        else
+            add_entry(reader, item, &files, &count);
     }
+    // A project's folder holds the starter too.
+    for (size_t i = 0; i < count; i++)
+        if (!strings_contain(rubric->project.submitted, files[i].name))
+            *ARENA_PUSH(reader->arena, rubric->provided, rubric->provided_count) = files[i];
 }

@@ -13,6 +13,9 @@ enum {
 // Both need the rubric's path and name. `course` and `answer` may be NULL.
 void files_choose_folders(struct reader *reader, const char *course);
 void files_find_solution(struct reader *reader, const char *course, const char *answer);
+// These need the rubric's `project` and its `submit_rules`, in that order.
+void files_read_provided(struct reader *reader, const struct node *node);
+void files_read_solution(struct reader *reader);
 
 // The file that a node names. NULL after a mistake.
 const struct known_file *read_file(struct reader *reader, const struct node *node);
