@@ -49,7 +49,7 @@ def course(request, tmp_path_factory):
     write(folder / "course/solutions/lab.cu", program())
     write(folder / "course/exercises/lab.cu", program(kernel=""))
     if request.param == "handout":
-        done = warpgrade("export", "student", "--course", "course", "--out", "handout", cwd=folder)
+        done = warpgrade("export", "student", "--course", "course", "handout", cwd=folder)
         assert done.returncode == 0, done.stderr
     return folder / request.param
 
@@ -133,7 +133,7 @@ __global__ void k(int *out) {
     __syncthreads();
     out[threadIdx.x] = s[threadIdx.x];
 }
-int main() { int *out; cudaMalloc(&out, 256); k<<<1, 64>>>(out); cudaDeviceSynchronize(); }
+int main() { int *out; cudaMalloc(&out, 256); k<<<1, 64>>>(out); cudaFree(out); }
 """
 
 

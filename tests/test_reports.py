@@ -146,3 +146,11 @@ def test_no_format_gives_a_partly_graded_result_a_score(tmp_path):
     assert '<property name="score" value=""/>' in texts["junit"]
     assert json.loads(texts["gradescope"])["extra_data"]["ungraded"]
     assert not json.loads(texts["prairielearn"])["gradable"]
+
+
+def test_a_notebooks_problem_points_at_the_notebook_and_names_its_cell(tmp_path):
+    cell = {"cell_type": "code", "source": ["%%writefile lab.cu\n", "int main() { oops; }\n"]}
+    write(tmp_path / "lab.ipynb", json.dumps({"nbformat": 4, "cells": [{"cell_type": "markdown"}, cell]}))
+    write(tmp_path / "lab.yaml", "checks: [{name: a, exit: 0}]")
+    done = warpgrade("check", "lab.ipynb", "--rubric", "lab.yaml", "--format", "editor", cwd=tmp_path)
+    assert done.stdout.startswith("lab.ipynb:1:1: error: Does not compile, in (cell 2) lab.cu, line 2: ")

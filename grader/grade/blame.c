@@ -1,5 +1,5 @@
 // Whose a finding is. One that lies wholly in the instructor's files costs the student nothing, and no
-// finding quotes the harness.
+// finding points into the harness.
 
 #include "base/text.h"
 #include "check/judgement.h"
@@ -82,9 +82,9 @@ bool place_is_harness(const struct observer *observer, struct place place)
 static void excuse(struct arena *arena, struct finding *finding)
 {
     finding->advice = true;
-    finding->remedy =
-        arena_printf(arena, "This is in %s, which is the instructor's file, so it costs you nothing.",
-                     finding->place.file);
+    finding->remedy = arena_printf(
+        arena, "This is at line %u of %s, which is the instructor's file, so it costs you nothing.",
+        finding->place.line, finding->place.file);
 }
 
 // The student cannot change a launch that the instructor's code makes.
@@ -129,7 +129,7 @@ static const struct observation *blame_findings(const struct observer *observer,
             finding.other = (struct place){0};
         }
         if (place_is_harness(observer, finding.place))
-            finding.place.text = NULL;
+            finding.place = (struct place){0};
         *ARENA_PUSH(arena, blamed->findings, blamed->finding_count) = finding;
     }
     return blamed;

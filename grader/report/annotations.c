@@ -11,6 +11,22 @@ static struct annotation *add(struct arena *arena, struct annotations *list, enu
     return added;
 }
 
+// A notebook's cells are no files, so there the cell and its line go into the title.
+static void give_real_file(struct arena *arena, const struct result *result, struct annotation *annotation)
+{
+    struct place *place = &annotation->place;
+    if (!place->file)
+        *place = (struct place){.file = result->file ? result->file : result->exercise};
+    const char *real = prose_real_file(arena, place->file);
+    if (real != place->file && place->line) {
+        annotation->title = arena_printf(arena, "%s, in%s, line %u", annotation->title,
+                                         place->file + strlen(real), place->line);
+        place->line = annotation->column = 0;
+    }
+    *place = (struct place){.file = prose_path(arena, result->folder, real),
+                            .line = place->line ? place->line : 1};
+}
+
 struct annotations annotations_of(struct arena *arena, const struct result *result)
 {
     struct annotations list = {0};
@@ -39,5 +55,7 @@ struct annotations annotations_of(struct arena *arena, const struct result *resu
             add(arena, &list, finding->advice ? LEVEL_NOTICE : LEVEL_WARNING, finding->place,
                 finding_kind_name(finding->kind), finding->message, finding->remedy);
     }
+    for (size_t i = 0; i < list.count; i++)
+        give_real_file(arena, result, &list.items[i]);
     return list;
 }

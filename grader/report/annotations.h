@@ -14,7 +14,7 @@ enum annotation_level {
 
 struct annotation {
     enum annotation_level level;
-    struct place place; // may be unknown
+    struct place place; // by the student's own path; line 1 if it is about no line
     uint32_t column;    // 0 if unknown
     const char *title;
     const char *brief; // the cause and the remedy

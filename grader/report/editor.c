@@ -22,15 +22,13 @@ void report_editor(struct arena *arena, const struct report *report, struct buff
         [LEVEL_ERROR] = "error", [LEVEL_WARNING] = "warning", [LEVEL_NOTICE] = "note"};
     for (size_t i = 0; i < report->count; i++) {
         const struct result *result = &report->results[i];
-        const char *own = result->file ? result->file : result->exercise;
+        const char *own = result->file ? prose_real_file(arena, result->file) : result->exercise;
         struct annotations list = annotations_of(arena, result);
         for (size_t k = 0; k < list.count; k++) {
             const struct annotation *each = &list.items[k];
-            struct place place = each->place.file ? each->place : (struct place){.file = own};
-            buffer_printf(out, "%s:%u:%u: %s: %s: %s\n",
-                          one_line(arena, prose_path(arena, result->folder, place.file)),
-                          place.line ? place.line : 1, each->column ? each->column : 1, levels[each->level],
-                          one_line(arena, each->title), one_line(arena, each->brief));
+            buffer_printf(out, "%s:%u:%u: %s: %s: %s\n", one_line(arena, each->place.file), each->place.line,
+                          each->column ? each->column : 1, levels[each->level], one_line(arena, each->title),
+                          one_line(arena, each->brief));
         }
         buffer_printf(out, "%s: %s\n", one_line(arena, prose_path(arena, result->folder, own)),
                       prose_score(arena, result));

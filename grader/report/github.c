@@ -33,18 +33,17 @@ static void add_escaped(struct annotator *annotator, const char *text, size_t mo
     }
 }
 
-static void annotate(struct annotator *annotator, enum annotation_level level, const struct result *result,
-                     struct place place, const char *title, const char *message)
+static void annotate(struct annotator *annotator, enum annotation_level level, struct place place,
+                     const char *title, const char *message)
 {
     static const char *const names[] = {"error", "warning", "notice"};
     if (annotator->written[level]++ >= MOST_OF_A_LEVEL)
         return;
     buffer_printf(annotator->out, "::%s ", names[level]);
-    const char *file = place.file ? place.file : result ? result->file : NULL;
-    if (file) {
+    if (place.file) {
         buffer_add_string(annotator->out, "file=");
-        add_escaped(annotator, prose_path(annotator->arena, result->folder, file), LONGEST_MESSAGE, "%\n:,");
-        buffer_printf(annotator->out, ",line=%u,", place.line ? place.line : 1);
+        add_escaped(annotator, place.file, LONGEST_MESSAGE, "%\n:,");
+        buffer_printf(annotator->out, ",line=%u,", place.line);
     }
     buffer_add_string(annotator->out, "title=");
     add_escaped(annotator, title, 200, "%\n:,");
@@ -74,11 +73,11 @@ void report_github(struct arena *arena, const struct report *report, struct buff
     add_log(out, buffer_take(&log, arena));
     struct annotator annotator = {.arena = arena, .out = out};
     for (size_t i = 0; i < report->notes.count; i++)
-        annotate(&annotator, report->count ? LEVEL_WARNING : LEVEL_NOTICE, NULL, (struct place){0},
-                 "warpgrade", report->notes.items[i]);
+        annotate(&annotator, report->count ? LEVEL_WARNING : LEVEL_NOTICE, (struct place){0}, "warpgrade",
+                 report->notes.items[i]);
     for (size_t i = 0; i < report->count; i++) {
         struct annotations list = annotations_of(arena, &report->results[i]);
         for (const struct annotation *each = list.items; each && each < list.items + list.count; each++)
-            annotate(&annotator, each->level, &report->results[i], each->place, each->title, each->whole);
+            annotate(&annotator, each->level, each->place, each->title, each->whole);
     }
 }

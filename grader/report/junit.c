@@ -50,7 +50,9 @@ static void add_case(struct arena *arena, const struct result *result, const cha
         [VERDICT_FAILED] = "failure", [VERDICT_SKIPPED] = "skipped", [VERDICT_UNGRADED] = "error"};
     buffer_printf(out, "    <testcase classname=\"%s\" name=\"%s\"", suite, escaped(arena, check->name));
     if (result->file)
-        buffer_printf(out, " file=\"%s\"", escaped(arena, prose_path(arena, result->folder, result->file)));
+        buffer_printf(
+            out, " file=\"%s\"",
+            escaped(arena, prose_path(arena, result->folder, prose_real_file(arena, result->file))));
     const char *element = elements[check->deferred ? VERDICT_SKIPPED : check->verdict];
     if (!element) {
         buffer_add_string(out, "/>\n");

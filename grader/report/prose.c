@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "base/text.h"
+#include "model/submission.h"
 #include "profile/profile.h"
 
 #include <math.h>
@@ -71,6 +72,12 @@ void prose_lines(const struct prose *prose, enum ink ink, const char *text)
 const char *prose_path(struct arena *arena, const char *folder, const char *file)
 {
     return folder && *folder && strcmp(folder, ".") != 0 ? path_join(arena, folder, file) : file;
+}
+
+const char *prose_real_file(struct arena *arena, const char *file)
+{
+    const char *cell = source_path(file) != file ? strstr(file, " (cell") : NULL;
+    return cell ? arena_strndup(arena, file, (size_t)(cell - file)) : file;
 }
 
 static const char *where(const struct prose *prose, struct place place)

@@ -40,6 +40,8 @@ void prose_metrics(const struct prose *prose, const struct kernel_metrics *metri
 
 // The student's own path, not yet printable.
 const char *prose_path(struct arena *arena, const char *folder, const char *file);
+// The notebook, for a file that one of its cells writes, and otherwise `file` itself.
+const char *prose_real_file(struct arena *arena, const char *file);
 // "7", "2.5"
 const char *prose_points(struct arena *arena, double points);
 // "7 / 10", "partly graded", "not graded"
