@@ -1,7 +1,7 @@
 #include "grade/frozen.h"
 
 #include "grade/grade.h"
-#include "grade/observer.h"
+#include "grade/grader.h"
 #include "profile/profile.h"
 
 #include <stdlib.h>
@@ -110,13 +110,15 @@ static bool freeze_job(struct observer *observer, const struct run_plan *plan, s
             if (trial->needs.solution)
                 keep_for(check->kind, trial, observed->observation, &kept);
             any = true;
-            const struct observed_run *idle =
+            const struct observation *idle =
                 trial->needs.device_made
-                    ? observe_solution(observer, plan_idle_job(observer->arena, job), target)
+                    ? idle_observation(
+                          observer->arena,
+                          observe_solution(observer, plan_idle_job(observer->arena, job), target))
                     : NULL;
-            if (idle && !idle->problem)
-                keep_for(check->kind, trial, idle->observation, &kept_idle);
-            any_idle |= idle && !idle->problem;
+            if (idle)
+                keep_for(check->kind, trial, idle, &kept_idle);
+            any_idle |= idle != NULL;
         }
     }
     if (any)

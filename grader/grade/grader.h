@@ -45,6 +45,8 @@ struct judgement grader_our_failure(struct arena *arena, const char *problem);
 // idle.c: whether the results of the rows that passed came from the kernels.
 struct judgement grader_require_device(struct grader *grader, struct arena *arena, const struct row *rows,
                                        size_t count);
+// An idle run whose buffers can be read, or NULL.
+const struct observation *idle_observation(struct arena *arena, const struct observed_run *idle);
 // Puts first, if it is so, that a row failed because the program has other data than the solution.
 void grader_blame_inputs(struct grader *grader, struct arena *arena, const struct row *row,
                          struct judgement *judgement);

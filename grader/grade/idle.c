@@ -4,9 +4,23 @@
 #include "cxx/functions.h"
 #include "grade/grader.h"
 
+#include <signal.h>
+
 enum {
     MOST_COMPARED_ARGUMENTS = 16
 };
+
+// A program's own assert of its result ends it now, which spoils no buffer.
+const struct observation *idle_observation(struct arena *arena, const struct observed_run *idle)
+{
+    const struct observation *seen = idle->observation;
+    if (!seen || seen->outcome != OUTCOME_CRASH || seen->signal != SIGABRT)
+        return idle->problem ? NULL : seen;
+    struct observation *ended = ARENA_NEW(arena, struct observation);
+    *ended = *seen;
+    ended->outcome = OUTCOME_EXITED;
+    return ended;
+}
 
 static bool passes_on(struct grader *grader, const struct row *row, const struct observation *idle)
 {
@@ -31,8 +45,10 @@ static bool solution_needs_kernels(struct grader *grader, const struct row *row)
     const struct rubric *rubric = grader->observer.rubric;
     if (!rubric->solution_path && !rubric->frozen.size)
         return false;
-    const struct observed_run *idle = observe_solution(&grader->observer, row->job->idle, row->target);
-    return !idle->problem && !passes_on(grader, row, idle->observation);
+    struct observer *observer = &grader->observer;
+    const struct observation *idle =
+        idle_observation(observer->arena, observe_solution(observer, row->job->idle, row->target));
+    return idle && !passes_on(grader, row, idle);
 }
 
 // One row that needs the kernels is enough: a right answer may settle a trivial size on the host.
@@ -93,11 +109,12 @@ void grader_blame_inputs(struct grader *grader, struct arena *arena, const struc
     if (names.count < 2)
         return;
     struct job *job = job_for_inputs(observer->arena, row, names.count);
-    const struct observed_run *own = observe_submission(observer, job, row->target);
-    const struct observed_run *solution = observe_solution(observer, job, row->target);
-    for (size_t i = 0; !own->problem && !solution->problem && i < job->buffer_count; i++) {
-        const struct captured_buffer *given = find_buffer(own->observation, job->buffers[i]);
-        const struct captured_buffer *meant = find_buffer(solution->observation, job->buffers[i]);
+    const struct observation *own = idle_observation(arena, observe_submission(observer, job, row->target));
+    const struct observation *solution =
+        idle_observation(arena, observe_solution(observer, job, row->target));
+    for (size_t i = 0; own && solution && i < job->buffer_count; i++) {
+        const struct captured_buffer *given = find_buffer(own, job->buffers[i]);
+        const struct captured_buffer *meant = find_buffer(solution, job->buffers[i]);
         if (!given || !meant || given->problem || meant->problem || bytes_are_uniform(meant->content) ||
             given->content.size < meant->content.size || bytes_are_uniform(given->content) ||
             memcmp(given->content.data, meant->content.data, meant->content.size) == 0)
