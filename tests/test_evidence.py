@@ -147,3 +147,10 @@ def test_a_finding_in_a_provided_file_costs_only_if_the_student_caused_it(tmp_pa
     assert "given.cuh, which is the instructor's file" in result["findings"][0]["remedy"]
     result = check(write(tmp_path / "in/wrong.cu", USER.replace("OFFSET", "1")), "--rubric", rubric)
     assert result["status"] == "failed"
+
+
+def test_a_project_whose_solution_does_not_build_is_ungraded(tmp_path):
+    write(tmp_path / "solution.cu", "int main() {}")
+    text = "build: {command: exit 1, program: lab}\nchecks: [{name: a, exit: 0}]"
+    answer = write(tmp_path / "in/lab.cu", "int main() {}")
+    assert check(answer, "--rubric", write(tmp_path / "lab.yaml", text))["status"] == "ungraded"

@@ -1,33 +1,13 @@
 // Whose a finding is. One that lies wholly in the instructor's files costs the student nothing, and no
 // finding points into the harness.
 
-#include "base/text.h"
 #include "check/judgement.h"
-#include "compile/sources.h"
-#include "cxx/lexer.h"
 #include "grade/grader.h"
-
-// With #line, a student's code could pass for the instructor's.
-static bool renames_lines(const struct submission *submission)
-{
-    struct arena *arena = arena_new();
-    bool renames = false;
-    for (size_t i = 0; i < submission->file_count; i++) {
-        struct lexemes lexemes = lexer_scan(arena, text_decode(arena, submission->files[i].content), false);
-        for (size_t k = 0; k + 1 < lexemes.count; k++)
-            renames |= lexemes.items[k].starts_directive &&
-                       (lexer_is(lexemes, k + 1, "line") || lexemes.items[k + 1].kind == LEXEME_NUMBER);
-    }
-    arena_free(arena);
-    return renames;
-}
+#include "rubric/build.h"
 
 static bool is_instructors(const struct observer *observer, struct place place)
 {
-    bool found = place.file && ends_with(place.file, SOURCES_HARNESS_ENDING);
-    for (size_t i = 0; place.file && i < observer->rubric->provided_count; i++)
-        found |= strcmp(observer->rubric->provided[i].name, place.file) == 0;
-    return found && !renames_lines(observer->submission);
+    return place_is_provided(observer->rubric, observer->submission, place);
 }
 
 // Without " allocated at line 47 of harness.h".
