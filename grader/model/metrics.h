@@ -60,6 +60,48 @@ static inline const char *metric_label(enum metric metric)
     return labels[metric];
 }
 
+// What limits a kernel's estimated time most.
+#define BOUNDS(X)                   \
+    X(UNKNOWN, "unknown")           \
+    X(LAUNCH, "launch")             \
+    X(BLOCK_STARTS, "block-starts") \
+    X(FEW_BLOCKS, "too-few-blocks") \
+    X(LATENCY, "latency")           \
+    X(MEMORY, "memory")             \
+    X(CACHE, "cache")               \
+    X(SHARED, "shared-memory")      \
+    X(CONSTANT, "constant-memory")  \
+    X(ATOMICS, "atomics")           \
+    X(INSTRUCTIONS, "instructions") \
+    X(DOUBLE, "double-precision")   \
+    X(SPECIAL, "special-functions") \
+    X(TENSOR, "tensor-cores")
+
+enum bound {
+#define X(constant, name) BOUND_##constant,
+    BOUNDS(X)
+#undef X
+    BOUND_COUNT
+};
+
+// NULL past the last.
+static inline const char *bound_name(size_t bound)
+{
+#define X(constant, name) name,
+    static const char *const names[] = {BOUNDS(X)};
+#undef X
+    return bound < BOUND_COUNT ? names[bound] : NULL;
+}
+
+enum {
+    MOST_LINE_TIMES = 256
+};
+
+struct line_time {
+    struct place place;
+    double estimated_us;
+};
+
 struct worst_line {
     enum metric metric;
     struct place place;
@@ -72,6 +114,9 @@ struct kernel_metrics {
     double values[METRIC_COUNT];
     struct worst_line *worst_lines;
     size_t worst_line_count;
+    enum bound bound_by;
+    struct line_time *line_times; // the costliest first. Starting launches and blocks belongs to no line
+    size_t line_time_count;
 };
 
 #endif

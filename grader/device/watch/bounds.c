@@ -335,6 +335,7 @@ static const char *describe(struct arena *arena, const struct watch_block *block
 void watch_bad_access(struct watch_block *block, const struct bad_access *access)
 {
     struct watch *watch = block->watch;
+    trace_bad_access(block->trace, access);
     // An index that is garbage has its own finding.
     if (!watch->config.findings || (access->site && access->site == block->launch->garbage_site))
         return;

@@ -17,8 +17,10 @@ enum volatile_use {
 
 struct code_mark *code_mark_at(struct code *code, uint32_t instruction)
 {
-    if (!code->marks[instruction])
+    if (!code->marks[instruction]) {
         code->marks[instruction] = ARENA_NEW(code->watch->arena, struct code_mark);
+        code->marks[instruction]->site = code->sites[instruction];
+    }
     return code->marks[instruction];
 }
 
@@ -116,7 +118,6 @@ static void mark_overlap(struct code *code)
                 struct code_mark *code_mark = code_mark_at(code, i);
                 code_mark->overlapping[0] = first->name;
                 code_mark->overlapping[1] = variable->name;
-                code_mark->site = code->sites[i];
                 return;
             }
             first = variable;
@@ -233,6 +234,17 @@ struct site_accesses code_accesses_at(const struct watch_launch *launch, uint32_
     return found;
 }
 
+static void mark_lines(struct code *code)
+{
+    struct code_mark *line = NULL;
+    for (uint32_t i = 0; i < code->body->instruction_count; i++) {
+        if (!line || code->layout.blocks[code->layout.block_of[i]].first == i ||
+            (code->sites[i] && code->sites[i] != line->site))
+            line = code_mark_at(code, i);
+        line->line_length++;
+    }
+}
+
 // The events
 
 struct code_mark *const *watch_mark_code(struct watch *watch, const struct ptx_body *body,
@@ -248,6 +260,8 @@ struct code_mark *const *watch_mark_code(struct watch *watch, const struct ptx_b
         .marks = ARENA_ARRAY(watch->arena, struct code_mark *, count + 1)};
     map_set_object(watch->code, body->function, code);
     if (layout_blocks(code->scratch, body, arena_alloc(code->scratch, count), &code->layout)) {
+        if (watch->trace)
+            mark_lines(code);
         if (watch->config.findings) {
             find_volatile_data(code);
             mark_overlap(code);
@@ -262,6 +276,8 @@ void watch_reached(struct watch_block *block, uint32_t warp, lane_mask mask, str
 {
     if (code_mark->barrier_count && mask != ALL_LANES)
         skipped_barriers_note_join(block, warp, mask, code_mark);
+    if (code_mark->line_length)
+        trace_line(block->trace, warp, code_mark->site, mask, code_mark->line_length);
     if (code_mark->overlapping[0])
         report_overlap(block, warp * WARP_LANES + lanes_first(mask), code_mark);
 }

@@ -22,6 +22,7 @@ struct code_mark {
     uint32_t *barriers;       // the sites of those that lanes can skip on their way here
     size_t barrier_count;
     const char *overlapping[2]; // two extern __shared__ arrays, of which this is the second's first use
+    uint32_t line_length;       // for the trace: the instructions from here that share the site
     uint32_t site;
 };
 

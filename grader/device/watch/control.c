@@ -63,6 +63,8 @@ void watch_barrier(struct watch_block *block, const struct barrier_arrival *arri
                    bool whole_block)
 {
     struct watch *watch = block->watch;
+    if (block->trace)
+        trace_barrier(block->trace, arrivals, count);
     if (watch->config.metrics)
         metrics_barrier(block->launch->kernel);
     if (!watch->config.findings)
@@ -116,6 +118,8 @@ void watch_divergent_branch(struct watch_block *block, uint32_t warp, uint32_t s
                             lane_mask not_taken)
 {
     (void)warp, (void)taken, (void)not_taken;
+    if (block->trace)
+        trace_divergent_branch(block->trace, site);
     if (block->watch->config.metrics)
         metrics_divergent_branch(block->launch->kernel, site);
 }

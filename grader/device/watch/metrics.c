@@ -168,11 +168,14 @@ void metrics_access(struct watch_block *block, const struct access *access)
     spread_access(block, access);
     uint64_t *line = line_of(block->launch->kernel->counters, access->site);
     bool loads = access->kind == ACCESS_LOAD;
+    unsigned conflicts = access->allocation || access->kind == ACCESS_ATOMIC ? 0 : bank_conflicts(access);
+    if (block->trace)
+        trace_access(block->trace, access, conflicts);
     if (access->kind == ACCESS_ATOMIC) {
         line[access->allocation ? TALLY_GLOBAL_ATOMICS : TALLY_SHARED_ATOMICS] += lanes_count(access->mask);
     } else if (!access->allocation) {
         line[loads ? TALLY_SHARED_LOADS : TALLY_SHARED_STORES] += !access->continues;
-        line[TALLY_BANK_CONFLICTS] += bank_conflicts(access);
+        line[TALLY_BANK_CONFLICTS] += conflicts;
     } else {
         uint64_t units[WARP_LANES];
         unsigned sectors = distinct_units(access, access->mask, access->allocation->base,

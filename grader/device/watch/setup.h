@@ -28,6 +28,7 @@ struct watch_config {
     bool metrics;
     uint64_t memory_budget;  // for the marks of global memory; 0 for no limit
     struct finding_log *log; // outlives the watch
+    const json_t *trace;     // a request for one, or NULL. It needs both of the above
     const struct profile *profile;
     struct device_memory *memory;
     // Called from within launch_start, with launch_config.tag.

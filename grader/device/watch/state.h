@@ -18,6 +18,7 @@
 #include "device/watch/happens_before.h"
 #include "device/watch/history.h"
 #include "device/watch/setup.h"
+#include "device/watch/trace.h"
 #include "device/watch/tracks.h"
 #include "device/watch/watch.h"
 
@@ -67,6 +68,7 @@ struct watch {
     const struct watch_block *running; // whose horizon `global` holds
     bool has_block_atomics;
     struct tracks *tracks;
+    struct trace *trace;
     struct knowledge *flags; // happens_before.c's
     uint64_t *polled_flags;  // a bit for each of those
     bool has_unset_managed, has_unnamed_lanes;
@@ -121,6 +123,7 @@ struct watch_launch {
     struct repeated_store repeated;
     struct padding_access padding;
     struct launch_spread *spread;
+    struct traced_launch *trace;
     struct watch_block *spare_blocks;
 };
 
@@ -146,6 +149,7 @@ struct watch_block {
     struct passed_join joins[WARP_LANES]; // since the last barrier
     size_t join_count;
     struct block_spread *spread;
+    struct traced_block *trace;
     struct watch_block *next_spare;
 };
 

@@ -105,6 +105,7 @@ struct watch *watch_new(const struct watch_config *config)
     history_init(&watch->global, config->memory_budget ? config->memory_budget : UINT64_MAX);
     watch->tracks = tracks_new(arena);
     watch->suspects = suspects_new(arena, config->log);
+    watch->trace = trace_new(config->trace, config->log);
     watch->code = map_new(arena);
     watch->origins = garbage_origins_new(arena);
     return watch;
@@ -119,6 +120,8 @@ void watch_finish(struct watch *watch)
     finding_log_flush(watch->config.log);
     for (size_t i = 0; watch->config.metrics && i < watch->kernel_count; i++)
         metrics_send(watch->kernels[i], watch->config.log);
+    if (watch->trace)
+        finding_log_send(watch->config.log, FRAME_TRACE, trace_to_json(watch->trace));
 }
 
 static void shadow_destroy(struct shadow *shadow, struct history *history)
@@ -140,6 +143,7 @@ void watch_free(struct watch *watch)
     for (size_t i = 0; i < watch->kernel_count; i++)
         metrics_free(watch->kernels[i]->counters);
     history_destroy(&watch->global);
+    trace_free(watch->trace);
     free(watch->flags);
     free(watch->polled_flags);
     arena_free(watch->arena);
@@ -196,6 +200,7 @@ struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_
     if (tracks_are_one(watch->tracks))
         history_forget(&watch->global);
     watch->running = NULL;
+    launch->trace = trace_launch_begin(watch->trace, &launch->info, facts.number - 1);
     order_begin_launch(watch);
     undefined_begin_launch(watch);
     for (size_t i = 0; i < info->written_count; i++)
@@ -215,6 +220,7 @@ void watch_launch_end(struct watch_launch *launch, const struct launch_status *s
     struct watch *watch = launch->watch;
     if (watch->config.metrics)
         metrics_end_launch(launch);
+    trace_launch_end(launch->trace);
     buffers_report_padding(launch);
     race_report_repeated_store(launch);
     suspects_log(watch->suspects, LOG_AT_LAUNCH_END);
@@ -252,6 +258,7 @@ struct watch_block *watch_block_begin(struct watch_launch *launch, const uint32_
     undefined_begin_block(block);
     block->defers = false;
     block->join_count = 0;
+    block->trace = trace_block_begin(launch->trace, number);
     order_begin_block(block);
     defer_restart(block);
     return block;
@@ -263,6 +270,7 @@ void watch_block_end(struct watch_block *block)
     suspects_log(watch->suspects, LOG_AT_BARRIER);
     if (watch->config.metrics)
         metrics_end_block(block);
+    trace_block_end(block->trace);
     if (watch->running == block)
         watch->running = NULL;
     block->next_spare = block->launch->spare_blocks;
@@ -286,6 +294,7 @@ void watch_allocated(struct watch *watch, struct allocation *allocation, bool de
     cells_init(&shadow->cells, &watch->global, allocation->size);
     shadow->defined.host_writes =
         allocation->kind == ALLOCATION_MANAGED || allocation->kind == ALLOCATION_PINNED;
+    trace_overwritten(watch->trace, allocation, 0, allocation->size);
     shadow->allocation = allocation;
     shadow->has_padding = allocation->pitch > allocation->row_bytes;
     bool unset_managed = allocation->kind == ALLOCATION_MANAGED && allocation->own_pages &&
@@ -349,8 +358,10 @@ void watch_copy(struct watch *watch, uint64_t stream, uint32_t call, struct watc
         undefined_copy_back(watch, from, size);
         buffers_check_tail(watch, call, from, size);
     }
-    if (to.allocation)
+    if (to.allocation) {
         undefined_transfer(to, from, size);
+        trace_overwritten(watch->trace, to.allocation, to.offset, size);
+    }
 }
 
 void watch_memset(struct watch *watch, uint64_t stream, uint32_t call, struct watch_range to, uint64_t size)
