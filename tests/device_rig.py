@@ -68,10 +68,10 @@ def with_descriptors(report, channel):
 class Program:
     """Compiled once, and linked with the stand-in or the recorder."""
 
-    def __init__(self, source, folder, runtime="standin", architecture=75):
+    def __init__(self, source, folder, runtime="standin", flags=()):
         shutil.copy(ROOT / "grader/compile/warpgrade.cuh", folder / "warpgrade.h")
         self.path, self.folder = folder / runtime, folder
-        code = f"-gencode=arch=compute_{architecture},code=compute_{architecture}"
+        code = "-gencode=arch=compute_75,code=compute_75"
         libraries = [
             f"-L{LIBRARY}",
             f"-lwarpgrade-{runtime}",
@@ -79,7 +79,7 @@ class Program:
             "-Xlinker=--no-as-needed",
         ]
         libraries += ["-cudart=none"] if runtime == "standin" else ["-cudart=shared"]
-        command = [NVCC, code, "-O2", "--keep", "-I.", source, "-o", self.path, *libraries]
+        command = [NVCC, code, *flags, "-O2", "--keep", "-I.", source, "-o", self.path, *libraries]
         subprocess.run(command, cwd=folder, check=True)
         self.ptx = (folder / f"{source.stem}.ptx").read_bytes()
 

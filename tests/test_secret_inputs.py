@@ -1,6 +1,5 @@
 """Secret inputs, idle kernels, checked buffers and <warpgrade.h>, on the CPU device and on a GPU."""
 
-import shutil
 import struct
 
 import pytest
@@ -26,8 +25,6 @@ def on_cpu(tmp_path_factory):
 def run(request, tmp_path_factory):
     if request.param == "cpu":
         return request.getfixturevalue("on_cpu")
-    if not shutil.which("nvidia-smi"):
-        pytest.skip("no GPU")
     return Program(SOURCE, tmp_path_factory.mktemp("secrets"), "recorder").on_gpu
 
 

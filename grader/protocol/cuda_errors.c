@@ -19,6 +19,12 @@ static struct error_row row_of(int error)
     return (struct error_row){error, "unrecognized error code", "unrecognized error code"};
 }
 
+bool cuda_error_is_fault(int error)
+{
+    return error == cudaErrorIllegalAddress || error == cudaErrorLaunchTimeout || error == cudaErrorAssert ||
+           (error >= cudaErrorHardwareStackError && error <= cudaErrorLaunchFailure);
+}
+
 const char *cuda_error_name(int error)
 {
     return row_of(error).name;

@@ -4,7 +4,7 @@
 // Every value of cudaError_t. Programs print these
 // names and texts, so they must be the runtime's own, to the letter.
 
-#include <stddef.h>
+#include <stdbool.h>
 
 #define CUDA_ERRORS(X)                                                                                       \
     X(cudaSuccess, 0, "no error")                                                                            \
@@ -169,6 +169,8 @@ enum cuda_error {
 #undef X
 };
 
+// Whether it tells of a kernel's fault, after which every call fails.
+bool cuda_error_is_fault(int error);
 // Both give "unrecognized error code" for any other value, as the runtime does.
 const char *cuda_error_name(int error);
 const char *cuda_error_text(int error);

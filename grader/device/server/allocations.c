@@ -1,6 +1,7 @@
 // Allocating and freeing, and questions about pointers.
 #include "device/server/allocations.h"
 
+#include "device/gpu/gpu.h"
 #include "device/server/captures.h"
 #include "device/server/host_view.h"
 #include "device/server/reporter.h"
@@ -28,6 +29,11 @@ struct allocation *allocation_at(const struct server *server, uint64_t address)
     if (!allocation || address - allocation->base >= allocation->size)
         return NULL;
     return allocation->registered && allocation->freed ? NULL : allocation;
+}
+
+bool allocation_is_on_gpu(const struct server *server, const struct allocation *allocation)
+{
+    return server->gpu && gpu_holds(server, allocation);
 }
 
 const char *allocation_holding(const struct server *server, struct address_span span,
@@ -80,9 +86,14 @@ struct allocation *allocation_make(struct server *server, const struct exchange 
         allocation->row_bytes =
             call->arguments[3] < allocation->pitch ? call->arguments[3] : allocation->pitch;
     }
-    if (kind == ALLOCATION_DEVICE && !server->setup.zeroed)
-        memset(allocation->bytes, POISON,
-               allocation->reach < MOST_POISONED ? allocation->reach : MOST_POISONED);
+    if (server->gpu)
+        gpu_allocated(server, allocation);
+    if (kind == ALLOCATION_DEVICE && !server->setup.zeroed) {
+        uint64_t poisoned = allocation->reach < MOST_POISONED ? allocation->reach : MOST_POISONED;
+        memset(allocation->bytes, POISON, poisoned);
+        if (server->gpu && !server->stopped)
+            gpu_write(server, allocation, 0, poisoned, allocation->bytes);
+    }
     watch_allocated(server->watch, allocation, kind != ALLOCATION_DEVICE);
     if (kind != ALLOCATION_DEVICE)
         host_memory_made(server, allocation);
@@ -147,6 +158,8 @@ void allocation_release(struct server *server, struct allocation *allocation, ui
     allocation->freed_by = allocation->kind == ALLOCATION_HEAP ? 0 : place;
     server->pool_used -= allocation->pooled ? allocation->size : 0;
     captures_preserve(server, allocation, 0, allocation->size);
+    if (server->gpu)
+        gpu_released(server, allocation);
     watch_released(server->watch, allocation);
     memory_release(server->memory, allocation);
     host_memory_freed(server, allocation);

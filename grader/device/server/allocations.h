@@ -9,6 +9,8 @@ struct allocation *allocation_make(struct server *server, const struct exchange 
                                    enum allocation_kind kind, uint64_t size);
 // The live or freed allocation that holds the address, not counting slack.
 struct allocation *allocation_at(const struct server *server, uint64_t address);
+// Whether a real GPU has its content, so that its `bytes` are stale.
+bool allocation_is_on_gpu(const struct server *server, const struct allocation *allocation);
 // Why a harness may not use the span, or NULL. The allocation is NULL for the program's own memory.
 const char *allocation_holding(const struct server *server, struct address_span span,
                                struct allocation **found);

@@ -1,5 +1,6 @@
 #include "device/server/captures.h"
 
+#include "device/gpu/gpu.h"
 #include "device/server/allocations.h"
 #include "device/server/channel.h"
 #include "device/server/kernels.h"
@@ -63,35 +64,41 @@ static const unsigned char *source_bytes(const struct capture *capture, uint64_t
     return capture->source->bytes + (capture->span.address - capture->source->base) + begin;
 }
 
-static void copy_part(struct capture *capture, uint64_t begin, uint64_t end)
+static void copy_part(struct server *server, struct capture *capture, uint64_t begin, uint64_t end)
 {
-    if (begin < end)
+    const struct allocation *source = capture->source;
+    if (begin >= end)
+        return;
+    if (!allocation_is_on_gpu(server, source))
         memcpy(capture->saved + begin, source_bytes(capture, begin), end - begin);
+    else if (!gpu_read(server, source, capture->span.address - source->base + begin, end - begin,
+                       capture->saved + begin))
+        capture->problem = "the kernel faulted";
 }
 
 // Widens the saved range, whose offsets count from the start of the span.
-static void save(struct capture *capture, uint64_t begin, uint64_t end)
+static void save(struct server *server, struct capture *capture, uint64_t begin, uint64_t end)
 {
     if (!capture->source)
         return;
     make_room(capture);
     if (capture->saved_begin == capture->saved_end)
         capture->saved_begin = capture->saved_end = begin;
-    copy_part(capture, begin, capture->saved_begin);
-    copy_part(capture, capture->saved_end, end);
+    copy_part(server, capture, begin, capture->saved_begin);
+    copy_part(server, capture, capture->saved_end, end);
     capture->saved_begin = begin < capture->saved_begin ? begin : capture->saved_begin;
     capture->saved_end = end > capture->saved_end ? end : capture->saved_end;
     if (capture->saved_end - capture->saved_begin == capture->span.size)
         capture->source = NULL;
 }
 
-static void save_all(struct capture *capture)
+static void save_all(struct server *server, struct capture *capture)
 {
-    save(capture, 0, capture->span.size);
+    save(server, capture, 0, capture->span.size);
 }
 
-static void take(struct capture *capture, const char *problem, struct allocation *source,
-                 struct address_span span)
+static void take(struct server *server, struct capture *capture, const char *problem,
+                 struct allocation *source, struct address_span span)
 {
     capture->taken = true;
     capture->problem = problem                               ? problem
@@ -102,7 +109,7 @@ static void take(struct capture *capture, const char *problem, struct allocation
     capture->saved_begin = capture->saved_end = 0;
     // Kernels free the one, and the server refreshes the other, with no warning.
     if (capture->source && (source->kind == ALLOCATION_HEAP || source->registered))
-        save_all(capture);
+        save_all(server, capture);
 }
 
 static bool follows(const struct capture *capture, const struct queued_op *op)
@@ -115,8 +122,11 @@ void captures_note_launch(struct server *server, const struct queued_op *op, boo
     for (struct capture *capture = server->captures->begin; capture < server->captures->end; capture++) {
         if (!follows(capture, op))
             continue;
+        if (server->gpu)
+            gpu_clock_result(server, false);
         struct launch_argument argument = launch_find_argument(server, op, capture->argument);
-        take(capture, faulted ? "the kernel faulted" : argument.problem, argument.allocation, argument.span);
+        take(server, capture, faulted ? "the kernel faulted" : argument.problem, argument.allocation,
+             argument.span);
     }
 }
 
@@ -129,7 +139,7 @@ enum cuda_error harness_result(struct server *server, struct exchange *call)
             continue;
         capture->repeated = capture->taken;
         // After a fault the work is never carried out, and this stands.
-        take(capture, capture->repeated ? PROTOCOL_RESULT_REPEATED : "a kernel faulted", NULL,
+        take(server, capture, capture->repeated ? PROTOCOL_RESULT_REPEATED : "a kernel faulted", NULL,
              (struct address_span){0});
         work.kind = WORK_RESULT;
         work.harness =
@@ -146,18 +156,20 @@ void captures_carry_out(struct server *server, const struct queued_op *op)
     struct allocation *source;
     if (capture->repeated)
         return;
-    take(capture, allocation_holding(server, span, &source), NULL, span);
+    if (server->gpu)
+        gpu_clock_result(server, true);
+    take(server, capture, allocation_holding(server, span, &source), NULL, span);
     if (capture->problem || !span.size)
         return;
     if (source) {
-        take(capture, NULL, source, span);
+        take(server, capture, NULL, source, span);
         watch_copy(server->watch, op->track, op->work.place, (struct watch_range){0},
                    (struct watch_range){source, span.address - source->base}, span.size);
         return;
     }
     make_room(capture);
     if (!channel_pull(server, (struct transfer){span.address, 0, capture->saved, 0, span.size, 1}))
-        take(capture, "the program ended before handing it over", NULL, span);
+        take(server, capture, "the program ended before handing it over", NULL, span);
 }
 
 void captures_preserve(struct server *server, const struct allocation *allocation, uint64_t offset,
@@ -169,28 +181,30 @@ void captures_preserve(struct server *server, const struct allocation *allocatio
         uint64_t begin = allocation->base + offset, end = begin + size;
         uint64_t first = capture->span.address, last = first + capture->span.size;
         if (begin < last && end > first)
-            save(capture, begin > first ? begin - first : 0, (end < last ? end : last) - first);
+            save(server, capture, begin > first ? begin - first : 0, (end < last ? end : last) - first);
     }
 }
 
 void captures_preserve_all(struct server *server)
 {
     for (struct capture *capture = server->captures->begin; capture < server->captures->end; capture++)
-        save_all(capture);
+        save_all(server, capture);
 }
 
 void captures_preserve_from_launch(struct server *server, const struct queued_op *op)
 {
     for (struct capture *capture = server->captures->begin; capture < server->captures->end; capture++)
-        if (capture->source && !follows(capture, op) && launch_may_write(op->launch, capture->source))
-            save_all(capture);
+        if (capture->source && !follows(capture, op) &&
+            (server->gpu || launch_may_write(op->launch, capture->source)))
+            save_all(server, capture);
 }
 
 void captures_preserve_shared(struct server *server)
 {
     for (struct capture *capture = server->captures->begin; capture < server->captures->end; capture++)
-        if (capture->source && allocation_is_host_visible(capture->source))
-            save_all(capture);
+        if (capture->source && allocation_is_host_visible(capture->source) &&
+            !allocation_is_on_gpu(server, capture->source))
+            save_all(server, capture);
 }
 
 void captures_report(struct server *server)
@@ -198,14 +212,14 @@ void captures_report(struct server *server)
     for (struct capture *capture = server->captures->begin; capture < server->captures->end; capture++) {
         if (!capture->taken)
             continue;
-        if (capture->saved_begin < capture->saved_end)
-            save_all(capture);
+        if (server->gpu || capture->saved_begin < capture->saved_end)
+            save_all(server, capture);
         const unsigned char *bytes = capture->source ? source_bytes(capture, 0) : capture->saved;
         reporter_buffer(server,
                         json_pack("{so sI so sI so}", "kernel", json_text(capture->kernel), "argument",
                                   (json_int_t)capture->argument, "result", json_text(capture->result),
                                   "address", (json_int_t)(capture->span.address & INT64_MAX), "problem",
                                   json_text(capture->problem)),
-                        (struct bytes){(const char *)bytes, capture->span.size});
+                        (struct bytes){(const char *)bytes, capture->problem ? 0 : capture->span.size});
     }
 }

@@ -11,14 +11,18 @@
 
 struct channel {
     int descriptor;
+    bool learns_sender;
+    pid_t sender;
     bool deaf; // the program no longer reads
     size_t input_begin, input_end, output_size;
     char input[GATHERED], output[GATHERED];
 };
 
-struct channel *channel_new(struct arena *arena, int descriptor)
+struct channel *channel_new(struct arena *arena, int descriptor, bool learns_sender)
 {
     struct channel *channel = ARENA_NEW(arena, struct channel);
+    channel->learns_sender =
+        learns_sender && setsockopt(descriptor, SOL_SOCKET, SO_PASSCRED, &(int){true}, sizeof(int)) == 0;
     channel->descriptor = descriptor;
     return channel;
 }
@@ -27,8 +31,32 @@ struct channel *channel_new(struct arena *arena, int descriptor)
 static bool has_ended(struct server *server)
 {
     if (errno == ENOMEM || errno == ENOBUFS || errno == ETOOMANYREFS)
-        server_fail(server, "the device could not talk to the program");
+        server_fail(server, "the device could not talk to the program: %s", strerror(errno));
     return errno != EINTR;
+}
+
+pid_t channel_sender(const struct server *server)
+{
+    return server->channel->sender;
+}
+
+// There is no room for a descriptor, so the kernel drops any that the program sends.
+static ssize_t receive(struct channel *channel, void *into, size_t size)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))];
+    struct iovec part = {into, size};
+    struct msghdr packet = {.msg_iov = &part,
+                            .msg_iovlen = 1,
+                            .msg_control = control,
+                            .msg_controllen = channel->learns_sender ? sizeof control : 0};
+    ssize_t got = recvmsg(channel->descriptor, &packet, 0);
+    const struct cmsghdr *header = got > 0 ? CMSG_FIRSTHDR(&packet) : NULL;
+    struct ucred sender;
+    if (header && header->cmsg_type == SCM_CREDENTIALS) {
+        memcpy(&sender, CMSG_DATA(header), sizeof sender);
+        channel->sender = sender.pid;
+    }
+    return got;
 }
 
 size_t channel_read(struct server *server, void *into, size_t size)
@@ -45,8 +73,8 @@ size_t channel_read(struct server *server, void *into, size_t size)
             continue;
         }
         bool direct = wanted >= GATHERED;
-        ssize_t got = recv(channel->descriptor, direct ? (char *)into + filled : channel->input,
-                           direct ? wanted : GATHERED, 0);
+        ssize_t got =
+            receive(channel, direct ? (char *)into + filled : channel->input, direct ? wanted : GATHERED);
         if (got <= 0) {
             server->closed = got == 0 || has_ended(server);
         } else if (direct) {

@@ -5,7 +5,11 @@
 
 #include "device/server/state.h"
 
-struct channel *channel_new(struct arena *arena, int descriptor);
+#include <sys/types.h>
+
+struct channel *channel_new(struct arena *arena, int descriptor, bool learns_sender);
+// The program's process, as the kernel tells it. 0 if it is not known.
+pid_t channel_sender(const struct server *server);
 // The number of bytes read: fewer than `size` only at the end.
 size_t channel_read(struct server *server, void *into, size_t size);
 void channel_send(struct server *server, struct message message, struct bytes tail);

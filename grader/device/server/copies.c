@@ -1,5 +1,6 @@
 // Copies and memsets: every form becomes slices of rows, is checked when it is asked for, and is carried out
 // when its turn comes.
+#include "device/server/copies.h"
 #include "device/server/advice.h"
 #include "device/server/allocations.h"
 #include "device/server/captures.h"
@@ -467,19 +468,36 @@ static void merge_rows(struct work *work)
     }
 }
 
+bool copy_prepare(struct server *server, struct work *work, struct allocation **to, struct allocation **from)
+{
+    const struct copy_work *copy = &work->copy;
+    *from = NULL;
+    if (!find_memory(server, work, &copy->to, "destination", to) ||
+        (work->kind == WORK_COPY && !find_memory(server, work, &copy->from, "source", from)))
+        return false;
+    if (*to)
+        captures_preserve(server, *to, copy->to.address - (*to)->base, extent_of(copy, &copy->to));
+    if (*from)
+        advice_hear_copy(server, work, *from);
+    merge_rows(work);
+    return true;
+}
+
 void copy_carry_out(struct server *server, struct queued_op *op)
 {
-    struct work *work = &op->work;
-    const struct copy_work *copy = &work->copy;
-    struct allocation *to, *from = NULL;
-    if (!find_memory(server, work, &copy->to, "destination", &to) ||
-        (work->kind == WORK_COPY && !find_memory(server, work, &copy->from, "source", &from)))
+    struct allocation *to, *from;
+    if (!copy_prepare(server, &op->work, &to, &from))
         return;
-    if (to)
-        captures_preserve(server, to, copy->to.address - to->base, extent_of(copy, &copy->to));
-    if (from)
-        advice_hear_copy(server, work, from);
-    merge_rows(work);
+    copy_move_bytes(server, op, to, from);
+    const struct copy_work *copy = &op->work.copy;
+    queue_spend(server, COPY_TIME + copy->depth * (copy->width * copy->height / BYTES_PER_CYCLE));
+}
+
+void copy_move_bytes(struct server *server, struct queued_op *op, struct allocation *to,
+                     struct allocation *from)
+{
+    const struct work *work = &op->work;
+    const struct copy_work *copy = &work->copy;
     for (uint64_t z = 0; z < copy->depth && !server->stopped && (to || !server->closed); z++) {
         struct transfer target = slice_of(&copy->to, to, z), source = slice_of(&copy->from, from, z);
         if (work->data.size)
@@ -495,9 +513,7 @@ void copy_carry_out(struct server *server, struct queued_op *op)
             fill_rows(server, copy, target);
         else
             move_rows(server, copy, target, source);
-        queue_spend(server, copy->width * copy->height / BYTES_PER_CYCLE);
     }
-    queue_spend(server, COPY_TIME);
     for (uint64_t row = 0; row < copy->height && row < MOST_NOTED_ROWS; row++) {
         host_note_use(server, op, to, copy->to.address + row * copy->to.pitch, copy->width, true);
         host_note_use(server, op, from, copy->from.address + row * copy->from.pitch, copy->width, false);

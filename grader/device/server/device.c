@@ -1,4 +1,5 @@
 // Calls about the device as a whole, and the program's own end.
+#include "device/gpu/gpu.h"
 #include "device/server/allocations.h"
 #include "device/server/captures.h"
 #include "device/server/objects.h"
@@ -61,6 +62,8 @@ void device_carry_out_reset(struct server *server, uint32_t place)
 {
     server->reset_place = place;
     captures_preserve_all(server);
+    if (server->gpu)
+        gpu_reset(server);
     objects_clear(server);
     allocations_release_all(server, place);
     // As on a GPU, the reset succeeds, but a process whose kernel has faulted never gets the device back.
@@ -95,6 +98,8 @@ enum cuda_error device_set_limit(struct server *server, struct exchange *call)
         return error;
     if ((limit == LIMIT_STACK && value > 512 * KIB) || (limit == LIMIT_L2_FETCH && value > 128))
         return cudaErrorInvalidValue;
+    if (server->gpu)
+        gpu_set_limit(server, (enum device_limit)limit, value);
     if (limit == LIMIT_HEAP)
         memory_set_heap_limit(server->memory, value);
     server->limits[limit] = limit == LIMIT_STACK ? (value + 15) / 16 * 16 : value;

@@ -5,6 +5,7 @@
 // touch of bytes that it used is a finding, unless the host was polling them.
 #include "device/server/host_view.h"
 
+#include "device/gpu/gpu.h"
 #include "device/server/allocations.h"
 #include "device/server/channel.h"
 #include "device/server/kernels.h"
@@ -123,6 +124,11 @@ void host_memory_made(struct server *server, const struct allocation *allocation
             *closed = (struct range){0};
         }
     }
+}
+
+void host_close_memory(struct server *server, const struct allocation *allocation)
+{
+    protect(server, pages_of(server->host, allocation->base, allocation->size), PROT_NONE);
 }
 
 void host_memory_freed(struct server *server, const struct allocation *allocation)
@@ -344,6 +350,10 @@ enum cuda_error host_touch(struct server *server, struct exchange *call)
         // A small allocation shares its pages on a GPU's host, and they go only with the last one.
         if (!allocation->reach || memory_live_count(server->memory, REGION_SHARED) == 0)
             return cudaErrorIllegalAddress;
+    }
+    if (allocation && !allocation->freed && allocation_is_on_gpu(server, allocation)) {
+        gpu_give_to_host(server, allocation);
+        open_all_of(server, allocation);
     }
     // A callback runs in its stream's order, so later work cannot be racing with it.
     if (!allocation || allocation->freed || !host->guarded)

@@ -13,6 +13,8 @@ void host_note_use(struct server *server, struct queued_op *op, const struct all
 // Reports what the host touched too early. It comes once for each op, when it is known or the run is over.
 void host_op_retired(struct server *server, const struct queued_op *op);
 void host_memory_made(struct server *server, const struct allocation *allocation);
+// Until the host touches it.
+void host_close_memory(struct server *server, const struct allocation *allocation);
 void host_memory_freed(struct server *server, const struct allocation *allocation);
 // Whether an idle host could tell if pending work ran.
 bool host_may_be_waiting(struct server *server);

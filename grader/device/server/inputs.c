@@ -1,5 +1,6 @@
 #include "device/server/inputs.h"
 
+#include "device/gpu/gpu.h"
 #include "device/server/allocations.h"
 #include "device/server/captures.h"
 #include "device/server/channel.h"
@@ -12,7 +13,7 @@
 
 #include <stdlib.h>
 
-#define PIECE (256 * KIB)
+#define PIECE (1 * MIB)
 
 struct inputs {
     bool *filled; // for each of the rubric's
@@ -37,14 +38,19 @@ static void report_problem(struct server *server, const struct secret_input *inp
     reporter_json(server, FRAME_INPUT_PROBLEM, json_pack("{so}", "problem", json_text(problem)));
 }
 
-static void fill_program_memory(struct server *server, const struct secret_series *series,
-                                struct address_span span)
+// Memory that is not this process's gets the values a piece at a time. A NULL allocation is the program's
+// own.
+static void fill_elsewhere(struct server *server, const struct secret_series *series,
+                           const struct allocation *allocation, struct address_span span)
 {
     unsigned char *piece = server_allocate(PIECE);
-    for (uint64_t at = 0; at < span.size && !server->closed; at += PIECE) {
+    for (uint64_t at = 0; at < span.size && !server->stopped; at += PIECE) {
         uint64_t size = span.size - at < PIECE ? span.size - at : PIECE;
         secret_series_fill(series, at / series->type.size, size / series->type.size, piece);
-        channel_push(server, (struct transfer){span.address + at, 0, piece, 0, size, 1});
+        if (allocation)
+            gpu_write(server, allocation, span.address - allocation->base + at, size, piece);
+        else
+            channel_push(server, (struct transfer){span.address + at, 0, piece, 0, size, 1});
     }
     free(piece);
 }
@@ -53,15 +59,23 @@ static void fill(struct server *server, const struct queued_op *op, const struct
                  struct allocation *allocation, struct address_span span)
 {
     span.size -= span.size % series->type.size;
+    bool for_host = !allocation || allocation->kind == ALLOCATION_PINNED;
+    if (server->gpu)
+        gpu_clock_input(server);
+    if (server->gpu && for_host)
+        gpu_clock_host_has_read(server);
     if (!allocation || allocation->registered) {
-        fill_program_memory(server, series, span);
+        fill_elsewhere(server, series, NULL, span);
         return;
     }
     uint64_t offset = span.address - allocation->base;
     captures_preserve(server, allocation, offset, span.size);
     watch_memset(server->watch, op->track, op->work.place, (struct watch_range){allocation, offset},
                  span.size);
-    secret_series_fill(series, 0, span.size / series->type.size, allocation->bytes + offset);
+    if (server->gpu && !for_host)
+        fill_elsewhere(server, series, allocation, span);
+    else
+        secret_series_fill(series, 0, span.size / series->type.size, allocation->bytes + offset);
 }
 
 void inputs_fill_arguments(struct server *server, const struct queued_op *op)

@@ -263,6 +263,12 @@ static void begin(struct server *server, struct queued_op *op)
     queue_spend(server, LAUNCH_TIME);
 }
 
+void launch_report_fault(struct server *server, uint32_t launch, enum cuda_error error)
+{
+    reporter_json(server, FRAME_LAUNCH_FAULT,
+                  json_pack("{sI ss}", "launch", (json_int_t)launch, "fault", cuda_error_name(error)));
+}
+
 static void stop_as_hung(struct server *server, const struct queued_op *op)
 {
     reporter_stop(server, "timeout", (struct code_location){.site = launch_status(op->launch).place.site},
@@ -321,9 +327,7 @@ enum turn launch_take_turn(struct server *server, struct queued_op *op, uint64_t
         return TURN_STALLED;
     case LAUNCH_FAULTED:
         queue_fault(server, op, status.cuda_error);
-        reporter_json(server, FRAME_LAUNCH_FAULT,
-                      json_pack("{sI ss}", "launch", (json_int_t)op->printed.launch, "fault",
-                                cuda_error_name(status.cuda_error)));
+        launch_report_fault(server, op->printed.launch, status.cuda_error);
         break;
     case LAUNCH_DONE:
         break;

@@ -22,6 +22,7 @@ struct launch_facts launch_describe(void *server, void *op);
 // Records a launch that has been queued.
 void launch_announce(struct server *server, struct queued_op *op, const struct stream *stream);
 enum turn launch_take_turn(struct server *server, struct queued_op *op, uint64_t quantum);
+void launch_report_fault(struct server *server, uint32_t launch, enum cuda_error error);
 void launch_abandon(struct server *server, struct queued_op *op);
 
 #endif

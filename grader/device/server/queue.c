@@ -1,9 +1,11 @@
 #include "device/server/queue.h"
 
+#include "device/gpu/gpu.h"
 #include "device/library/library.h"
 #include "device/server/allocations.h"
 #include "device/server/captures.h"
 #include "device/server/channel.h"
+#include "device/server/copies.h"
 #include "device/server/host_view.h"
 #include "device/server/inputs.h"
 #include "device/server/launches.h"
@@ -35,7 +37,8 @@ struct queue {
     uint64_t clock;
     uint64_t host_time, poll_step; // how far the host has let the clock run, and will at its next query
     uint64_t rounds_of_stalls;
-    uint64_t fault_op_id;
+    uint64_t fault_op_id, suspect_id;
+    uint32_t suspect_launch;
     enum cuda_error fault;
 };
 
@@ -83,6 +86,22 @@ void queue_fault(struct server *server, const struct queued_op *op, enum cuda_er
 {
     server->queue->fault = error;
     server->queue->fault_op_id = op->op_id;
+}
+
+void queue_suspect(struct server *server, const struct queued_op *launch)
+{
+    server->queue->suspect_id = launch->op_id;
+    server->queue->suspect_launch = launch->printed.launch;
+}
+
+void queue_fault_on_gpu(struct server *server, enum cuda_error error)
+{
+    struct queue *queue = server->queue;
+    if (queue->fault)
+        return;
+    queue->fault = error;
+    queue->fault_op_id = queue->suspect_id;
+    launch_report_fault(server, queue->suspect_launch, error);
 }
 
 bool queue_clear_fault(struct server *server)
@@ -264,6 +283,13 @@ static enum turn take_turn(struct server *server, struct queued_op *op, uint64_t
     if (!op->started)
         follow_earlier_work(server, op);
     op->started = true;
+    if (server->gpu && gpu_take(server, op))
+        return TURN_DONE;
+    // What the GPU ran just now may have faulted.
+    if (server->queue->fault && !survives_fault(&op->work)) {
+        op->started = false;
+        return TURN_DONE;
+    }
     switch (op->work.kind) {
     case WORK_LAUNCH:
         return launch_take_turn(server, op, quantum);
@@ -323,6 +349,8 @@ static enum round run_round(struct server *server, uint64_t goal, uint64_t quant
         if (goal && is_done(server, goal))
             break;
     }
+    if (server->gpu)
+        gpu_flush(server);
     if (progressed || (stalled > 1 && queue->rounds_of_stalls++ < MOST_ROUNDS_OF_STALLS))
         return ROUND_PROGRESSED;
     return ROUND_BLOCKED;

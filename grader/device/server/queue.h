@@ -18,6 +18,9 @@ enum cuda_error queue_finish_call(struct server *server, struct exchange *call, 
 void queue_spend(struct server *server, uint64_t time);
 // A kernel faulted: nothing more runs again.
 void queue_fault(struct server *server, const struct queued_op *op, enum cuda_error error);
+// A GPU does not say which kernel faulted, so the latest launch is blamed.
+void queue_suspect(struct server *server, const struct queued_op *launch);
+void queue_fault_on_gpu(struct server *server, enum cuda_error error);
 // Whether there was one.
 bool queue_clear_fault(struct server *server);
 // After the program has gone: runs what is left, for the findings.

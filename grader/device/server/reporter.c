@@ -127,6 +127,8 @@ enum cuda_error reporter_malformed(struct server *server, const char *what)
 
 enum cuda_error reporter_unsupported(struct server *server, struct code_location place, const char *what)
 {
+    if (server->setup.on_gpu)
+        return reporter_stop(server, "unsupported", place, "A timed run does not support %s.", what);
     return reporter_stop(server, "unsupported", place, "The CPU device does not support %s: use a GPU.",
                          what);
 }

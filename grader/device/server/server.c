@@ -2,6 +2,7 @@
 // describes the channel, work.h the model of work, and protocol/report.h what goes to warpgrade.
 #include "device/server/server.h"
 
+#include "device/gpu/gpu.h"
 #include "device/server/advice.h"
 #include "device/server/allocations.h"
 #include "device/server/captures.h"
@@ -18,7 +19,6 @@
 #include "device/server/streams.h"
 #include "device/watch/setup.h"
 
-#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -50,10 +50,16 @@ bool server_must_stop(struct server *server)
     return server->stopped = server->stopped || interrupted;
 }
 
-void server_fail(struct server *server, const char *what)
+void server_fail(struct server *server, const char *format, ...)
 {
+    struct buffer words = {0};
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(&words, format, arguments);
+    va_end(arguments);
+    const char *failure = buffer_take(&words, server->arena).data;
     if (!server->machine_failure)
-        server->machine_failure = arena_printf(server->arena, "%s: %s", what, strerror(errno));
+        server->machine_failure = failure;
     server->stopped = true;
 }
 
@@ -164,7 +170,7 @@ static void serve(struct server *server, const struct request *request, struct b
 static void start(struct server *server, int channel, int report)
 {
     struct arena *arena = server->arena;
-    server->channel = channel_new(arena, channel);
+    server->channel = channel_new(arena, channel, server->setup.on_gpu);
     server->reporter = reporter_new(arena, report);
     server->objects = objects_new(arena);
     server->queue = queue_new(arena);
@@ -184,6 +190,7 @@ static void start(struct server *server, int channel, int report)
                                          .metrics = server->setup.metrics,
                                          .log = server->log,
                                          .profile = server->setup.profile,
+                                         .trace = server->setup.trace,
                                          .memory = server->memory,
                                          .describe_launch = launch_describe,
                                          .context = server});
@@ -214,6 +221,8 @@ static void finish(struct server *server)
     watch_finish(server->watch);
     finding_log_flush(server->log);
     captures_report(server);
+    if (server->gpu)
+        gpu_report(server);
     reporter_end(server);
 }
 
@@ -235,6 +244,8 @@ bool server_run(struct bytes setup, int channel, int report, struct error *error
     }
     start(&server, channel, report);
     setup_load_modules(&server, setup);
+    if (server.setup.on_gpu)
+        gpu_open(&server, setup);
 
     struct request request;
     struct buffer tail = {0};

@@ -51,13 +51,16 @@ bool setup_read(struct server *server, struct bytes *frames, struct error *error
     if (!json)
         return error_machine(error, "the CPU device could not read its setup");
     const char *profile = json_get_text(arena, json, "profile");
+    const char *backend = json_get_text(arena, json, "backend");
+    bool on_gpu = backend && strcmp(backend, "gpu") == 0;
     const json_t *replace = json_object_get(json, "replace");
     struct setup *setup = &server->setup;
     *setup = (struct setup){
         .profile = profile_find(profile),
         .cudart_version = (int)limit_of(json, "cudart_version", 13000),
-        .findings = json_get_bool(json, "findings"),
-        .metrics = json_get_bool(json, "metrics"),
+        .on_gpu = on_gpu,
+        .findings = !on_gpu && json_get_bool(json, "findings"),
+        .metrics = !on_gpu && json_get_bool(json, "metrics"),
         .zeroed = json_get_bool(json, "zeroed"),
         .instruction_limit = limit_of(json, "instruction_limit", UINT64_MAX),
         .instruction_cap = limit_of(json, "instruction_cap", 0),

@@ -12,6 +12,7 @@ struct setup {
     const struct profile *profile;
     int cudart_version;
     bool findings, metrics, zeroed;
+    bool on_gpu; // the back end in device/gpu/ takes the executor's place
     uint32_t cores;
     uint64_t instruction_cap; // 0 if instruction_limit bounds the whole run
     uint64_t instruction_limit, output_limit, memory_limit, launch_limit;

@@ -35,6 +35,7 @@ struct server {
     struct finding_log *log;
     struct watch *watch;
     struct executor *executor;
+    struct gpu_backend *gpu; // NULL unless the work runs on a real GPU
 
     struct channel *channel;
     struct reporter *reporter;
@@ -93,8 +94,8 @@ typedef enum cuda_error handler(struct server *server, struct exchange *call);
 bool exchange_read(struct server *server, const struct exchange *call, void *into, size_t size);
 // Zeroed, and never NULL.
 void *server_allocate(size_t size) __attribute__((returns_nonnull));
-// Ends the run as this machine's failure, with errno's text.
-void server_fail(struct server *server, const char *what);
+// Ends the run as this machine's failure.
+void server_fail(struct server *server, const char *format, ...) PRINTF_LIKE(2);
 // Whether the run has stopped, which it does now if it was interrupted.
 bool server_must_stop(struct server *server);
 void device_reset_limits(struct server *server);

@@ -162,6 +162,9 @@ enum cuda_error texture_create(struct server *server, struct exchange *call)
     struct texture_object made = {0};
     if (!exchange_read(server, call, &made.request, sizeof made.request))
         return cudaErrorUnknown;
+    if (server->gpu)
+        return reporter_unsupported(server, (struct code_location){.call = call->place},
+                                    "textures and surfaces");
     if (call->arguments[0])
         return reporter_unsupported(server, (struct code_location){.call = call->place},
                                     "textures with a resource view");

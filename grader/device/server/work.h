@@ -106,6 +106,7 @@ struct queued_op {
 
     struct running_launch *launch;
     uint64_t blocks_done;
+    void *gpu_node; // while it is in the GPU's next batch
     struct printed printed;
 };
 
@@ -130,8 +131,7 @@ static inline struct work work_for(const struct exchange *call, enum work_kind k
     return (struct work){.kind = kind, .name = call->name, .place = call->place};
 }
 
-// What the queue calls when an op's turn comes, in copies.c and device.c.
-void copy_carry_out(struct server *server, struct queued_op *op);
+// What the queue calls when a WORK_RESET's turn comes.
 void device_carry_out_reset(struct server *server, uint32_t place);
 
 #endif

@@ -74,7 +74,7 @@ static void work(struct forwarded_call *call)
 // A fault ends the wait too, and what the kernel printed before it still comes out.
 static void wait_for(struct forwarded_call *call, struct waited *waited)
 {
-    streams_flush(waited, pass_on(call) || launches_is_fault(call->error));
+    streams_flush(waited, pass_on(call) || cuda_error_is_fault(call->error));
 }
 
 static void wait_for_all(struct forwarded_call *call)

@@ -21,8 +21,6 @@ typedef int launch_function(const void *function, struct dim3 grid, struct dim3 
                             size_t shared_bytes, void *stream);
 typedef int configured_function(const struct launch_config *config, const void *function, void **arguments);
 
-// After these, every call fails.
-static const int fault_errors[] = {700, 702, 710, 714, 715, 716, 717, 718, 719};
 // No driver or device, one that is busy, full or broken, or code that it cannot load.
 static const int machine_errors[] = {2, 3, 34, 35, 46, 100, 209, 214, 218, 220, 221, 222, 802, 803, 804, 999};
 
@@ -31,17 +29,12 @@ static uint32_t launch_count;
 static int64_t last_accepted = -1;
 static bool has_told_of_machine;
 
-static bool is_among(int error, const int *errors, size_t count)
+static bool may_be_the_machines(int error)
 {
-    for (size_t i = 0; i < count; i++)
-        if (errors[i] == error)
+    for (size_t i = 0; i < COUNT_OF(machine_errors); i++)
+        if (machine_errors[i] == error)
             return true;
     return false;
-}
-
-bool launches_is_fault(int error)
-{
-    return is_among(error, fault_errors, COUNT_OF(fault_errors));
 }
 
 void launches_hear(int error)
@@ -51,13 +44,13 @@ void launches_hear(int error)
     struct buffer json = {0};
     recorder_lock();
     // The driver does not say which kernel it was, so the latest is blamed.
-    if (last_accepted >= 0 && launches_is_fault(error)) {
+    if (last_accepted >= 0 && cuda_error_is_fault(error)) {
         buffer_add_char(&json, '{');
         report_add_text(&json, "fault", report_error_name(error));
         buffer_printf(&json, "\"launch\":%" PRId64 "}", last_accepted);
         report_json(FRAME_LAUNCH_FAULT, &json);
         last_accepted = -1;
-    } else if (!has_told_of_machine && is_among(error, machine_errors, COUNT_OF(machine_errors))) {
+    } else if (!has_told_of_machine && may_be_the_machines(error)) {
         buffer_printf(&json, "{\"error\":\"%s\"}", report_error_name(error));
         report_json(FRAME_GPU_ERROR, &json);
         has_told_of_machine = true;
@@ -103,7 +96,7 @@ static struct launch_verdict check_shape(const struct intercepted_launch *reques
 static void add_refusal(struct buffer *json, const struct intercepted_launch *request, int error)
 {
     struct launch_verdict verdict = check_shape(request, request->shared_bytes);
-    const char *reason = launches_is_fault(error) ? "an earlier kernel had faulted"
+    const char *reason = cuda_error_is_fault(error) ? "an earlier kernel had faulted"
                          : verdict.problem != LAUNCH_ACCEPTED
                              ? verdict.reason
                              : REAL(const char *(int), "cudaGetErrorString")(error);

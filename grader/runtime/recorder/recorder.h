@@ -153,7 +153,6 @@ void launches_record(const struct intercepted_launch *request, const struct regi
                      bool replaced, int error);
 // Hears what each call returned, for the errors that tell of a kernel's fault or of the machine's.
 void launches_hear(int error);
-bool launches_is_fault(int error);
 
 // graphs.c
 struct graph;
