@@ -21,18 +21,6 @@ enum {
     SOLUTION_INSTRUCTIONS = 10000000
 };
 
-struct strings sandbox_layers(const struct sandbox *sandbox)
-{
-    (void)sandbox;
-    return (struct strings){0};
-}
-
-int machine_cores(const struct machine *machine)
-{
-    (void)machine;
-    return 1;
-}
-
 char *compile_key(struct arena *arena, const struct toolkit *toolkit, const struct compile_request *request)
 {
     (void)toolkit;
@@ -84,6 +72,7 @@ static struct machine machine_with(struct arena *arena, size_t gpu_count)
     static struct gpu gpu = {"A GPU", 90, "0"};
     *counts = (struct counts){0};
     return (struct machine){.settings.profile = "l40s",
+                            .sandbox = sandbox_open(arena, (struct strings){0}, NULL),
                             .cache = cache_open(arena, folder_temporary(arena, "test", NULL)),
                             .gpus = &gpu,
                             .gpu_count = gpu_count,
