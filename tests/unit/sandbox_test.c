@@ -135,6 +135,25 @@ static void whichever_ends_first_is_given_first(void **state)
     assert_int_equal(process_wait_any((struct process *[]){NULL}, 1), 1);
 }
 
+// The loader of any process that gets these variables writes a file.
+static void bubblewrap_itself_gets_no_variable_of_the_loaders(void **state)
+{
+    setenv(SANDBOX_BOUNDARY_VARIABLE, "bubblewrap", true);
+    struct sandbox *sandbox = open_sandbox(*state);
+    unsetenv(SANDBOX_BOUNDARY_VARIABLE);
+    if (!sandbox_has_boundary(sandbox))
+        skip();
+    const char *outside = folder_temporary(*state, "test", NULL);
+    struct process_request request = script(*state, sandbox, "echo $LD_DEBUG >&2");
+    strings_add(*state, &request.environment, "LD_DEBUG=statistics");
+    strings_add(*state, &request.environment, arena_printf(*state, "LD_DEBUG_OUTPUT=%s/log", outside));
+    assert_contains(run(*state, sandbox, request).errors.data, "statistics");
+    struct strings written;
+    assert_true(folder_list(*state, outside, &written, NULL) && written.count == 0);
+    run(*state, NULL, request);
+    assert_true(folder_list(*state, outside, &written, NULL) && written.count > 0);
+}
+
 static bool is_readable(int descriptor, int milliseconds)
 {
     return poll(&(struct pollfd){descriptor, POLLIN, 0}, 1, milliseconds) == 1;
@@ -245,6 +264,7 @@ int main(void)
         ARENA_TEST(each_limit_is_named),
         ARENA_TEST(a_trusted_tool_leaves_no_daemon_behind),
         ARENA_TEST(whichever_ends_first_is_given_first),
+        ARENA_TEST(bubblewrap_itself_gets_no_variable_of_the_loaders),
         ARENA_TEST(a_worker_that_is_alone_holds_the_others_back),
         ARENA_TEST(a_run_that_load_may_have_failed_is_tried_again_alone),
         ARENA_TEST(a_forged_record_is_the_students_crash),
