@@ -159,3 +159,19 @@ def test_at_a_terminal_output_comes_at_once_and_waiting_for_the_user_is_free():
     os.close(main)
     os.close(terminal)
     assert grader.returncode == 0
+
+
+def test_a_kernel_that_finishes_blocks_goes_on_unless_the_rubric_sets_the_limit(tmp_path):
+    answer = write(tmp_path / "answer.cu", EXCESS.read_text())
+    write(tmp_path / "solution.cu", "int main() {}")
+    rubric = "version: 1\nrun: {args: [many-blocks, %d]}\nchecks:\n  - {name: Ends, exit: 0}\n"
+
+    def status(blocks, limits=""):
+        result = check(answer, "--rubric", write(tmp_path / "slow.yaml", rubric % blocks + limits))
+        return result["status"], result["checks"][0].get("message") or ""
+
+    assert status(16_000)[0] == "passed"
+    verdict, message = status(16_000, "limits: {instructions: 1000000}")
+    assert verdict == "failed" and "never ends" not in message
+    verdict, message = status(100_000_000)
+    assert verdict == "ungraded" and "100000000 blocks" in message.replace(",", "")

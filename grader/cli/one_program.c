@@ -181,12 +181,12 @@ bool one_program_observe(struct one_program *program, const struct gpu *gpu, str
 {
     const struct machine *machine = &program->machine;
     program->compiled = ARENA_NEW(program->arena, struct program);
-    program->compile.for_gpu = gpu != NULL;
+    program->compile.for_gpu = gpu && !program->is_timed;
     program->compile.architecture =
         gpu ? gpu->architecture : profile_find(machine->settings.profile)->architecture;
     struct run_request run = program->run;
     run.program = program->compiled;
-    run.gpu = gpu;
+    *(program->is_timed ? &run.timed_on : &run.gpu) = gpu;
     return compile_program(program->arena, machine->sandbox, &machine->toolkit, machine->cache,
                            &program->compile, program->compiled, error) &&
            run_observe(program->arena, machine->sandbox, &machine->toolkit, &run, observation, error);

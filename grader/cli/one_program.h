@@ -26,6 +26,7 @@ struct one_program {
     struct compile_request compile;
     struct run_request run;
     struct program *compiled; // for the latest run
+    bool is_timed;            // on a GPU, its kernels are run and timed by the device's process
     struct strings notes;
 };
 

@@ -75,6 +75,14 @@ static bool read_seed(struct invocation *invocation, struct error *error)
     return true;
 }
 
+// A link's own name may tell the program behind it what to be.
+static const char *absolute(struct arena *arena, const char *path)
+{
+    return path_real(arena, path)
+               ? path_join(arena, path_real(arena, path_folder(arena, path)), path_name(path))
+               : NULL;
+}
+
 // The toolkit is looked for as nvcc would, with this variable.
 static bool read_host_compiler(const struct invocation *invocation, struct error *error)
 {
@@ -82,7 +90,7 @@ static bool read_host_compiler(const struct invocation *invocation, struct error
     if (!chosen)
         return true;
     struct arena *arena = invocation->arena;
-    const char *path = strchr(chosen, '/') ? path_real(arena, chosen) : path_find_program(arena, chosen);
+    const char *path = strchr(chosen, '/') ? absolute(arena, chosen) : path_find_program(arena, chosen);
     if (!path)
         return error_usage(error, "--host-compiler: there is no program %s", chosen);
     return setenv("NVCC_CCBIN", path, true) == 0 || error_errno(error, "cannot set NVCC_CCBIN");

@@ -20,16 +20,50 @@ int gpu_queue_open(struct arena *arena)
     return *queue;
 }
 
+// Each GPU has a byte for its door and then one for each place. Whoever wants a GPU alone holds the door, so
+// that no more come in while those inside finish.
+static struct flock bytes_of_gpu(size_t gpu, size_t first, size_t count)
+{
+    return (struct flock){
+        .l_type = F_WRLCK, .l_start = (off_t)(gpu * (1 + GPU_QUEUE_PLACES) + first), .l_len = (off_t)count};
+}
+
+static bool take(int queue, struct flock lock)
+{
+    return fcntl(queue, F_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
+}
+
+static bool is_door_open(int queue, size_t gpu)
+{
+    struct flock door = bytes_of_gpu(gpu, 0, 1);
+    return fcntl(queue, F_GETLK, &door) != 0 || door.l_type == F_UNLCK;
+}
+
+// A lock can be waited for only by its number, and any free one will do, so callers poll.
+static void wait_a_little(void)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+}
+
 size_t gpu_queue_enter(int queue, size_t gpu_count)
 {
-    // A lock can be waited for only by its number, and any free one will do, so this polls.
-    for (;;) {
-        for (size_t place = 0; place < GPU_QUEUE_PLACES * gpu_count; place++) {
-            struct flock lock = {.l_type = F_WRLCK, .l_start = (off_t)place, .l_len = 1};
-            if (fcntl(queue, F_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES))
-                return place % gpu_count;
+    for (;; wait_a_little())
+        for (size_t place = 1; place <= GPU_QUEUE_PLACES; place++)
+            for (size_t gpu = 0; gpu < gpu_count; gpu++)
+                if (is_door_open(queue, gpu) && take(queue, bytes_of_gpu(gpu, place, 1)))
+                    return gpu;
+}
+
+size_t gpu_queue_enter_alone(int queue, size_t gpu_count)
+{
+    for (;; wait_a_little()) {
+        for (size_t gpu = 0; gpu < gpu_count; gpu++) {
+            if (!take(queue, bytes_of_gpu(gpu, 0, 1)))
+                continue;
+            while (!take(queue, bytes_of_gpu(gpu, 1, GPU_QUEUE_PLACES)))
+                wait_a_little();
+            return gpu;
         }
-        nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
     }
 }
 

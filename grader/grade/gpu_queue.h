@@ -13,6 +13,8 @@
 int gpu_queue_open(struct arena *arena);
 // Waits for a place, at the least busy GPU, and gives that GPU's index.
 size_t gpu_queue_enter(int queue, size_t gpu_count);
+// Waits until some GPU has no other run, and keeps it so.
+size_t gpu_queue_enter_alone(int queue, size_t gpu_count);
 void gpu_queue_leave(int queue);
 
 #endif

@@ -211,7 +211,7 @@ static const char *lack_of_gpu(const struct observer *observer, enum run_target 
                         observer->machine->why_no_gpu);
 }
 
-static const char *fault_of_solution(struct arena *arena, const struct observation *seen)
+const char *observer_fault_of_solution(struct arena *arena, const struct observation *seen)
 {
     if (seen->outcome == OUTCOME_EXITED)
         return NULL;
@@ -223,6 +223,14 @@ static const char *fault_of_solution(struct arena *arena, const struct observati
     return arena_printf(
         arena, "the instructor's solution does not run to its end here (%s); `warpgrade verify` shows why",
         outcome_name(seen->outcome));
+}
+
+// A short --timeout is meant for the submission.
+static void give_solution_time(const struct job *job, struct run_limits *limits)
+{
+    double own =
+        job->run->limits.seconds > RUN_DEFAULT_SECONDS ? job->run->limits.seconds : RUN_DEFAULT_SECONDS;
+    limits->seconds = limits->seconds > own ? limits->seconds : own;
 }
 
 struct observed_run *observe_solution(struct observer *observer, struct job *job, enum run_target target)
@@ -237,14 +245,11 @@ struct observed_run *observe_solution(struct observer *observer, struct job *job
         return observed;
     }
     struct wanted_run wanted = want_run(observer, &rubric->solution, job, target);
-    // A short --timeout is meant for the submission.
-    double own =
-        job->run->limits.seconds > RUN_DEFAULT_SECONDS ? job->run->limits.seconds : RUN_DEFAULT_SECONDS;
-    wanted.run.limits.seconds = wanted.run.limits.seconds > own ? wanted.run.limits.seconds : own;
+    give_solution_time(job, &wanted.run.limits);
     wanted.run.limits.instruction_cap = wanted.run.limits.instructions ? 0 : RUN_INSTRUCTION_CAP;
     *observed = observe(observer, wanted);
     if (observed->observation)
-        observed->problem = fault_of_solution(observer->arena, observed->observation);
+        observed->problem = observer_fault_of_solution(observer->arena, observed->observation);
     return observed;
 }
 
@@ -341,4 +346,27 @@ bool observe_traced(struct observer *observer, const struct job *job, struct tra
     if (graded && !wanted.run.limits.instructions && work_of(graded))
         wanted.run.limits.instructions = work_of(graded) * (graded->outcome == OUTCOME_EXITED ? 2 : 1);
     return run_on_target(observer->arena, observer->machine, &wanted, seen, error);
+}
+
+const char *observer_prepare_timed(struct observer *observer, const struct job *job, bool of_solution,
+                                   struct run_request *request)
+{
+    const struct submission *submission = of_solution ? &observer->rubric->solution : observer->submission;
+    if (submission->refusal) {
+        struct program *refused = ARENA_NEW(observer->arena, struct program);
+        ARENA_PUSH(observer->arena, refused->diagnostics, refused->diagnostic_count)->message =
+            submission->refusal;
+        *request = (struct run_request){.program = refused};
+        return NULL;
+    }
+    struct wanted_run wanted = want_run(observer, submission, job, TARGET_GPU);
+    // It is linked to the stand-in, as for the CPU device.
+    wanted.compile.for_gpu = false;
+    wanted.compile_key = compile_key(observer->arena, &observer->machine->toolkit, &wanted.compile);
+    const struct compiled *compiled = compile_once(observer, &wanted);
+    *request = wanted.run;
+    request->program = compiled->program;
+    if (of_solution)
+        give_solution_time(job, &request->limits);
+    return compiled->problem;
 }

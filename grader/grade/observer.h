@@ -32,6 +32,12 @@ const struct observation *observe_inside(struct observer *observer, struct job *
 // The submission's run on the CPU device, made anew with findings and metrics. `trace` may be NULL.
 bool observe_traced(struct observer *observer, const struct job *job, struct trace_request *trace,
                     struct observation *seen, const struct program **program, struct error *error);
+// Compiles the submission or the solution to be timed, and fills in all of its run but the GPU. NULL, or our
+// failure.
+const char *observer_prepare_timed(struct observer *observer, const struct job *job, bool of_solution,
+                                   struct run_request *request);
+// NULL if it ran to its end.
+const char *observer_fault_of_solution(struct arena *arena, const struct observation *seen);
 // The time limit of the submission's run.
 double observer_seconds(const struct observer *observer, const struct job *job);
 

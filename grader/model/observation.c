@@ -153,5 +153,14 @@ json_t *kernel_metrics_to_json(const struct kernel_metrics *metrics)
         json_array_append_new(lines, with_place(line, worst->place));
     }
     json_object_set_new(json, "worst_lines", lines);
+    json_t *times = json_array();
+    for (size_t i = 0; i < metrics->line_time_count; i++) {
+        const struct line_time *time = &metrics->line_times[i];
+        json_array_append_new(
+            times,
+            with_place(json_pack("{s:o}", "estimated_us", json_quantity(time->estimated_us)), time->place));
+    }
+    json_object_set_new(json, "bound_by", json_string(bound_name(metrics->bound_by)));
+    json_object_set_new(json, "line_times", times);
     return json;
 }

@@ -77,6 +77,12 @@ struct written_file {
     struct bytes content;
 };
 
+struct timed_kernel {
+    const char *kernel;
+    uint64_t launches;
+    double seconds; // of them all
+};
+
 struct observation {
     enum outcome outcome;
     const char *reason; // a sentence for any outcome but OUTCOME_EXITED: the signal, the limit, what we lack
@@ -114,6 +120,12 @@ struct observation {
     size_t metric_count;
     uint64_t instructions; // warp instructions
     uint64_t work;         // the same, weighted by their cost as limits count them
+
+    // Of a timed run, which is never stored.
+    double gpu_seconds;         // from the first secret input to the result
+    const char *timing_problem; // or why there is no such span
+    struct timed_kernel *kernel_times;
+    size_t kernel_time_count;
 
     // NULL, or what this machine could not give the run. A check that then fails is ungraded.
     const char *shortage;

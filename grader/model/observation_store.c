@@ -139,14 +139,22 @@ static const struct codec_field worst_line[] = {
     CHOICE(metric, metric_choice), RECORD(place, place), FIELD(value, REAL), {0}};
 #undef OWNER
 
+#define OWNER struct line_time
+static const struct codec_field line_time[] = {RECORD(place, place), FIELD(estimated_us, REAL), {0}};
+#undef OWNER
+
 #define X(constant, name, ...) \
     {#name, CODEC_REAL, METRIC_##constant * sizeof(double), sizeof(double), NULL, 0, NULL},
 static const struct codec_field values[] = {METRICS(X){0}};
 #undef X
 
 #define OWNER struct kernel_metrics
-static const struct codec_field metrics[] = {
-    FIELD(kernel, TEXT), RECORD(values, values), LIST(worst_lines, worst_line_count, worst_line), {0}};
+static const struct codec_field metrics[] = {FIELD(kernel, TEXT),
+                                             RECORD(values, values),
+                                             LIST(worst_lines, worst_line_count, worst_line),
+                                             CHOICE(bound_by, bound_name),
+                                             LIST(line_times, line_time_count, line_time),
+                                             {0}};
 #undef OWNER
 
 #define OWNER struct observation

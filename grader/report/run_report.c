@@ -2,6 +2,8 @@
 
 #include "report/prose.h"
 
+#include <inttypes.h>
+
 enum {
     MOST_FINDINGS = 20
 };
@@ -19,6 +21,37 @@ static void add_ending(const struct prose *prose, const struct observation *obse
     struct prose inner = *prose;
     inner.file = NULL;
     prose_quote(&inner, observation->place, 0, NULL);
+}
+
+static const char *words_for_time(struct arena *arena, double seconds)
+{
+    return seconds < 1e-3 ? arena_printf(arena, "%.1f us", seconds * 1e6)
+           : seconds < 1  ? arena_printf(arena, "%.3f ms", seconds * 1e3)
+                          : arena_printf(arena, "%.3f s", seconds);
+}
+
+static void add_time(const struct prose *prose, const struct timed_kernel *time)
+{
+    struct arena *arena = prose->arena;
+    const char *total = words_for_time(arena, time->seconds);
+    prose_lines(prose, INK_PLAIN,
+                time->launches == 1
+                    ? arena_printf(arena, "%s took %s.", time->kernel, total)
+                    : arena_printf(arena, "%s took %s in %" PRIu64 " launches, or %s each.", time->kernel,
+                                   total, time->launches,
+                                   words_for_time(arena, time->seconds / (double)time->launches)));
+}
+
+static json_t *times_to_json(const struct observation *observation)
+{
+    json_t *times = json_array();
+    for (size_t i = 0; i < observation->kernel_time_count; i++) {
+        const struct timed_kernel *time = &observation->kernel_times[i];
+        json_array_append_new(times, json_pack("{so sI so}", "kernel", json_text(time->kernel), "launches",
+                                               (json_int_t)time->launches, "measured_us",
+                                               json_quantity(time->seconds * 1e6)));
+    }
+    return times;
 }
 
 void run_report_text(struct arena *arena, const struct run_report *report, struct buffer *out)
@@ -40,6 +73,8 @@ void run_report_text(struct arena *arena, const struct run_report *report, struc
     add_ending(&prose, observation);
     for (size_t i = 0; i < observation->metric_count; i++)
         prose_metrics(&prose, &observation->metrics[i]);
+    for (size_t i = 0; i < observation->kernel_time_count; i++)
+        add_time(&prose, &observation->kernel_times[i]);
     for (size_t i = 0; i < report->notes.count; i++)
         prose_lines(&prose, INK_WARNING, report->notes.items[i]);
     if (out->size && observation->outcome != OUTCOME_COMPILE_ERROR)
@@ -72,5 +107,6 @@ void run_report_json(struct arena *arena, const struct run_report *report, struc
                   json_text(setting->device_name), "instructions",
                   json_integer((json_int_t)observation->instructions), "toolkit", json_text(setting->toolkit),
                   "confinement", json_strings(setting->confinement), "notes", json_strings(report->notes));
+    json_object_set_new(top, "times", times_to_json(observation));
     buffer_printf(out, "%s\n", json_format(arena, top, false).data);
 }

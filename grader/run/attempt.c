@@ -124,7 +124,7 @@ static double time_limit(const struct attempt *attempt)
 double attempt_wall_limit(const struct attempt *attempt)
 {
     double kernels = (double)attempt->request->limits.instructions / SLOWEST_INSTRUCTIONS_PER_SECOND;
-    return 2 * time_limit(attempt) + 5 + (attempt->device ? kernels : 0);
+    return 2 * time_limit(attempt) + 5 + (attempt->device && !attempt->request->timed_on ? kernels : 0);
 }
 
 static struct process_usage device_usage(const struct attempt *attempt)

@@ -1,4 +1,4 @@
-// Starts the CPU device and the program, joined by their channel.
+// Starts the device's process and the program, joined by their channel.
 
 #include "base/file.h"
 #include "base/install.h"
@@ -72,6 +72,7 @@ static json_t *setup_to_json(const struct attempt *attempt)
         json_t *value;
     } fields[] = {
         {"profile", json_text(request->profile)},
+        {"backend", json_text(request->timed_on ? "gpu" : "cpu")},
         {"cudart_version", json_integer(attempt->toolkit->cudart_version)},
         {"findings", json_boolean(request->findings)},
         {"metrics", json_boolean(request->metrics)},
@@ -123,6 +124,8 @@ static struct process *start_device(struct attempt *attempt, int channel, struct
         return NULL;
     strings_add(arena, &device.arguments,
                 path_join(arena, sandbox_library_folder(attempt->sandbox), INSTALL_DEVICE));
+    if (request->timed_on)
+        gpu_grant(arena, request->timed_on, (struct strings){0}, &device);
     struct buffer setup = {0};
     frame_add(&setup, FRAME_SETUP, json_format_exactly(arena, setup_to_json(attempt)), (struct bytes){0});
     for (size_t i = 0; i < request->program->ptx_count; i++)

@@ -60,10 +60,11 @@ static const char *describe_timeout(const struct attempt *attempt)
             attempt_wall_limit(attempt));
     const char *advice = attempt->idle_seconds > seconds / 2
                              ? "It was asleep, or waiting for something that never came."
-                         : attempt->device ? "It was computing on the host. Look for a loop in host code "
-                                             "that goes round far more often than the task needs."
-                                           : "Look for a loop, in a kernel or in host code, that goes round "
-                                             "far more often than the task needs.";
+                         : attempt->device && !attempt->request->timed_on
+                             ? "It was computing on the host. Look for a loop in host code "
+                               "that goes round far more often than the task needs."
+                             : "Look for a loop, in a kernel or in host code, that goes round "
+                               "far more often than the task needs.";
     return arena_printf(attempt->arena, "The program ran past its time limit of %g s. %s", seconds, advice);
 }
 
@@ -125,7 +126,8 @@ static bool check_device(const struct attempt *attempt, struct ending *ending, s
         return true;
     ending->may_be_load = device->signal && !find_crash(device->signal);
     return error_machine(
-        error, "the CPU device %s%s. %s",
+        error, "%s %s%s. %s",
+        attempt->request->timed_on ? "the process that times kernels" : "the CPU device",
         process_describe_end(attempt->arena, &(struct process_request){0}, device),
         first_line(attempt->arena, &attempt->device_errors),
         device->shortage      ? arena_printf(attempt->arena, "This machine is short: %s", device->shortage)
@@ -230,5 +232,8 @@ bool ending_find(const struct attempt *attempt, struct ending *ending, struct er
             return false;
         judge_program(attempt, ending);
     }
+    if (attempt->request->timed_on && ending->outcome == OUTCOME_TIMEOUT)
+        return gpu_works(attempt->arena, attempt->sandbox, attempt->toolkit, attempt->request->timed_on,
+                         error);
     return attempt->device || check_gpu(attempt, ending, error);
 }

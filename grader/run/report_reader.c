@@ -288,6 +288,24 @@ static bool read_trace(struct report_reader *reader, struct bytes rest)
     return true;
 }
 
+static bool read_timing(struct report_reader *reader, const json_t *json)
+{
+    struct observation *seen = &reader->seen;
+    seen->gpu_seconds = json_get_number(json, "seconds");
+    seen->timing_problem = take_name(reader, json, "problem");
+    const json_t *kernels = json_object_get(json, "kernels");
+    for (size_t i = 0; i < json_array_size(kernels) && seen->kernel_time_count < MOST_KERNELS; i++) {
+        const json_t *each = json_array_get(kernels, i);
+        struct timed_kernel time = {take_name(reader, each, "kernel"),
+                                    (uint64_t)json_get_integer(each, "launches"),
+                                    json_get_number(each, "seconds")};
+        if (!time.kernel || !time.launches)
+            return false;
+        *ARENA_PUSH(reader->arena, seen->kernel_times, seen->kernel_time_count) = time;
+    }
+    return true;
+}
+
 static bool read_progress(struct report_reader *reader, const json_t *json)
 {
     reader->state.progress = (struct launch_progress){(uint64_t)json_get_integer(json, "launch"),
@@ -343,6 +361,15 @@ static bool read_metrics(struct report_reader *reader, const json_t *json)
                     (struct worst_line){metric, take_place(reader, line, "place"),
                                         json_get_number(line, "value")};
     }
+    const char *bound = json_string_value(json_object_get(json, "bound_by"));
+    for (enum bound each = 0; bound && each < BOUND_COUNT; each++)
+        if (strcmp(bound, bound_name(each)) == 0)
+            metrics.bound_by = each;
+    const json_t *times = json_object_get(json, "line_times");
+    for (size_t i = 0; i < json_array_size(times) && i < MOST_LINE_TIMES; i++)
+        *ARENA_PUSH(reader->arena, metrics.line_times, metrics.line_time_count) =
+            (struct line_time){take_place(reader, json_array_get(times, i), "place"),
+                               json_get_number(json_array_get(times, i), "estimated_us")};
     *ARENA_PUSH(reader->arena, reader->seen.metrics, reader->seen.metric_count) = metrics;
     return true;
 }
@@ -411,6 +438,7 @@ static const struct kind {
     [FRAME_INPUT_PROBLEM] = {FROM_EITHER, read_input_problem, NULL},
     [FRAME_PROGRESS] = {FROM_DEVICE, read_progress, NULL},
     [FRAME_TRACE] = {FROM_DEVICE, NULL, read_trace},
+    [FRAME_TIMING] = {FROM_DEVICE, read_timing, NULL},
     [FRAME_FINDING] = {FROM_DEVICE, read_finding, NULL},
     [FRAME_METRICS] = {FROM_DEVICE, read_metrics, NULL},
     [FRAME_STOP] = {FROM_EITHER, read_stop, NULL},
@@ -651,9 +679,12 @@ bool report_reader_finish(struct report_reader *reader, bool shorten, struct obs
         finding->message = name_other_line(reader->arena, finding, finding->message);
         finding->remedy = name_other_line(reader->arena, finding, finding->remedy);
     }
-    for (size_t i = 0; i < seen->metric_count; i++)
+    for (size_t i = 0; i < seen->metric_count; i++) {
+        for (size_t line = 0; line < seen->metrics[i].line_time_count; line++)
+            resolve(reader, &seen->metrics[i].line_times[line].place);
         for (size_t line = 0; line < seen->metrics[i].worst_line_count; line++)
             resolve(reader, &seen->metrics[i].worst_lines[line].place);
+    }
     if (shorten && reader->harness_text.size > REPORT_SHORTENED_BYTES)
         buffer_resize(&reader->harness_text, REPORT_SHORTENED_BYTES);
     seen->harness_text = buffer_take(&reader->harness_text, reader->arena);

@@ -20,6 +20,9 @@ size_t gpu_find(struct arena *arena, const struct sandbox *sandbox, const struct
 struct run_request {
     const struct program *program; // one that did not compile gives OUTCOME_COMPILE_ERROR
     const struct gpu *gpu;         // NULL for the CPU device
+    // With no `gpu`: the device's process runs the kernels on this one and times them. The program is linked
+    // to the stand-in, and cannot reach the GPU.
+    const struct gpu *timed_on;
     const char *profile;
     struct run_limits limits;
     struct strings arguments;

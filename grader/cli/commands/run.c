@@ -111,13 +111,22 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
     program.run.relay_input = program.run.lists_discarded = true;
     program.run.relay_output = !as_json;
     program.run.keep_files_in = flag_value(invocation, "--keep-files");
+    program.is_timed = flag_given(invocation, "--time");
     const struct gpu *gpu = program.gpu;
+    if (program.is_timed && !gpu) {
+        error_machine(
+            error,
+            "--time measures on a GPU, and none is in use. %s\nWithout one, --metrics gives an estimate.",
+            program.machine.gpu_count ? "None has the architecture that -arch names."
+                                      : program.machine.why_no_gpu);
+        return error->status;
+    }
     struct observation observation;
     if (!one_program_observe(&program, gpu, &observation, error))
         return error->status;
     bool wants_findings =
-        program.run.findings && (invocation->settings.device == DEVICE_AUTO || went_wrong(&observation) ||
-                                 launch_went_wrong(&observation));
+        program.run.findings && ((invocation->settings.device == DEVICE_AUTO && !program.is_timed) ||
+                                 went_wrong(&observation) || launch_went_wrong(&observation));
     if (gpu && second_look_is_possible(&observation) && (wants_findings || program.run.metrics))
         take_second_look(&program, &observation);
     add_notes(&program, &observation);
@@ -126,6 +135,7 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
 
 static const struct flag flags[] = {
     {"--metrics", NULL, "show each kernel's occupancy, coalescing, bank conflicts and more", 0},
+    {"--time", NULL, "measure each kernel's time on the GPU", 0},
     {"--no-findings", NULL, "do not look for races and memory errors; it runs faster", 0},
     {"--format", "text|json", "with json, print one object that also holds the output", 0},
     {"--keep-files", "DIR", "save the files that the program writes", 0},

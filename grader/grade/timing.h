@@ -1,0 +1,32 @@
+#ifndef WARPGRADE_GRADE_TIMING_H
+#define WARPGRADE_GRADE_TIMING_H
+
+// A submission's time on a GPU, beside the solution's. Each round runs both as new processes, with new secret
+// inputs, while no other worker uses that GPU. Nothing is cached.
+
+#include "grade/observer.h"
+
+#define TIMING_LEAST_ROUNDS 5
+#define TIMING_MOST_ROUNDS 15
+// Rounds are added until the noise is below the first. Above the second, the time is not fit to grade.
+#define TIMING_SETTLED_NOISE 0.01
+#define TIMING_MOST_NOISE 0.05
+
+struct timing {
+    const char *problem;              // our failure to measure it
+    bool refused;                     // by `accept`
+    double seconds, solution_seconds; // medians
+    double noise;                     // the standard error of their ratio, as a share of it
+    bool too_noisy;
+    size_t rounds;
+};
+
+// Judges one round, whose observations are freed afterwards. `solution` is NULL if the submission did not
+// compile. False ends the measurement.
+typedef bool timing_judge(void *context, const struct observation *own, const struct observation *solution);
+
+struct timing timing_measure(struct observer *observer, struct job *job, timing_judge *accept, void *context);
+// The statistics alone, of `rounds` times of each.
+struct timing timing_summarize(const double *own, const double *solution, size_t rounds);
+
+#endif
