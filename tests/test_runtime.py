@@ -70,7 +70,7 @@ def test_each_mistake_gets_one_finding_at_its_line(name):
     "name",
     [
         *["read_beside_reader", "gives_up", "reset_frees_all", "told_by_thread", "relaxed_capture"],
-        *["second_gpu_checked", "memset_on_purpose", "in_quarters", "quarter_in_use"],
+        *["second_gpu_checked", "shown_and_cleared", "memset_on_purpose", "in_quarters", "quarter_in_use"],
     ],
 )
 def test_what_only_looks_like_a_mistake_gets_no_finding(name):
@@ -108,6 +108,7 @@ def test_fresh_memory_earns_no_marks_but_runs_as_on_a_gpu(tmp_path):
         ("chatter", "output-limit", "limit"),
         ("more_than_the_limit", "memory-limit", "cudaMalloc asked for 32212254720 bytes"),
         ("lacking", "unsupported", "cudaIpcGetMemHandle: use a GPU"),
+        ("loads_the_driver", "unsupported", "loading libcuda.so.1 with dlopen: use a GPU"),
         ("false_claim", "crash", "false claim"),
         ("noise", "crash", "no request"),
         ("half_a_request", "crash", "half a request"),

@@ -3,6 +3,8 @@
 
 // The numbers and names of the calls in calls.def.
 
+#include <stdbool.h>
+
 enum call_trait {
     INTERNAL = 1,   // no call of the program's, so it is not counted
     FAULTPROOF = 2, // works after a kernel has faulted
@@ -25,5 +27,7 @@ enum call_id {
 extern const char *const call_names[];
 // The name that a run counts this spelling under, or NULL if it is not in the table.
 const char *call_counted_as(const char *name);
+// Whether a file's name, such as libcuda.so.1, is that of a library whose work needs a real GPU.
+bool call_library_needs_gpu(const char *file_name);
 
 #endif

@@ -14,6 +14,11 @@
 // Linux adds a running thread's time to its process's at each tick, and ticks are at most 10 ms apart.
 #define LONGEST_TICK_NANOSECONDS 11000000
 
+// What the program spends on forwarding a call is not its own work. The total is bounded, or a program could
+// earn time by making calls.
+#define FORWARDING_SECONDS 60e-6
+#define MOST_FORWARDING_SECONDS 2e-3
+
 static double seconds_on(clockid_t clock)
 {
     struct timespec time;
@@ -40,6 +45,7 @@ void gpu_clock_host_has_read(struct server *server)
     if (!clock->started || clock->host_has_read)
         return;
     clock->host_has_read = true;
+    clock->requests_at_read = server->request_count;
     clock->gpu_at_read = clock->gpu_seconds;
     clock->wall_at_read = seconds_on(CLOCK_MONOTONIC);
     clock->cpu_at_read = program_seconds(server);
@@ -56,7 +62,9 @@ static void stop(struct server *server, bool waits_for_tick)
     double idle = now - clock->wall_at_read - (clock->gpu_seconds - clock->gpu_at_read);
     if (waits_for_tick)
         nanosleep(&(struct timespec){.tv_nsec = LONGEST_TICK_NANOSECONDS}, NULL);
-    clock->graded_host = fmax(0, fmin(idle, program_seconds(server) - clock->cpu_at_read));
+    double calls = (double)(server->request_count - clock->requests_at_read + 1);
+    double forwarding = fmin(calls * FORWARDING_SECONDS, MOST_FORWARDING_SECONDS);
+    clock->graded_host = fmax(0, fmin(idle, program_seconds(server) - clock->cpu_at_read) - forwarding);
 }
 
 void gpu_clock_result(struct server *server, bool from_harness)

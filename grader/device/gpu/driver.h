@@ -28,6 +28,7 @@ struct graded_clock {
     bool started, has_result, result_in_batch, host_has_read;
     double gpu_seconds; // since the start
     // When the host first read:
+    uint64_t requests_at_read;
     double gpu_at_read, wall_at_read, cpu_at_read;
     double graded_gpu, graded_host;
 };

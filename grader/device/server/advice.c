@@ -109,8 +109,10 @@ enum cuda_error errors_describe(struct server *server, struct exchange *call)
 {
     struct call_advice *advice = server->advice;
     struct failed_call first = advice->fetched_before;
+    bool was_cleared = first.error && !advice->fetched.error;
     advice->unheeded.name = NULL;
-    if (first.error && !advice->fetched.error && !call->arguments[0])
+    advice->fetched = advice->fetched_before = (struct failed_call){0};
+    if (was_cleared && !call->arguments[0])
         reporter_finding(
             server,
             advice_at(FINDING_IGNORED_ERROR, first.place,
@@ -164,6 +166,7 @@ static void judge_memset(struct server *server, const struct work *launch, struc
 
 void advice_hear_launch(struct server *server, const struct work *launch)
 {
+    server->advice->fetched = server->advice->fetched_before = (struct failed_call){0};
     advice_report_ignored_error(server);
     for (size_t i = 0; i < MEMSETS_KEPT; i++)
         judge_memset(server, launch, &server->advice->memsets[i]);

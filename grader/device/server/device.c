@@ -38,10 +38,14 @@ enum cuda_error device_exit(struct server *server, struct exchange *call)
     return cudaSuccess;
 }
 
-// Tail: a function's name. An unsupported run is not graded, so the claim must be one that the link made
-// true.
+// Tail: the name of a function, or of a library given to dlopen. An unsupported run is not graded, so a claim
+// about a function must be one that the link made true.
 enum cuda_error device_unsupported(struct server *server, struct exchange *call)
 {
+    if (call_library_needs_gpu(call->tail.data))
+        return reporter_unsupported(
+            server, (struct code_location){.call = call->place},
+            arena_printf(server->arena, "loading %.40s with dlopen", call->tail.data));
     if (!strings_contain(server->setup.unsupported, call->tail.data))
         return reporter_malformed(server, "a false claim that a function is unsupported");
     return reporter_unsupported(server, (struct code_location){.call = call->place}, call->tail.data);

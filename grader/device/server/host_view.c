@@ -243,7 +243,7 @@ static void report_early_touch(struct server *server, const struct queued_op *op
             .remedy = is_launch
                           ? "A launch returns before its kernel has run. Call cudaDeviceSynchronize() after "
                             "the launch and before the host uses this memory."
-                          : "An asynchronous copy returns before it is done. Call cudaStreamSynchronize() on "
+                          : "This call returns before its work is done. Call cudaStreamSynchronize() on "
                             "its stream before the host uses this memory.",
             .other.call = op->work.place,
             .other_label = is_launch ? "launched here" : "queued here",

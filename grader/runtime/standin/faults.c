@@ -117,6 +117,17 @@ HOOK(void, warpgrade_unsupported, (const char *name))
     faults_die(SIGABRT);
 }
 
+// Left to fail, it would look like a machine with no GPU, and the program would be graded on that.
+EXPORT void *checking_dlopen(const char *path, int flags) __asm__("dlopen");
+EXPORT void *checking_dlopen(const char *path, int flags)
+{
+    const char *name = path && strchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    if (name && !(flags & RTLD_NOLOAD) && call_library_needs_gpu(name))
+        warpgrade_unsupported(name);
+    // As a tail call, it still searches the caller's own folders.
+    return ((void *(*)(const char *, int))dlsym(RTLD_NEXT, "dlopen"))(path, flags);
+}
+
 // A system call does not fault on a guarded page: it fails. So the functions that hand the kernel a whole
 // buffer announce it first. They have other names here so as not to clash with the C library's declarations.
 #define ANNOUNCING(result, name, parameters, arguments, size, written)             \
