@@ -155,7 +155,9 @@ void compilation_choose_flags(struct compilation *compilation)
         strings_add(arena, &compilation->flags,
                     arena_printf(arena, "-arch=sm_%d",
                                  toolkit_architecture(compilation->toolkit, request->architecture)));
-    const char *ours[] = {"-lineinfo", "-Xptxas=-v", "-Xcompiler=-g1,-fPIE", "-Wno-deprecated-gpu-targets"};
+    // With DWARF 5, addr2line puts a source's inline functions in nvcc's intermediate file.
+    const char *ours[] = {"-lineinfo", "-Xptxas=-v", "-Xcompiler=-gdwarf-4,-g1,-fPIE",
+                          "-Wno-deprecated-gpu-targets"};
     strings_extend(arena, &compilation->flags, (struct strings){ours, COUNT_OF(ours)});
     if (request->harness && !is_project)
         strings_add(arena, &compilation->flags, "-Dmain=" SOURCES_SET_ASIDE_MAIN);

@@ -12,8 +12,6 @@
 #include "compile/patterns.h"
 #include "compile/prune.h"
 
-// Above this, the program itself is most of the work.
-#define MOST_BYTES_PRUNED (6 * MIB)
 #define FOLDER_MARK "\x01"
 
 enum tool {
@@ -165,7 +163,7 @@ static void prune(struct schedule *schedule, size_t index)
     struct arena *scratch = arena_new();
     struct bytes text;
     bool pruned = compilation->plain_flags && !compilation->sources->moves_lines &&
-                  compilation_read(compilation, scratch, step->preprocessed, MOST_BYTES_PRUNED, &text) &&
+                  compilation_read(compilation, scratch, step->preprocessed, PRUNE_MOST_BYTES, &text) &&
                   file_create(path_join(scratch, compilation->root, name),
                               prune_headers(scratch, text, unit, first_own_line, for_host), 0644, NULL);
     arena_free(scratch);
