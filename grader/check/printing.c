@@ -127,9 +127,10 @@ static struct strings open_formats(struct arena *arena, const struct evidence *e
                 literal.size > LONGEST_FORMAT)
                 continue;
             const char *format = open_end(arena, literal);
-            bool has_words = !strchr(format, '%') || strcspn(format, "%") > 1;
-            if (format[strspn(format, " ")] && !strings_contain(formats, format) &&
-                !(has_words && strlen(format) > 3 && is_instructors(evidence, format)))
+            bool has_words = strlen(format) > 2 && isalpha((unsigned char)format[strspn(format, " ")]);
+            bool says_nothing = !format[strspn(format, " %s")];
+            if (!says_nothing && !strings_contain(formats, format) &&
+                !(has_words && is_instructors(evidence, format)))
                 strings_add(arena, &formats, format);
         }
     }
@@ -169,6 +170,12 @@ static size_t printed_by_format(const char *format, const char *text)
     return (size_t)(at - text);
 }
 
+static bool splits_number(const char *line, size_t at)
+{
+    bool ends_dots = at >= 2 && starts_with(line + at - 2, "..");
+    return line[at] && strchr("0123456789.", line[at]) && strchr("0123456789.-", line[at - 1]) && !ends_dots;
+}
+
 // Bare numbers count only before a word, since a harness's line may start with numbers of its own.
 static size_t debug_prefix(struct strings formats, const char *line)
 {
@@ -187,6 +194,8 @@ static size_t debug_prefix(struct strings formats, const char *line)
         bool is_bare =
             strspn(line + at, "0123456789.,;-+ \t") >= longest && strcspn(line + at, "0123456789") < longest;
         at += longest + strspn(line + at + longest, " \t\r");
+        if (splits_number(line, at))
+            continue;
         if (isalpha((unsigned char)line[at]) ||
             (!is_bare && sure + longest + strspn(line + sure + longest, " \t\r") == at))
             sure = at;

@@ -42,7 +42,9 @@ static bool solution_shares(const struct observer *observer, const struct job *j
         *watched = (struct job){.run = job->run, .key = job->key, .findings_count = true};
         *solution = observe_submission(&other, watched, target);
     }
-    for (size_t i = 0; !(*solution)->problem && i < (*solution)->observation->finding_count; i++) {
+    if ((*solution)->problem)
+        return true;
+    for (size_t i = 0; i < (*solution)->observation->finding_count; i++) {
         const struct finding *own = &(*solution)->observation->findings[i];
         if (own->kind == finding->kind && own->place.line == finding->place.line &&
             bytes_equal(bytes_of(own->place.file), bytes_of(finding->place.file)))

@@ -39,35 +39,41 @@ static bool passes_on(struct grader *grader, const struct row *row, const struct
     return passes;
 }
 
-// Not so for an input array, say, or for a size at which there is nothing to do.
-static bool solution_needs_kernels(struct grader *grader, const struct row *row)
+// NULL, or how the machine may have kept the run from its result.
+static const char *our_trouble(const struct observed_run *idle)
 {
-    const struct rubric *rubric = grader->observer.rubric;
-    if (!rubric->solution_path && !rubric->frozen.size)
-        return false;
-    struct observer *observer = &grader->observer;
-    const struct observation *idle =
-        idle_observation(observer->arena, observe_solution(observer, row->job->idle, row->target));
-    return idle && !passes_on(grader, row, idle);
+    if (!idle->observation)
+        return idle->problem;
+    return idle->observation->outcome != OUTCOME_EXITED ? idle->observation->shortage : NULL;
 }
 
 // One row that needs the kernels is enough: a right answer may settle a trivial size on the host.
 struct judgement grader_require_device(struct grader *grader, struct arena *arena, const struct row *rows,
                                        size_t count)
 {
+    struct observer *observer = &grader->observer;
     bool came_from_host = false;
     for (size_t i = count; i-- > 0;) {
         const struct row *row = &rows[i];
         if (row->judgement.verdict != VERDICT_PASSED ||
             !(row->check->on_device || row->trial->needs.device_made))
             continue;
-        const struct observed_run *idle = observe_submission(
-            &grader->observer, plan_idle_job(grader->observer.arena, row->job), row->target);
-        if (idle->problem)
-            return grader_our_failure(arena, idle->problem);
+        const struct observed_run *idle =
+            observe_submission(observer, plan_idle_job(observer->arena, row->job), row->target);
+        if (our_trouble(idle))
+            return grader_our_failure(arena, our_trouble(idle));
         if (!passes_on(grader, row, idle->observation))
             return JUDGEMENT_PASSED;
-        came_from_host |= row->check->on_device || solution_needs_kernels(grader, row);
+        came_from_host |= row->check->on_device;
+        if (came_from_host || (!observer->rubric->solution_path && !observer->rubric->frozen.size))
+            continue;
+        // The solution needs no kernel for an input array, say, or at a size with nothing to do. An older
+        // handout cannot tell.
+        idle = observe_solution(observer, row->job->idle, row->target);
+        if (observer->rubric->solution_path && our_trouble(idle))
+            return grader_our_failure(arena, our_trouble(idle));
+        const struct observation *solution = idle_observation(arena, idle);
+        came_from_host = solution && !passes_on(grader, row, solution);
     }
     if (!came_from_host)
         return JUDGEMENT_PASSED;

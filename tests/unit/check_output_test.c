@@ -113,6 +113,8 @@ static void a_note_without_a_newline_spoils_no_line_of_a_harness(void **state)
         {"std::cout << \"n=\" << n;", "c 7", "n=12c 7\n", true},
         {"putchar('.');", "c 7", "...c 7\n", true},
         {"printf(\"adding... \");", "3 4", "adding... 1 3 4\n", false},
+        {"char sign = '-';", "3 4", "-3 4\n", false},
+        {"printf(\"%s\", word);", "right", "not right\n", false},
         {"printf(\"%d \", i);", "4", "1 3 4\n", false},
         {"printf(\"adding... \");", "right", "adding... not right\n", false},
     };

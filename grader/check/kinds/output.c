@@ -378,6 +378,10 @@ static struct judgement judge_output(struct arena *arena, const struct evidence 
                                             with_cause(arena, evidence, judgement));
         expected = evidence->solution ? expected : text_decode(arena, expected);
     }
+    // Its lines would take many times that in memory.
+    if (spec->source == OUTPUT_FILE && text.size > CHECK_LARGE_BYTES + 2 * expected.size)
+        return judgement_failed(arena, "%s has %zu bytes, far more than the task needs.", comparison.subject,
+                                text.size);
     return judgement_unless_gave_up(arena, comparison.matcher, judge_text(&comparison, expected, text));
 }
 
