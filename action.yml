@@ -63,10 +63,16 @@ runs:
       shell: bash
       env:
         BASE: ${{ inputs.base }}
+        EVENT_BASE: ${{ github.event.pull_request.base.sha }}
+        EVENT_HEAD: ${{ github.event.pull_request.head.sha }}
         COURSE: ${{ inputs.course }}
         DEVICE: ${{ inputs.device }}
         JUNIT: ${{ inputs.junit }}
       run: |
+        # The event's base can be older than the one that GitHub merged the change into.
+        if [[ $BASE == "$EVENT_BASE" && $(git log -1 --format=%P) == *" $EVENT_HEAD" ]]; then
+          BASE=$(git rev-parse 'HEAD^1')
+        fi
         flags=(--base "$BASE" --device "$DEVICE" --format github)
         [[ -z $COURSE ]] || flags+=(--course "$COURSE")
         [[ -z $JUNIT ]] || flags+=(--report "junit=$JUNIT")

@@ -16,6 +16,7 @@ from classroom import (
     PARTLY,
     PASSED,
     RIGHT,
+    UNGRADED,
     WRONG,
     ZERO,
     answer,
@@ -175,6 +176,26 @@ def test_damaged_state_is_made_again(download, out):
     assert published(out) == before
 
 
+def test_a_record_with_one_digit_changed_is_made_again(download, out):
+    batch(download, out)
+    for path in out.glob("state/records/*"):
+        path.write_bytes(path.read_bytes().replace(b'"failed", "score": 2,', b'"failed", "score": 3,'))
+    assert graded_now(batch(download, out)) == ["student-002, warp_starts"]
+    assert grades(out)["student-002"] == PARTLY
+
+
+def test_a_partly_graded_submission_has_no_score(tmp_path, download, out):
+    course = copy_of_course(tmp_path)
+    write(
+        course / "rubrics/warp_starts.yaml",
+        "version: 1\nchecks:\n  - {name: Short, points: 1, source: {forbid: main}}\n  - {name: Same, points: 9, output: {same_as: solution}}\n",
+    )
+    write(course / "solutions" / NAME, answer("crash"))
+    said = batch(download, out, course=course, status=3).stdout
+    assert set(grades(out).values()) == {UNGRADED}
+    assert "student-001, warp_starts: It has 0 of 10 points so far; 'Same' could not be graded" in said
+
+
 def test_a_failed_write_loses_nothing(tmp_path, download, out):
     """A limit on files' size stands in for a full disk, and fails one write after another as it grows."""
     batch(download, tmp_path / "whole")
@@ -321,3 +342,25 @@ def test_merge_refuses_what_does_not_belong_together(tmp_path, download, out):
 )
 def test_wrong_usage(download, out, flags, complaint):
     assert complaint in batch(download, out, *flags, status=2).stderr
+
+
+@pytest.mark.parametrize(("reason", "is_hopeless"), [("Priority", False), ("QOSMaxCpuPerJobLimit", True)])
+def test_a_pending_slurm_job_says_why_and_a_hopeless_one_is_cancelled(
+    tmp_path, download, out, reason, is_hopeless
+):
+    tools = {
+        "sbatch": "echo 42",
+        "squeue": f"echo 'task 42_[1-2] PENDING {reason}'",
+        "scancel": f"touch {tmp_path}/cancelled",
+    }
+    for name, line in tools.items():
+        write(tmp_path / "bin" / name, f"#!/bin/sh\n{line}\n").chmod(0o755)
+    with start_batch(
+        download, out, "--slurm", env={"PATH": f"{tmp_path}/bin:{os.environ['PATH']}"}
+    ) as running:
+        assert "is waiting" in read_until(running, reason)
+        if not is_hopeless:
+            running.send_signal(signal.SIGINT)
+        assert ("can never start" in running.stderr.read()) == is_hopeless
+        assert running.wait() == 3
+    assert (tmp_path / "cancelled").exists()

@@ -1,10 +1,11 @@
 """index.html and the student's page, as markup and in Chromium."""
 
 import html.parser
+import re
 import shutil
 
 import pytest
-from classroom import COURSE, RIGHT, WRONG, answer, batch, sample, zipped
+from classroom import COURSE, RIGHT, WRONG, answer, batch, copy_of_course, grades, sample, wait_until, zipped
 from support import need_packages, warpgrade, write
 
 NAME = "warp_starts.cu"
@@ -65,6 +66,57 @@ def test_so_does_a_student_s_page(tmp_path):
         "html",
     )
     assert_inert(done.stdout, scripts=0)
+
+
+def overview_of(tmp_path, rubric, sources, *flags):
+    write(tmp_path / "course/rubrics/lab.yaml", f"version: 1\nchecks:\n{rubric}")
+    download = write(
+        tmp_path / "class.zip", zipped({f"{name}/lab.cu": text for name, text in sources.items()})
+    )
+    batch(download, tmp_path / "out", *flags, course=tmp_path / "course")
+    return (tmp_path / "out/index.html").read_text()
+
+
+def groups_in(page, kind):
+    found = re.findall(f"<details class={kind}><summary>.*?<span>(.*?)<small>.*?<p>(.*?)</p>", page)
+    return {tuple(re.findall(">([^<]+)</a>", links)): html.unescape(heading) for heading, links in found}
+
+
+def test_a_heading_holds_for_everyone_under_it(tmp_path):
+    overrun = "__global__ void k(int *a) {{ {} }}\nint main() {{ int *a; cudaMalloc(&a, {}); k<<<1, 1>>>(a); cudaDeviceSynchronize(); }}\n"
+    sources = {
+        "one": overrun.format("a[8] = 1;", 32),
+        "same": overrun.format("a[8] = 1;", 32),
+        "two": overrun.format("a[4] = 1;", 16),
+        "tile": overrun.format("extern __shared__ volatile int tile[]; tile[0] = 1;", 32),
+    }
+    rubric = "".join(
+        f"  - {{name: Clean {n}, points: 1, run: {{args: [x{n}]}}, clean: true}}\n" for n in (1, 2)
+    )
+    page = overview_of(tmp_path, rubric, sources)
+    mistakes = groups_in(page, "mistake")
+    assert list(mistakes) == [("one", "same", "two"), ("tile",)]
+    assert "element …" in mistakes["one", "same", "two"] and "shared" in mistakes["tile",]
+    assert groups_in(page, "copies") == {("one", "same"): "handed in byte-identical files"}
+
+
+@pytest.mark.parametrize(
+    ("most", "score", "labels"),
+    [
+        (12, 10, [str(points) for points in range(13)]),
+        (25, 10, ["0–4", "5–9", "10–14", "15–19", "20–24", "25"]),
+        (3, 1.5, ["0–<1", "1–<2", "2–<3", "3"]),
+    ],
+)
+def test_the_histogram_s_labels_are_its_ranges(tmp_path, most, score, labels):
+    rubric = f"  - {{name: A, points: {score}, launch: {{grid: 2}}}}\n  - {{name: B, points: {most - score}, launch: {{grid: 3}}}}\n"
+    page = overview_of(tmp_path, rubric, {"one": RIGHT})
+    bars = re.findall("<button data-bin.*?<span>(.?).*?<small>(.*?)</small>", page)
+    assert [Markup(label).text for _, label in bars] == labels
+    assert [Markup(label).text.startswith(str(int(score))) for height, label in bars if height == "1"] == [
+        True
+    ]
+    assert "<td class=partial>partial" in page
 
 
 @pytest.fixture(scope="module")
@@ -183,3 +235,78 @@ def test_text_is_legible_in_both_schemes(page, scheme):
     brightness, least_contrast = page.driver.execute_script(CONTRAST)
     assert (brightness > 0.5) == (scheme == "light")
     assert least_contrast >= 4.5
+
+
+COMMENT = f'=1+1, "quoted"; {HOSTILE} ğ'
+
+
+@pytest.fixture
+def marking(browser, tmp_path):
+    """A page with a manual check, and a function that runs its batch again with the file that it saves."""
+    course, out = copy_of_course(tmp_path), tmp_path / "out"
+    with open(course / "rubrics/warp_starts.yaml", "a") as rubric:
+        rubric.write("\n  - {name: Is easy to read, points: 2, manual: true}\n")
+    download = write(
+        tmp_path / "class.zip", zipped({f"{name}/{NAME}": RIGHT for name in ("# one", HOSTILE, "=two;=x")})
+    )
+    batch(download, out, course=course, status=3)
+    browser.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
+    browser.get((out / "index.html").as_uri())
+    yield (
+        Page(browser),
+        lambda: batch(
+            download,
+            out,
+            "--adjust",
+            wait_until(lambda: next(tmp_path.glob("marks.csv"), None), 30),
+            course=course,
+        ),
+    )
+    assert browser.execute_script("return window.injected") is None
+    assert browser.get_log("browser") == []
+
+
+@pytest.mark.slow
+def test_a_class_is_marked_by_keyboard_and_no_mark_is_lost(marking, tmp_path):
+    from selenium.webdriver import ActionChains, Keys
+
+    page, apply_marks = marking
+
+    def press(*keys):
+        ActionChains(page.driver).send_keys(*keys).perform()
+
+    page.open("# one")
+    press("m", "3", Keys.ENTER)
+    assert page.texts("#fault") == ["3 is more than the most there is, 2."]
+    press(Keys.BACKSPACE, "1,5", Keys.ENTER, COMMENT, Keys.ENTER, Keys.ENTER, Keys.ENTER)
+    assert page.texts("#who") == [HOSTILE]
+    press("2", Keys.ESCAPE, "l", "4", Keys.ENTER, COMMENT, Keys.ENTER)
+    page.driver.refresh()
+    assert page.texts("dialog .save") == ["Save marks (2 unsaved)"]
+    assert [found.get_attribute("value") for found in page.all(".source li[value='4'] .comment")] == [COMMENT]
+    press(Keys.LEFT, "u", "50%", Keys.ENTER, Keys.ENTER, "-1")
+    ActionChains(page.driver).key_down(Keys.CONTROL).send_keys("s").key_up(Keys.CONTROL).perform()
+    apply_marks()
+    assert list(grades(tmp_path / "out").values()) == [("failed", "11.5"), ("passed", "12"), ("failed", "10")]
+    page.driver.refresh()
+    assert page.texts("dialog .save") == ["Save marks"] and not page.all(".edited")
+    press(Keys.LEFT)
+    assert page.texts("#notes")[0].endswith(f"on line 4 of {NAME}: {COMMENT}.")
+    assert [found.get_attribute("value") for found in page.all(".comment")] == [COMMENT]
+
+
+@pytest.mark.slow
+def test_a_large_class_is_laid_out_a_part_at_a_time(browser, tmp_path):
+    files = {f"student-{number:04}/{NAME}": RIGHT if number % 3 else WRONG for number in range(3000)}
+    batch(write(tmp_path / "class.zip", zipped(files)), tmp_path / "out")
+    browser.get((tmp_path / "out/index.html").as_uri())
+    page, shown = Page(browser), "return document.querySelectorAll('#grades tbody tr:not([hidden])').length"
+    assert browser.execute_script(shown) == 300 and page.texts("#count") == ["3000 of 3000"]
+    assert browser.execute_script("return document.querySelectorAll('.source').length") == 0
+    page.click("#more")
+    assert browser.execute_script(shown) == 600
+    page.all("#search")[0].send_keys("2997")
+    page.click("#grades tbody tr:not([hidden]) td:nth-child(2)")
+    assert page.texts("#who") + page.texts("#score") == ["student-2997", "2 / 10"]

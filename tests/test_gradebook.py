@@ -62,12 +62,7 @@ SAVED = {
 def test_canvas_export_is_filled_and_otherwise_untouched(run, out, saved):
     save, text = SAVED[saved], export("canvas_gradebook")
     said = run(CANVAS, "--gradebook", save(text), status=3).stdout
-    expected = (
-        text.replace("7.00,,,", "7.00,10,2.5,")
-        .replace("8.00,,,", "8.00,2,0,")
-        .replace("9.00,,,", "9.00,,0,")
-        .replace("EX,,", "EX,0,")
-    )
+    expected = text.replace("7.00,,,", "7.00,10,2.5,").replace("8.00,,,", "8.00,2,,")
     assert (out / "gradebook.csv").read_bytes() == save(expected)
     for listed in (
         "any row (1):\n    guest",
@@ -109,9 +104,11 @@ def test_an_unclear_column_is_asked_for_before_any_grading(run, out):
 def test_moodle_exports(run, out, name, column, scores):
     before = rows(FIXTURES / "batch", f"{name}.csv")
     run(MOODLE, "--gradebook", export(name))
-    assert rows(out, "gradebook.csv") == [
-        {**row, column: score} for row, score in zip(before, scores, strict=True)
-    ]
+    after = rows(out, "gradebook.csv")
+    if "Feedback comments" in after[0]:
+        assert after[1]["Feedback comments"].startswith("warp_starts: 2 / 10. Not passed: 'Lane 0 of each")
+        after[1]["Feedback comments"] = ""
+    assert after == [{**row, column: score} for row, score in zip(before, scores, strict=True)]
 
 
 def test_a_moodle_group_s_score_goes_to_each_member(run, out):
@@ -142,7 +139,7 @@ def test_a_moodle_group_s_score_goes_to_each_member(run, out):
 
 def test_namesakes_are_not_guessed(run, out):
     text = "Name,Email,Lab\nA Twin,a@example.edu\nA Twin,b@example.edu\nOther,student-002@example.edu\n"
-    assert "namesake (2)" in run({**FOLDERS, f"A Twin/{NAME}": RIGHT}, "--gradebook", text).stdout
+    assert "namesake (2)" in run({**FOLDERS, f"A Twin/{NAME}": RIGHT}, "--gradebook", text, status=3).stdout
     assert (out / "gradebook.csv").read_text() == text.replace("002@example.edu", "002@example.edu,2")
 
 
@@ -185,7 +182,7 @@ def test_adjustments_survive_a_regrade_and_a_merge(tmp_path, run, out):
     run(files, "--adjust", marks)
     assert grades(out) == expected
     assert "from 2 to 7: right idea" in (out / "feedback/student-002/warp_starts.txt").read_text()
-    assert "Keeping 4 adjustments" in batch(tmp_path / "download", out, "--timeout", "30").stderr
+    assert "Keeping 5 adjustments" in batch(tmp_path / "download", out, "--timeout", "30").stderr
     assert warpgrade("merge", out, "--out", tmp_path / "merged").returncode == 0
     assert grades(out) == grades(tmp_path / "merged") == expected
     assert "empty" in run(files, "--adjust", "", status=2).stderr
@@ -198,7 +195,8 @@ def test_adjustments_survive_a_regrade_and_a_merge(tmp_path, run, out):
     [
         ("studnet-001,warp_starts,1,", "did you mean 'student-001'"),
         ("student-001,lab,1,", "not one of this batch's exercises"),
-        ("student-001,warp_starts,70%,", "not a number"),
+        ("student-001,warp_starts,170%,", "more than"),
+        ("student-001,warp_starts,seven,", "not a number"),
         ("student-001,warp_starts,70,", "more than"),
         ("student-001,warp_starts,7,5,why", "decimal point"),
         ('student-001,warp_starts,7,"why', "never closed"),

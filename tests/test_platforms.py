@@ -173,9 +173,13 @@ def test_the_github_workflows_steps(tmp_path):
 def test_the_gitlab_jobs_script(tmp_path):
     origin = start_change(export("gitlab", tmp_path / "origin"), {})
     commit(origin, CHEAT)
+    git(tmp_path, "clone", "-q", "--bare", origin, "course.git")
+    git(origin, "branch", "-f", "main", "HEAD")  # as in a fork whose own main has the answer
     git(tmp_path, "clone", "-q", origin, "clone")
     script = "\n".join(yaml.safe_load((origin / ".gitlab-ci.yml").read_text())["grade"]["script"])
-    variables = environment(CI_MERGE_REQUEST_TARGET_BRANCH_NAME="main")
+    variables = environment(
+        CI_MERGE_REQUEST_TARGET_BRANCH_NAME="main", CI_MERGE_REQUEST_PROJECT_URL=tmp_path / "course"
+    )
     done = subprocess.run(
         ["bash", "-eo", "pipefail", "-c", script],
         cwd=tmp_path / "clone",

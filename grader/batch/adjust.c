@@ -1,14 +1,20 @@
-// The instructor's own marks: student, exercise, points, reason. Points with a sign are added to the score.
+// The file of --adjust: student, exercise, points and reason, and perhaps check, file and line.
+
+#include "batch/adjust.h"
 
 #include "base/text.h"
-#include "batch/class_plan.h"
 #include "batch/table_people.h"
 
 #include <ctype.h>
+#include <math.h>
+#include <stdio.h>
+#include <strings.h>
 
 enum {
     LONGEST_QUOTED = 200,
     LONGEST_REASON = 2000,
+    MOST_FOR_ONE_ANSWER = 200,
+    LAST_LINE = 1000000,
 };
 
 struct adjuster {
@@ -16,113 +22,154 @@ struct adjuster {
     struct class_plan *plan;
     struct strings course; // its exercises
     struct table table;
-    const struct person_index *index;
+    const struct student_finder *finder;
     size_t exercise_column, points_column, reason_column;
 };
+
+const struct plan_check *adjustment_check(const struct plan_exercise *exercise, const char *name)
+{
+    for (size_t i = 0; i < exercise->check_count; i++)
+        if (strcmp(exercise->checks[i].name, name) == 0)
+            return &exercise->checks[i];
+    return NULL;
+}
+
+const char *adjustment_points(struct arena *arena, const struct adjustment *adjustment)
+{
+    if (adjustment->kind == ADJUST_COMMENT || adjustment->kind == ADJUST_EXCUSE)
+        return adjustment->kind == ADJUST_EXCUSE ? "EX" : "";
+    return arena_printf(arena, "%s%s%s", adjustment->kind == ADJUST_ADD && adjustment->points >= 0 ? "+" : "",
+                        table_format_number(arena, adjustment->points), adjustment->is_percentage ? "%" : "");
+}
 
 static const char *quote(const struct adjuster *adjuster, const char *text)
 {
     return text_excerpt(adjuster->scratch, bytes_of(text), LONGEST_QUOTED);
 }
 
-static bool find_student(const struct adjuster *adjuster, const struct table_row *row, size_t *student,
-                         struct error *error)
+static const char *cell(const struct adjuster *adjuster, const struct table_row *row, enum column_role role)
 {
-    const struct table *table = &adjuster->table;
-    struct person person;
-    struct table_row first_cell = {row->cells, 1, row->line};
-    if (!table_person(adjuster->scratch, table, table->header.count ? row : &first_cell, &person))
-        return error_usage(error, "%s:%zu: this row names no student", table->path, row->line);
-    enum person_match match = person_find(adjuster->index, &person, student);
-    if (match == PERSON_AMBIGUOUS)
-        return error_usage(error, "%s:%zu: '%s' could be several students; spell it as grades.csv does",
-                           table->path, row->line, quote(adjuster, person.name));
-    if (match != PERSON_UNKNOWN)
-        return true;
-    struct strings names = {0};
-    for (size_t i = 0; i < adjuster->plan->student_count; i++)
-        strings_add(adjuster->scratch, &names, adjuster->plan->people[i].name);
-    const char *nearest = text_nearest(person.name, names.items, names.count);
-    return error_usage(error, "%s:%zu: there is no student '%s'; %s", table->path, row->line,
-                       quote(adjuster, person.name),
-                       nearest ? arena_printf(adjuster->scratch, "did you mean '%s'?", nearest)
-                               : "one who handed in nothing must be on the --roster");
+    return table_literal(adjuster->scratch, table_text(row, table_column(&adjuster->table, role)));
 }
 
-static bool find_exercise(const struct adjuster *adjuster, const struct table_row *row, size_t *exercise,
-                          struct error *error)
+static bool read_check(const struct adjuster *adjuster, const struct table_row *row,
+                       const struct plan_exercise *exercise, const struct plan_check **check,
+                       struct error *error)
 {
     struct arena *scratch = adjuster->scratch;
-    const struct class_plan *plan = adjuster->plan;
-    const char *text = table_text(row, adjuster->exercise_column), *squashed = person_squash(scratch, text);
+    const char *text = cell(adjuster, row, COLUMN_CHECK), *squashed = person_squash(scratch, text);
     struct strings names = {0};
-    for (*exercise = 0; *exercise < plan->exercise_count; ++*exercise) {
-        const char *name = plan->exercises[*exercise].name;
-        if ((!*text && plan->exercise_count == 1) || strcmp(squashed, person_squash(scratch, name)) == 0 ||
-            strcmp(squashed, person_squash(scratch, arena_printf(scratch, "%s.cu", name))) == 0)
-            return true;
-        strings_add(scratch, &names, name);
+    size_t alike = 0;
+    if (!*text || (*check = adjustment_check(exercise, text)))
+        return true;
+    for (size_t i = 0; i < exercise->check_count; i++) {
+        strings_add(scratch, &names, arena_printf(scratch, "'%s'", exercise->checks[i].name));
+        if (strcmp(squashed, person_squash(scratch, exercise->checks[i].name)) == 0)
+            *check = &exercise->checks[i], alike++;
     }
-    return error_usage(error, "%s:%zu: '%s' is not one of this batch's exercises: %s", adjuster->table.path,
-                       row->line, quote(adjuster, text), strings_join(scratch, names, ", "));
+    return alike == 1 ||
+           error_usage(error, "%s:%zu: %s has no check '%s'; its checks are %s", adjuster->table.path,
+                       row->line, exercise->name, quote(adjuster, text), strings_join(scratch, names, ", "));
 }
 
-// An unquoted reason may run over several cells, if nothing follows it.
-static const char *read_reason(const struct adjuster *adjuster, const struct table_row *row)
+static bool read_reason(const struct adjuster *adjuster, const struct table_row *row,
+                        struct adjustment *adjustment, struct error *error)
 {
-    struct strings parts = {0};
-    size_t column = adjuster->reason_column, columns = adjuster->table.header.count;
-    for (size_t i = column; i < row->count && (i == column || column + 1 >= columns); i++)
-        if (*row->cells[i].text)
-            strings_add(adjuster->scratch, &parts, row->cells[i].text);
-    const char *separator = adjuster->table.delimiter == ';' ? "; " : ", ";
-    char *reason = strings_join(adjuster->scratch, parts, separator);
+    const char *line = cell(adjuster, row, COLUMN_LINE), *file = cell(adjuster, row, COLUMN_FILE);
+    char *reason = arena_strdup(
+        adjuster->scratch, table_rest(adjuster->scratch, &adjuster->table, row, adjuster->reason_column));
     for (char *at = reason; (at = strpbrk(at, "\r\n\t"));)
         *at = ' ';
-    return text_excerpt(adjuster->arena, bytes_of(reason), LONGEST_REASON);
+    adjustment->reason =
+        text_excerpt(adjuster->arena, bytes_of(table_literal(adjuster->scratch, reason)), LONGEST_REASON);
+    double number = 0;
+    if (*line &&
+        (!table_number(line, &number) || number < 1 || number > LAST_LINE || number != floor(number)))
+        return error_usage(error, "%s:%zu: '%s' is not a line's number", adjuster->table.path, row->line,
+                           quote(adjuster, line));
+    adjustment->line = (uint32_t)number;
+    adjustment->file = *line && *file ? text_excerpt(adjuster->arena, bytes_of(file), LONGEST_REASON) : NULL;
+    return true;
+}
+
+static bool read_points(const struct adjuster *adjuster, const struct table_row *row, double most,
+                        struct adjustment *adjustment, struct error *error)
+{
+    const struct table *table = &adjuster->table;
+    const char *text = table_literal(adjuster->scratch, table_text(row, adjuster->points_column));
+    const char *next = table_text(row, adjuster->points_column + 1);
+    if (!*text)
+        return true;
+    if (strcasecmp(text, "EX") == 0 || strcasecmp(text, "excused") == 0) {
+        adjustment->kind = ADJUST_EXCUSE;
+        return !adjustment->check ||
+               error_usage(error, "%s:%zu: EX excuses a whole exercise; leave the check's cell empty",
+                           table->path, row->line);
+    }
+    char *number = arena_strdup(adjuster->scratch, text), *sign = strchr(number, '%');
+    if ((adjustment->is_percentage = sign && !sign[1]))
+        do
+            *sign-- = '\0';
+        while (sign >= number && (*sign == ' ' || (*sign & 0x80)));
+    if (!table_number(number, &adjustment->points))
+        return error_usage(error,
+                           "%s:%zu: '%s' is not a number of points: write 7.5 or 75%% to set the score, +2 "
+                           "or -10%% to change it, or EX",
+                           table->path, row->line, quote(adjuster, text));
+    if (table->delimiter == ',' && isdigit((unsigned char)*next) && !next[strspn(next, "0123456789%")] &&
+        row->count > (table->header.count ? table->header.count : adjuster->reason_column + 1))
+        return error_usage(error,
+                           "%s:%zu: a comma parts %s from %s; write a decimal point, or quote the number",
+                           table->path, row->line, text, next);
+    adjustment->kind =
+        isdigit((unsigned char)*text) || *text == '.' || *text == ',' ? ADJUST_SET : ADJUST_ADD;
+    if (adjustment->kind == ADJUST_SET &&
+        adjustment->points > (adjustment->is_percentage ? 100 : most) + 1e-9)
+        return error_usage(error,
+                           "%s:%zu: %s is more than the %s's %g points; write a bonus with a plus sign%s",
+                           table->path, row->line, text, adjustment->check ? "check" : "exercise", most,
+                           adjustment->check ? ", in a row with no check" : "");
+    return true;
+}
+
+static bool are_for_one_score(const struct adjustment *a, const struct adjustment *b)
+{
+    return bytes_equal(bytes_of(a->check), bytes_of(b->check)) && a->kind != ADJUST_COMMENT &&
+           b->kind != ADJUST_COMMENT;
 }
 
 static bool read_row(const struct adjuster *adjuster, const struct table_row *row, struct error *error)
 {
-    const char *path = adjuster->table.path, *points = table_text(row, adjuster->points_column);
-    size_t student = 0, exercise = 0;
-    struct adjustment adjustment = {.given = true, .reason = read_reason(adjuster, row)};
-    if (!find_exercise(adjuster, row, &exercise, error)) // one file may serve a whole term
-        return strings_contain(adjuster->course, table_text(row, adjuster->exercise_column));
-    if (!find_student(adjuster, row, &student, error))
+    const struct class_plan *plan = adjuster->plan;
+    const char *path = adjuster->table.path;
+    size_t student, exercise;
+    const struct plan_check *check = NULL;
+    if (!plan_find_exercise(plan, adjuster->course, table_text(row, adjuster->exercise_column), path,
+                            row->line, &exercise, error))
         return false;
-    if (!table_number(points, &adjustment.points))
-        return error_usage(
-            error,
-            "%s:%zu: '%s' is not a number of points: write 7.5 to set the score, or +2 or -1 to change it",
-            path, row->line, quote(adjuster, points));
-    const char *next = table_text(row, adjuster->points_column + 1);
-    if (adjuster->table.delimiter == ',' && *next && !next[strspn(next, "0123456789")] &&
-        row->count >
-            (adjuster->table.header.count ? adjuster->table.header.count : adjuster->reason_column + 1))
-        return error_usage(error,
-                           "%s:%zu: a comma parts %s from %s; write a decimal point, or quote the number",
-                           path, row->line, points, next);
-    points += *points == '\'';
-    adjustment.relative = !isdigit((unsigned char)*points) && *points != '.' && *points != ',';
-    double most = adjuster->plan->exercises[exercise].max_score;
-    if (!adjustment.relative && adjustment.points > most + 1e-9)
-        return error_usage(error,
-                           "%s:%zu: %s is more than the exercise's %g points; write a bonus with a plus sign",
-                           path, row->line, points, most);
-    struct adjustment *kept = &adjuster->plan->students[student].entries[exercise].adjustment;
-    if (kept->given && !adjustment.relative)
-        return error_usage(
-            error,
-            "%s:%zu: an earlier row already adjusts this score; only changes with a sign can follow it", path,
-            row->line);
-    if (kept->given) {
-        kept->points += adjustment.points;
-        kept->reason = arena_printf(adjuster->arena, "%s%s%s", kept->reason,
-                                    *kept->reason && *adjustment.reason ? "; " : "", adjustment.reason);
-    } else {
-        *kept = adjustment;
-    }
+    if (exercise == plan->exercise_count)
+        return true;
+    const struct plan_exercise *about = &plan->exercises[exercise];
+    if (student_finder_find(adjuster->finder, row, &student, error) <= PERSON_AMBIGUOUS ||
+        !read_check(adjuster, row, about, &check, error))
+        return false;
+    struct adjustment adjustment = {plan->people[student], about->name, .check = check ? check->name : NULL};
+    if (!read_reason(adjuster, row, &adjustment, error) ||
+        !read_points(adjuster, row, check ? check->points : about->max_score, &adjustment, error))
+        return false;
+    struct adjustments *kept = &plan->students[student].entries[exercise].adjustments;
+    for (size_t i = 0; i < kept->count; i++)
+        if (adjustment.kind != ADJUST_ADD && are_for_one_score(&kept->items[i], &adjustment))
+            return error_usage(
+                error,
+                "%s:%zu: an earlier row already adjusts this score; only changes with a sign can follow it",
+                path, row->line);
+    if (kept->count == MOST_FOR_ONE_ANSWER)
+        return error_usage(error, "%s:%zu: one answer can have at most %d rows", path, row->line,
+                           MOST_FOR_ONE_ANSWER);
+    if (adjustment.kind != ADJUST_COMMENT ||
+        *adjustment.reason) // else it is a row that is yet to be filled in
+        adjustments_add(adjuster->arena, kept, &adjustment);
     return true;
 }
 
@@ -148,47 +195,72 @@ static bool read_rows(struct adjuster *adjuster, struct error *error)
          adjuster->reason_column == TABLE_NO_COLUMN && i < table->header.count; i++)
         if (table->roles[i] == COLUMN_POINTS || table->roles[i] == COLUMN_UNKNOWN)
             adjuster->reason_column = i;
-    for (size_t i = 0; i < table->row_count; i++) {
-        struct error problem;
-        if (!read_row(adjuster, &table->rows[i], &problem))
-            return error_usage(error, "%s", problem.message);
-    }
+    adjuster->finder =
+        student_finder_new(adjuster->scratch, table, adjuster->plan->people, adjuster->plan->student_count);
+    for (size_t i = 0; i < table->row_count; i++)
+        if (!read_row(adjuster, &table->rows[i], error))
+            return false;
     return true;
 }
 
-bool plan_adjust(struct arena *arena, struct class_plan *plan, const char *path, struct strings course,
-                 struct error *error)
+static void print_dropped(struct arena *arena, const char *path, const struct adjustment *adjustment)
 {
-    for (size_t i = 0; i < plan->student_count; i++)
-        for (size_t e = 0; e < plan->exercise_count; e++)
-            plan->students[i].entries[e].adjustment = (struct adjustment){0};
-    struct adjuster adjuster = {
-        arena, arena_new(), plan, course, .exercise_column = 1, .points_column = 2, .reason_column = 3};
-    adjuster.index = person_index_new(adjuster.scratch, plan->people, plan->student_count);
-    bool read = table_read(adjuster.scratch, path, plan->encodings, &adjuster.table, error) &&
-                read_rows(&adjuster, error);
-    arena_free(adjuster.scratch);
-    return read;
+    const char *line = arena_printf(arena, "Dropped an adjustment that %s does not have: %s, %s%s%s: %s %s",
+                                    path, adjustment->person.name, adjustment->exercise,
+                                    adjustment->check ? ", " : "", adjustment->check ? adjustment->check : "",
+                                    adjustment_points(arena, adjustment), adjustment->reason);
+    fprintf(stderr, "%s\n", text_printable(arena, bytes_of(line)));
 }
 
-size_t plan_keep_adjustments(struct arena *arena, struct class_plan *plan, const struct class_plan *earlier)
+// A new value for the same score is a change, which changes.csv shows.
+static bool has_successor(struct adjustments now, const struct adjustment *old)
+{
+    for (const struct adjustment *new = now.items; new &&new < now.items + now.count; new ++)
+        if (are_for_one_score(old, new) ||
+            (old->kind == ADJUST_COMMENT && strcmp(old->reason, new->reason) == 0))
+            return true;
+    return false;
+}
+
+static void drop_waiting(struct arena *scratch, struct class_plan *plan, const char *path, bool all)
 {
     size_t kept = 0;
-    for (size_t i = 0, old = 0; i < plan->student_count; i++) { // both are sorted by name
-        while (old < earlier->student_count && strcmp(earlier->people[old].name, plan->people[i].name) < 0)
-            old++;
-        if (old == earlier->student_count || strcmp(earlier->people[old].name, plan->people[i].name) != 0)
-            continue;
-        for (size_t e = 0; e < plan->exercise_count; e++) {
-            for (size_t was = 0; was < earlier->exercise_count; was++) {
-                struct adjustment adjustment = earlier->students[old].entries[was].adjustment;
-                if (!adjustment.given || strcmp(earlier->exercises[was].name, plan->exercises[e].name) != 0)
-                    continue;
-                adjustment.reason = arena_strdup(arena, adjustment.reason);
-                plan->students[i].entries[e].adjustment = adjustment;
-                kept++;
-            }
-        }
+    for (size_t i = 0; i < plan->waiting.count; i++) {
+        bool is_dropped = all;
+        for (size_t e = 0; e < plan->exercise_count; e++)
+            is_dropped |= strcmp(plan->exercises[e].name, plan->waiting.items[i].exercise) == 0;
+        if (is_dropped)
+            print_dropped(scratch, path, &plan->waiting.items[i]);
+        else
+            plan->waiting.items[kept++] = plan->waiting.items[i];
     }
-    return kept;
+    plan->waiting.count = kept;
+}
+
+bool adjustments_read(struct arena *arena, struct class_plan *plan, const char *path, struct strings course,
+                      struct error *error)
+{
+    struct arena *scratch = arena_new();
+    size_t count = plan->student_count * plan->exercise_count;
+    struct adjustments *before = ARENA_ARRAY(scratch, struct adjustments, count);
+    for (size_t i = 0; i < count; i++) {
+        struct plan_entry *entry =
+            &plan->students[i / plan->exercise_count].entries[i % plan->exercise_count];
+        before[i] = entry->adjustments;
+        entry->adjustments = (struct adjustments){0};
+    }
+    struct adjuster adjuster = {
+        arena, scratch, plan, course, .exercise_column = 1, .points_column = 2, .reason_column = 3};
+    bool read =
+        table_read(scratch, path, plan->encodings, &adjuster.table, error) && read_rows(&adjuster, error);
+    for (size_t i = 0; read && i < count; i++)
+        for (size_t at = 0; at < before[i].count; at++)
+            if (!has_successor(
+                    plan->students[i / plan->exercise_count].entries[i % plan->exercise_count].adjustments,
+                    &before[i].items[at]))
+                print_dropped(scratch, path, &before[i].items[at]);
+    if (read)
+        drop_waiting(scratch, plan, path, adjuster.table.row_count == 0);
+    arena_free(scratch);
+    return read;
 }

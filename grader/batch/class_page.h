@@ -9,8 +9,9 @@
 struct class_page;
 
 struct class_page *class_page_new(struct arena *arena, const struct class_plan *plan);
-// Keeps `job`, but nothing of the result.
-void class_page_count(struct class_page *page, const struct plan_job *job, const struct result *result);
+// Keeps `job`, but nothing of the result or the submission.
+void class_page_count(struct class_page *page, const struct plan_job *job, const struct result *result,
+                      const struct submission *submission);
 void class_page_begin(struct class_page *page, const struct mark *marks, struct store_stream *stream);
 void class_page_add_detail(struct arena *arena, const char *record, const struct result *result,
                            const struct submission *submission, struct buffer *out);

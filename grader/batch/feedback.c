@@ -1,46 +1,35 @@
-// feedback/STUDENT/EXERCISE.{txt,html,json} and sources/EXERCISE/STUDENT/.
+// feedback/STUDENT/EXERCISE.{txt,html,json}, feedback.zip and sources/EXERCISE/STUDENT/.
 
 #include "base/file.h"
+#include "base/map.h"
 #include "base/text.h"
 #include "batch/publish.h"
 #include "batch/table.h"
+#include "intake/archive.h"
 #include "report/report.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static void write_json(struct arena *arena, const struct report *report, struct buffer *out);
+static const char *const formats[] = {"txt", "html", "json"};
 
-static const struct report_format formats[] = {
-    {"txt", report_text}, {"html", report_html}, {"json", write_json}};
-
-static void write_json(struct arena *arena, const struct report *report, struct buffer *out)
+static struct result as_handed_back(struct arena *arena, const struct class_plan *plan, size_t student,
+                                    size_t exercise, const struct result *graded, enum mark_status *status)
 {
-    json_t *json = result_to_json(report->results, false);
-    // With no file, it is the stand-in for work that was not handed in.
-    if (!report->results->file && report->results->verdict == VERDICT_FAILED)
-        json_object_set_new(json, "status", json_string(mark_status_name(MARK_MISSING)));
-    buffer_printf(out, "%s\n", json_format(arena, json, true).data);
-}
-
-static struct result as_handed_back(struct arena *arena, const struct class_plan *plan,
-                                    const struct plan_entry *entry, const struct plan_exercise *exercise,
-                                    const struct result *graded)
-{
-    struct mark mark = mark_make(arena, exercise, entry, graded);
+    const struct plan_entry *entry = &plan->students[student].entries[exercise];
+    const struct plan_exercise *about = &plan->exercises[exercise];
     struct result result = {
-        .exercise = exercise->name,
-        .title = exercise->title,
-        .max_score = exercise->max_score,
+        .exercise = about->name,
+        .title = about->title,
+        .max_score = about->max_score,
         .seed = plan->seed,
-        .rubric_hash = exercise->rubric_hash,
+        .rubric_hash = about->rubric_hash,
     };
+    struct mark mark = mark_make(arena, plan, student, exercise, graded, &result);
     struct strings notes = {0};
-    if (graded)
-        result = *graded;
-    else if (entry->kind == CHOICE_MISSING)
-        strings_add(arena, &notes, arena_printf(arena, "No answer to %s was handed in.", exercise->name));
+    if (entry->kind == CHOICE_MISSING)
+        strings_add(arena, &notes, arena_printf(arena, "No answer to %s was handed in.", about->name));
     if (entry->lateness == LATENESS_LATE)
         strings_add(arena, &notes,
                     arena_printf(arena, "Handed in late%s%s.", entry->submitted_at ? ", at " : "",
@@ -48,20 +37,26 @@ static struct result as_handed_back(struct arena *arena, const struct class_plan
     strings_extend(arena, &notes, mark.notes);
     strings_extend(arena, &notes, result.notes);
     result.notes = notes;
-    result.score = mark.score;
-    result.verdict = mark.status == MARK_PASSED     ? VERDICT_PASSED
-                     : mark.status == MARK_UNGRADED ? VERDICT_UNGRADED
-                                                    : VERDICT_FAILED;
+    if (mark_has_number(&mark)) {
+        result.score = mark.score;
+        result.verdict = mark.status == MARK_PASSED ? VERDICT_PASSED : VERDICT_FAILED;
+        result.incomplete = false;
+        result.reason = NULL;
+    } else if (!graded || mark.status == MARK_EXCUSED) {
+        result.verdict = VERDICT_UNGRADED;
+    }
     if (!graded && mark.status != MARK_MISSING)
-        result.file = exercise->name;
+        result.file = about->name;
+    *status = mark.status;
     return result;
 }
 
-// No device ran it, so it has none of a report's usual parts.
-static void write_notice(struct arena *arena, const struct result *result, struct buffer *out)
+// No device ran it, or its result does not count, so it has none of a report's usual parts.
+static void write_notice(struct arena *arena, const struct result *result, enum mark_status status,
+                         struct buffer *out)
 {
     if (result->verdict == VERDICT_UNGRADED)
-        buffer_printf(out, "%s: not graded\n\n", result->exercise);
+        buffer_printf(out, "%s: %s\n\n", result->exercise, status == MARK_EXCUSED ? "excused" : "not graded");
     else
         buffer_printf(out, "%s: %s / %s\n\n", result->exercise, table_format_number(arena, result->score),
                       table_format_number(arena, result->max_score));
@@ -69,24 +64,68 @@ static void write_notice(struct arena *arena, const struct result *result, struc
         buffer_printf(out, "  %s\n", text_printable(arena, bytes_of(result->notes.items[i])));
 }
 
+static const char *feedback_name(struct arena *arena, const struct class_plan *plan, size_t student,
+                                 size_t exercise, const char *format)
+{
+    return arena_printf(arena, "feedback/%s/%s.%s", plan->students[student].folder,
+                        plan->exercises[exercise].name, format);
+}
+
 bool publish_feedback(const struct store *store, const struct class_plan *plan, size_t student,
                       size_t exercise, const struct result *result, struct error *error)
 {
     struct arena *arena = arena_new();
-    struct result shown = as_handed_back(arena, plan, &plan->students[student].entries[exercise],
-                                         &plan->exercises[exercise], result);
+    enum mark_status status;
+    struct result shown = as_handed_back(arena, plan, student, exercise, result, &status);
     struct report report = {.results = &shown, .count = 1, .style.unicode = true};
+    struct buffer text = {0}, html = {0};
+    if (result && status != MARK_EXCUSED)
+        report_text(arena, &report, &text);
+    else
+        write_notice(arena, &shown, status, &text);
+    report_html(arena, &report, &html);
+    json_t *json = result_to_json(&shown, false);
+    json_object_set_new(json, "status", json_string(mark_status_name(status)));
+    struct bytes contents[COUNT_OF(formats)] = {
+        buffer_take(&text, arena), buffer_take(&html, arena),
+        bytes_of(arena_printf(arena, "%s\n", json_format(arena, json, true).data))};
     bool written = true;
-    for (size_t i = 0; written && i < COUNT_OF(formats); i++) {
-        struct buffer text = {0};
-        if (!result && formats[i].write == report_text)
-            write_notice(arena, &shown, &text);
-        else
-            formats[i].write(arena, &report, &text);
-        const char *name = arena_printf(arena, "feedback/%s/%s.%s", plan->students[student].folder,
-                                        shown.exercise, formats[i].name);
-        written = store_write(store, name, buffer_take(&text, arena), error);
+    for (size_t i = 0; written && i < COUNT_OF(formats); i++)
+        written =
+            store_write(store, feedback_name(arena, plan, student, exercise, formats[i]), contents[i], error);
+    arena_free(arena);
+    return written;
+}
+
+bool publish_feedback_zip(const struct store *store, const struct class_plan *plan, const struct mark *marks,
+                          size_t *count, struct error *error)
+{
+    struct arena *arena = arena_new();
+    struct map *taken = map_new(arena);
+    struct source_file *files = NULL;
+    bool written = true;
+    *count = 0;
+    for (size_t i = 0; i < plan->student_count; i++) {
+        for (size_t e = 0; written && plan->students[i].covered && e < plan->exercise_count; e++) {
+            const char *prefix = plan->students[i].entries[e].feedback_prefix;
+            if (!prefix || !path_inside(arena, prefix) ||
+                (plan->exercises[e].is_stray && mark_of(plan, marks, i, e)->status == MARK_MISSING))
+                continue;
+            // It ends in a word of ours, since Canvas drops a file whose last word begins with "link".
+            const char *name = arena_printf(arena, "%s%s_feedback.txt", prefix, plan->exercises[e].name);
+            void **slot = map_slot(taken, bytes_of(name));
+            if (*slot)
+                continue;
+            *slot = taken;
+            struct source_file *file = ARENA_PUSH(arena, files, *count);
+            file->name = name;
+            written = file_read(arena, store_path(arena, store, feedback_name(arena, plan, i, e, "txt")), GIB,
+                                &file->content, error);
+        }
     }
+    struct bytes zip;
+    written = written && (*count == 0 || (archive_pack(arena, files, *count, ARCHIVE_ZIP, &zip, error) &&
+                                          store_write(store, "feedback.zip", zip, error)));
     arena_free(arena);
     return written;
 }
@@ -153,9 +192,9 @@ static void prune_feedback(const char *folder, struct strings exercises)
         const char *stem = path_stem(arena, names.items[i]);
         bool ours = !is_among(exercises, stem);
         for (size_t f = 0; ours && f < COUNT_OF(formats); f++)
-            ours = is_among(names, arena_printf(arena, "%s.%s", stem, formats[f].name));
+            ours = is_among(names, arena_printf(arena, "%s.%s", stem, formats[f]));
         for (size_t f = 0; ours && f < COUNT_OF(formats); f++)
-            unlink(arena_printf(arena, "%s/%s.%s", folder, stem, formats[f].name));
+            unlink(arena_printf(arena, "%s/%s.%s", folder, stem, formats[f]));
     }
     rmdir(folder);
     arena_free(arena);

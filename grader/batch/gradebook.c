@@ -1,173 +1,67 @@
-#include "batch/gradebook.h"
+// A zero for missing work is written only when it is sure: while any work has not found its row, it may be
+// that student's. And nothing that a person entered is replaced without being listed.
 
 #include "base/text.h"
-#include "batch/table_people.h"
-#include "intake/naming.h"
+#include "batch/exports.h"
+#include "batch/gradebook_columns.h"
 
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <strings.h>
 
 enum {
-    LONGEST_QUOTED = 120
+    LONGEST_QUOTED = 300
 };
 
-// A column, and the exercises whose sum goes into it.
-struct target {
-    size_t column;
-    bool *exercises;
-    double max_score;
+enum listing {
+    LIST_UNPLACED,
+    LIST_GROUPS,
+    LIST_WITHHELD,
+    LIST_MISNAMED,
+    LIST_STRANGERS,
+    LIST_NAMESAKES,
+    LIST_UNGRADED,
+    LIST_EXCUSED,
+    LIST_TO_EXCUSE,
+    LIST_KEPT,
+    LIST_REPLACED,
+    LIST_COMMENTS,
+    LIST_COUNT
 };
 
-struct gradebook {
-    const struct class_plan *plan;
-    struct table table;
-    bool scales;
-    struct target *targets; // from left to right
-    size_t target_count;
-    struct row_people rows;
-    const struct table_row *points_possible;
+static const char *const titles[LIST_COUNT] = {
+    [LIST_UNPLACED] = "Graded, but did not match any row",
+    [LIST_GROUPS] = "Look like the work of groups whose other members are not known",
+    [LIST_WITHHELD] = "Given no zero for missing work, since it may be among the work that has no row",
+    [LIST_MISNAMED] = "Given no zero, since a source that is named after no exercise may be the answer",
+    [LIST_STRANGERS] = "Left as they were, since they did not match any submission",
+    [LIST_NAMESAKES] = "Left as they were, since they cannot be told from a namesake",
+    [LIST_UNGRADED] = "Left as they were, since they are wholly or partly ungraded",
+    [LIST_EXCUSED] = "Left excused",
+    [LIST_TO_EXCUSE] = "To be excused on the platform, since its import cannot do that",
+    [LIST_KEPT] = "Handed in nothing, and keep what their cells hold",
+    [LIST_REPLACED] = "Had text or a higher mark, which is replaced",
+    [LIST_COMMENTS] = "Keep the comments that they have",
+};
+
+struct filling {
+    struct arena *arena;
+    const struct gradebook *gradebook;
+    const struct export_form *form;
+    const struct mark *marks;
     char decimal_mark;
+    bool withholds_zeros;
+    struct buffer out;
+    size_t copied;  // of the table's text
+    size_t *filled; // for each target
+    struct strings lists[LIST_COUNT];
 };
 
-static const char *heading(struct arena *arena, const struct gradebook *gradebook, size_t column)
-{
-    return text_excerpt(arena, bytes_of(table_text(&gradebook->table.header, column)), LONGEST_QUOTED);
-}
-
-// Canvas ends an assignment's heading in its number: "Lab 1 (4711)".
-static size_t length_less_number(const char *text)
-{
-    const char *open = strrchr(text, '(');
-    size_t digits = open ? strspn(open + 1, "0123456789") : 0;
-    return digits && strcmp(open + 1 + digits, ")") == 0 ? (size_t)(open - text) : strlen(text);
-}
-
-static bool is_assignment(const struct gradebook *gradebook, size_t column)
-{
-    static const char *const computed[] = {
-        "Current Score", "Final Score", "Current Points", "Final Points",    "Current Grade",
-        "Final Grade",   "Override ",   "Course total",   " total (",        "(Feedback)",
-        "(Percentage)",  "(Letter)",    "Weighted Total", "Total [Total Pts"};
-    const struct table *table = &gradebook->table;
-    const char *text = table->header.cells[column].text;
-    if (table_column(table, COLUMN_MAXIMUM) != TABLE_NO_COLUMN &&
-        table_column(table, COLUMN_POINTS) != TABLE_NO_COLUMN)
-        return column == table_column(table, COLUMN_POINTS); // Moodle's worksheet
-    for (size_t i = 0; length_less_number(text) == strlen(text) && i < COUNT_OF(computed); i++)
-        if (strcasestr(text, computed[i]))
-            return false;
-    if (gradebook->points_possible && strstr(table_text(gradebook->points_possible, column), "read only"))
-        return false;
-    return *text && (table->roles[column] == COLUMN_UNKNOWN || table->roles[column] == COLUMN_POINTS ||
-                     table->roles[column] == COLUMN_EXERCISE);
-}
-
-static struct strings assignment_headings(struct arena *arena, const struct gradebook *gradebook)
-{
-    struct strings names = {0};
-    for (size_t i = 0; i < gradebook->table.header.count; i++)
-        if (is_assignment(gradebook, i))
-            strings_add(arena, &names, arena_printf(arena, "'%s'", heading(arena, gradebook, i)));
-    return names;
-}
-
-static void aim(struct arena *arena, struct gradebook *gradebook, size_t column, size_t exercise)
-{
-    size_t at = 0;
-    while (at < gradebook->target_count && gradebook->targets[at].column != column)
-        at++;
-    if (at == gradebook->target_count)
-        *ARENA_PUSH(arena, gradebook->targets, gradebook->target_count) =
-            (struct target){column, ARENA_ARRAY(arena, bool, gradebook->plan->exercise_count), 0};
-    struct target *target = &gradebook->targets[at];
-    target->max_score += target->exercises[exercise] ? 0 : gradebook->plan->exercises[exercise].max_score;
-    target->exercises[exercise] = true;
-}
-
-// The one column whose heading is `words`, or else the one assignment whose heading holds them.
-static size_t find_column(struct arena *arena, const struct gradebook *gradebook, const char *words)
-{
-    const struct table_row *header = &gradebook->table.header;
-    const char *squashed = person_squash(arena, words);
-    size_t found[3] = {0}, counts[3] = {0}, offset;
-    for (size_t i = 0; i < header->count; i++) {
-        const char *text = header->cells[i].text,
-                   *title = arena_strndup(arena, text, length_less_number(text));
-        bool fits[] = {
-            strcmp(text, words) == 0,
-            is_assignment(gradebook, i) && strcmp(person_squash(arena, title), squashed) == 0,
-            is_assignment(gradebook, i) && naming_exercise_within((struct strings){&words, 1}, text, &offset),
-        };
-        for (size_t way = 0; way < COUNT_OF(fits); way++) {
-            counts[way] += fits[way];
-            found[way] = fits[way] ? i : found[way];
-        }
-    }
-    for (size_t way = 0; way < COUNT_OF(counts); way++)
-        if (counts[way])
-            return counts[way] == 1 ? found[way] : TABLE_NO_COLUMN;
-    return TABLE_NO_COLUMN;
-}
-
-static bool aim_as_told(struct arena *arena, struct gradebook *gradebook, const char *told,
-                        struct error *error)
-{
-    const struct class_plan *plan = gradebook->plan;
-    char *words = arena_strdup(arena, told), *names = NULL;
-    size_t column = find_column(arena, gradebook, words);
-    if (column == TABLE_NO_COLUMN && (names = strrchr(words, '='))) {
-        *names++ = '\0';
-        column = find_column(arena, gradebook, words);
-    }
-    if (column == TABLE_NO_COLUMN)
-        return error_usage(error, "--column: no single column of %s is headed '%s'. Its assignments are %s",
-                           gradebook->table.path, words,
-                           strings_join(arena, assignment_headings(arena, gradebook), ", "));
-    for (size_t e = 0; !names && e < plan->exercise_count; e++)
-        aim(arena, gradebook, column, e);
-    for (const char *name; names && (name = strsep(&names, "+,"));) {
-        size_t e = 0;
-        while (e < plan->exercise_count &&
-               strcmp(person_squash(arena, name), person_squash(arena, plan->exercises[e].name)) != 0)
-            e++;
-        if (e == plan->exercise_count)
-            return error_usage(error, "--column: '%s' is not one of this batch's exercises", name);
-        aim(arena, gradebook, column, e);
-    }
-    return true;
-}
-
-// A column for each exercise, by its name or title; or the only assignment for them all.
-static bool aim_by_headings(struct arena *arena, struct gradebook *gradebook, struct error *error)
-{
-    const struct class_plan *plan = gradebook->plan;
-    struct strings assignments = assignment_headings(arena, gradebook), names = {0};
-    if (assignments.count == 0)
-        return error_usage(error, "%s has no column for an assignment; export it again after adding one",
-                           gradebook->table.path);
-    for (size_t e = 0; e < plan->exercise_count; e++)
-        strings_add(arena, &names, plan->exercises[e].name);
-    for (size_t e = 0; e < plan->exercise_count; e++) {
-        size_t column = find_column(arena, gradebook, plan->exercises[e].name), offset;
-        const char *text = table_text(&gradebook->table.header, column);
-        const char *longest = naming_exercise_within(names, text, &offset);
-        if (column == TABLE_NO_COLUMN ||
-            (longest && starts_with(longest, names.items[e]) && longest != names.items[e]))
-            column = find_column(arena, gradebook, plan->exercises[e].title);
-        for (size_t i = 0; assignments.count == 1 && i < gradebook->table.header.count; i++)
-            column = is_assignment(gradebook, i) ? i : column;
-        if (column == TABLE_NO_COLUMN)
-            return error_usage(error,
-                               "no single column of %s is named after %s. Choose one with --column HEADING; "
-                               "its assignments are %s",
-                               gradebook->table.path, plan->exercises[e].name,
-                               strings_join(arena, assignments, ", "));
-        aim(arena, gradebook, column, e);
-    }
-    return true;
-}
+// What a student has for one column.
+struct tally {
+    double score, max_score; // less what is excused
+    bool is_ungraded, is_misnamed, has_work, has_excuse, is_owed;
+};
 
 // As the file's own numbers have it. Without any, semicolons go with decimal commas.
 static char find_decimal_mark(const struct table *table)
@@ -186,102 +80,111 @@ static char find_decimal_mark(const struct table *table)
     return commas > points || (points == 0 && table->delimiter == ';') ? ',' : '.';
 }
 
-static const struct table_row *find_points_possible(const struct table *table)
+static struct tally tally_of(const struct filling *filling, const struct gradebook_target *target,
+                             size_t student)
 {
-    for (const struct table_row *row = table->rows; row < table->rows + table->row_count; row++)
-        if (strcasecmp(table_text(row, table_column(table, COLUMN_NAME)), "Points Possible") == 0)
-            return row;
+    const struct class_plan *plan = filling->gradebook->plan;
+    struct tally tally = {0};
+    for (size_t e = 0; e < plan->exercise_count; e++) {
+        const struct mark *mark = mark_of(plan, filling->marks, student, e);
+        if (!target->exercises[e])
+            continue;
+        bool is_absent = mark->status == MARK_MISSING && !mark->is_by_hand;
+        tally.is_ungraded |= mark->status == MARK_UNGRADED;
+        tally.is_misnamed |=
+            is_absent && !plan->exercises[e].is_stray && plan->students[student].entries[e].may_be_misnamed;
+        tally.is_owed |= is_absent && !plan->exercises[e].is_stray;
+        tally.has_work |= !is_absent && mark->status != MARK_EXCUSED;
+        tally.has_excuse |= mark->status == MARK_EXCUSED;
+        tally.score += mark_has_number(mark) ? mark->score : 0;
+        tally.max_score += mark->status == MARK_EXCUSED ? 0 : plan->exercises[e].max_score;
+    }
+    return tally;
+}
+
+// Returns NULL, for a cell that stays as it is.
+static const char *list(struct filling *filling, enum listing listing, const char *text)
+{
+    struct strings *names = &filling->lists[listing];
+    if (names->count == 0 || names->items[names->count - 1] != text)
+        strings_add(filling->arena, names, text);
     return NULL;
 }
 
-static int compare_targets(const void *first, const void *second)
+static const char *format_score(const struct filling *filling, double score)
 {
-    const struct target *a = first, *b = second;
-    return (a->column > b->column) - (a->column < b->column);
+    char *text = table_format_number(filling->arena, score), *point = strchr(text, '.');
+    if (point)
+        *point = filling->decimal_mark;
+    return text;
 }
 
-// What the gradebook says that the column is out of; 0 if it does not say.
-static double column_maximum(const struct gradebook *gradebook, size_t column)
+static bool says_excused(const char *text)
 {
-    const struct table *table = &gradebook->table;
-    const char *blackboard = strstr(table_text(&table->header, column), "[Total Pts: ");
-    double most = blackboard ? strtod(blackboard + strlen("[Total Pts: "), NULL) : 0;
-    if (gradebook->points_possible)
-        table_number(table_text(gradebook->points_possible, column), &most);
-    else if (table->row_count)
-        table_number(table_text(table->rows, table_column(table, COLUMN_MAXIMUM)), &most);
-    return most;
+    return strcasecmp(text, "EX") == 0 || strcasecmp(text, "Excused") == 0 || strcasecmp(text, "Exempt") == 0;
 }
-
-struct gradebook *gradebook_open(struct arena *arena, const struct class_plan *plan, const char *path,
-                                 struct strings columns, bool scales, struct error *error)
-{
-    struct gradebook *gradebook = ARENA_NEW(arena, struct gradebook);
-    gradebook->plan = plan;
-    gradebook->scales = scales;
-    if (!table_read(arena, path, plan->encodings, &gradebook->table, error))
-        return NULL;
-    if (gradebook->table.header.count < 2) {
-        error_usage(error,
-                    "%s is not a gradebook: it needs a header with a column such as Student, Identifier, "
-                    "Full name or Email address",
-                    path);
-        return NULL;
-    }
-    gradebook->decimal_mark = find_decimal_mark(&gradebook->table);
-    gradebook->points_possible = find_points_possible(&gradebook->table);
-    gradebook->rows = table_pair_people(arena, &gradebook->table, plan->people, plan->student_count);
-    for (size_t i = 0; i < columns.count; i++)
-        if (!aim_as_told(arena, gradebook, columns.items[i], error))
-            return NULL;
-    if (columns.count == 0 && !aim_by_headings(arena, gradebook, error))
-        return NULL;
-    qsort(gradebook->targets, gradebook->target_count, sizeof *gradebook->targets, compare_targets);
-    for (size_t i = 0; scales && i < gradebook->target_count; i++) {
-        if (column_maximum(gradebook, gradebook->targets[i].column) <= 0) {
-            error_usage(error, "--scale: %s does not say what '%s' is out of", path,
-                        heading(arena, gradebook, gradebook->targets[i].column));
-            return NULL;
-        }
-    }
-    return gradebook;
-}
-
-struct filling {
-    struct arena *arena;
-    const struct gradebook *gradebook;
-    const struct mark *marks;
-    struct buffer out;
-    size_t copied;  // of the table's text
-    size_t *filled; // for each target
-    struct strings ungraded, excused;
-};
 
 // NULL to leave the cell as it is.
-static const char *score_for(struct filling *filling, const struct target *target, size_t row)
+static const char *score_for(struct filling *filling, const struct gradebook_target *target, size_t row)
+{
+    struct arena *arena = filling->arena;
+    const struct gradebook *gradebook = filling->gradebook;
+    const char *name = gradebook->rows.people[row].name,
+               *held = table_text(&gradebook->table.rows[row], target->column);
+    struct tally tally = tally_of(filling, target, gradebook->rows.pairings[row].found);
+    bool is_excused = tally.has_excuse && !tally.has_work && !tally.is_owed;
+    if (says_excused(held))
+        return list(filling, LIST_EXCUSED, name);
+    if (tally.is_ungraded || tally.is_misnamed)
+        return list(filling, tally.is_ungraded ? LIST_UNGRADED : LIST_MISNAMED, name);
+    if (is_excused && !filling->form->excused)
+        return list(filling, LIST_TO_EXCUSE, name);
+    double score = tally.score, before = 0;
+    if (tally.max_score > 0 && (gradebook->request.scales || tally.has_excuse))
+        score = round(100 * score * (gradebook->request.scales ? target->out_of : target->max_score) /
+                      tally.max_score) /
+                100;
+    const char *text = is_excused ? filling->form->excused : format_score(filling, score);
+    bool is_empty = !*held || strcmp(held, "-") == 0; // as Moodle writes it
+    bool is_precious = !is_empty && (!table_number(held, &before) || before > score + 0.005);
+    const char *cell = arena_printf(arena, "%s, in '%s': %s", name,
+                                    gradebook_heading(arena, gradebook, target->column), held);
+    if (!tally.has_work && !is_excused && (!tally.is_owed || is_precious || filling->withholds_zeros))
+        return !tally.is_owed ? NULL
+               : is_precious  ? list(filling, LIST_KEPT, cell)
+                              : list(filling, LIST_WITHHELD, name);
+    if (is_precious)
+        list(filling, LIST_REPLACED, arena_printf(arena, "%s is now %s", cell, text));
+    return strchr(text, gradebook->table.delimiter) ? arena_printf(arena, "\"%s\"", text) : text;
+}
+
+// Moodle reads the comment as HTML. One that begins as ours do is from an earlier run.
+static const char *comment_for(struct filling *filling, size_t row, size_t column)
 {
     const struct gradebook *gradebook = filling->gradebook;
-    const char *name = gradebook->rows.people[row].name;
-    double sum = 0;
-    if (strcasecmp(table_text(&gradebook->table.rows[row], target->column), "EX") == 0) {
-        strings_add(filling->arena, &filling->excused, name);
-        return NULL;
+    const struct class_plan *plan = gradebook->plan;
+    const char *held = table_text(&gradebook->table.rows[row], column);
+    struct buffer comment = {0}, cell = {0};
+    bool is_ours = !*held;
+    for (size_t e = 0; e < plan->exercise_count; e++) {
+        const struct mark *mark = mark_of(plan, filling->marks, gradebook->rows.pairings[row].found, e);
+        is_ours |= starts_with(held, arena_printf(filling->arena, "%s: ", plan->exercises[e].name));
+        if (!gradebook->targets->exercises[e] ||
+            (plan->exercises[e].is_stray && mark->status == MARK_MISSING))
+            continue;
+        buffer_add_string(&comment, comment.size ? " " : "");
+        for (const char *at = mark->summary; *at; at++)
+            buffer_printf(&comment,
+                          *at == '<'   ? "&lt;"
+                          : *at == '>' ? "&gt;"
+                          : *at == '&' ? "&amp;"
+                                       : "%c",
+                          *at);
     }
-    for (size_t e = 0; e < gradebook->plan->exercise_count; e++) {
-        const struct mark *mark =
-            mark_of(gradebook->plan, filling->marks, gradebook->rows.pairings[row].found, e);
-        if (target->exercises[e] && (mark->status == MARK_UNGRADED || mark->is_partial)) {
-            strings_add(filling->arena, &filling->ungraded, name);
-            return NULL;
-        }
-        sum += target->exercises[e] ? mark->score : 0;
-    }
-    if (gradebook->scales && target->max_score > 0)
-        sum = round(100 * sum * column_maximum(gradebook, target->column) / target->max_score) / 100;
-    char *text = table_format_number(filling->arena, sum), *point = strchr(text, '.');
-    if (point)
-        *point = gradebook->decimal_mark;
-    return strchr(text, gradebook->table.delimiter) ? arena_printf(filling->arena, "\"%s\"", text) : text;
+    table_write_cell(&cell, comment.size ? comment.data : "");
+    buffer_free(&comment);
+    const char *text = buffer_take(&cell, filling->arena).data;
+    return is_ours ? text : list(filling, LIST_COMMENTS, gradebook->rows.people[row].name);
 }
 
 static void copy_up_to(struct filling *filling, size_t offset)
@@ -291,90 +194,190 @@ static void copy_up_to(struct filling *filling, size_t offset)
     filling->copied = offset;
 }
 
+// From left to right. `count` is the row's cells so far: a spreadsheet may have dropped the empty ones at the
+// end.
+static void put_cell(struct filling *filling, const struct table_row *row, size_t column, const char *text,
+                     size_t *count)
+{
+    copy_up_to(filling, column < row->count ? row->cells[column].start : row->cells[row->count - 1].end);
+    for (; *count <= column; ++*count)
+        buffer_add_char(&filling->out, filling->gradebook->table.delimiter);
+    buffer_add_string(&filling->out, text);
+    if (column < row->count)
+        filling->copied = row->cells[column].end;
+}
+
 static void fill_row(struct filling *filling, size_t index)
 {
     const struct gradebook *gradebook = filling->gradebook;
     const struct table_row *row = &gradebook->table.rows[index];
-    size_t count = row->count; // a spreadsheet may have dropped the empty cells at the end
+    size_t count = row->count, comments = table_column(&gradebook->table, COLUMN_REASON);
+    const char *text = NULL;
     for (size_t i = 0; i < gradebook->target_count; i++) {
-        size_t column = gradebook->targets[i].column;
-        const char *score = score_for(filling, &gradebook->targets[i], index);
-        if (!score)
-            continue;
-        copy_up_to(filling, column < row->count ? row->cells[column].start : row->cells[row->count - 1].end);
-        for (; count <= column; count++)
-            buffer_add_char(&filling->out, gradebook->table.delimiter);
-        buffer_add_string(&filling->out, score);
-        if (column < row->count)
-            filling->copied = row->cells[column].end;
-        filling->filled[i]++;
+        if ((text = score_for(filling, &gradebook->targets[i], index))) {
+            put_cell(filling, row, gradebook->targets[i].column, text, &count);
+            filling->filled[i]++;
+        }
     }
+    bool takes_comments = (gradebook->table.is_worksheet || filling->form->takes_comments) &&
+                          gradebook->target_count == 1 && comments != TABLE_NO_COLUMN &&
+                          comments > gradebook->targets->column;
+    if (text && takes_comments && (text = comment_for(filling, index, comments)) && *text)
+        put_cell(filling, row, comments, text, &count);
 }
 
-static void print_list(struct arena *arena, const char *title, struct strings names)
+static bool has_handed_in(const struct class_plan *plan, size_t student)
 {
-    if (names.count)
-        printf("  %s (%zu):\n", title, names.count);
-    for (size_t i = 0; i < names.count; i++)
-        printf("    %s\n", text_excerpt(arena, bytes_of(names.items[i]), LONGEST_QUOTED));
+    for (size_t e = 0; e < plan->exercise_count; e++)
+        if (plan->students[student].entries[e].kind != CHOICE_MISSING ||
+            plan->students[student].entries[e].may_be_misnamed)
+            return true;
+    return false;
 }
 
-static void print_targets(const struct filling *filling)
+// Canvas names a group's work after the group, and gives it the number of one member.
+static bool is_group(struct arena *arena, const struct gradebook *gradebook, size_t row)
+{
+    const struct class_plan *plan = gradebook->plan;
+    size_t student = gradebook->rows.pairings[row].found, found;
+    struct person named = gradebook->rows.people[row];
+    if (plan->students[student].has_listed_group || gradebook->rows.is_listed_group[student] ||
+        !has_handed_in(plan, student))
+        return false;
+    if (!plan->layout || strcmp(plan->layout, "Canvas") != 0 ||
+        gradebook->rows.pairings[row].match != PERSON_BY_ID)
+        return plan->students[student].is_group;
+    const char *name = plan->people[student].name;
+    struct person in_download = {
+        .name = arena_strndup(arena, name, strcspn(name, " "))}; // less a namesake's number
+    return strcmp(in_download.name, named.id) != 0 &&
+           !starts_with(person_squash(arena, named.name), person_squash(arena, in_download.name)) &&
+           person_find(person_index_new(arena, &named, 1), &in_download, &found) == PERSON_UNKNOWN;
+}
+
+static void find_doubts(struct filling *filling)
+{
+    const struct gradebook *gradebook = filling->gradebook;
+    const struct class_plan *plan = gradebook->plan;
+    bool *placed = ARENA_ARRAY(filling->arena, bool, plan->student_count), lacks_some = false;
+    for (size_t i = 0; i < gradebook->table.row_count; i++) {
+        const struct person_pairing *pairing = &gradebook->rows.pairings[i];
+        const char *name = gradebook->rows.people[i].name;
+        lacks_some |= *name && strcmp(name, "Student, Test") != 0 &&
+                      (pairing->match <= PERSON_AMBIGUOUS || !has_handed_in(plan, pairing->found));
+        if (pairing->match <= PERSON_AMBIGUOUS) {
+            if (*name)
+                list(filling, pairing->match == PERSON_UNKNOWN ? LIST_STRANGERS : LIST_NAMESAKES, name);
+            continue;
+        }
+        placed[pairing->found] = true;
+        struct arena *brief = arena_new();
+        if (is_group(brief, gradebook, i))
+            list(filling, LIST_GROUPS,
+                 arena_printf(filling->arena, "%s, in the row of %s", plan->people[pairing->found].name,
+                              name));
+        arena_free(brief);
+    }
+    for (size_t i = 0; i < plan->student_count; i++)
+        if (!placed[i] && has_handed_in(plan, i))
+            list(filling, LIST_UNPLACED, plan->people[i].name);
+    if (!lacks_some)
+        filling->lists[LIST_GROUPS].count = 0;
+    filling->withholds_zeros =
+        filling->lists[LIST_UNPLACED].count || filling->lists[LIST_GROUPS].count || plan->unowned_count;
+}
+
+static const char *describe_doubt(const struct filling *filling)
+{
+    const struct strings *lists = filling->lists;
+    if (lists[LIST_UNPLACED].count)
+        return "some graded work matches no row of the gradebook. Give a --roster that has both the "
+               "download's names and "
+               "the gradebook's, with a 'group' column for groups, or leave that work out with --ignore";
+    if (lists[LIST_GROUPS].count && (lists[LIST_WITHHELD].count || lists[LIST_STRANGERS].count))
+        return "the other members of some groups may lack their grade. Give a --roster with a 'group' "
+               "column, or give "
+               "the marks, zeros too, with --adjust";
+    if (lists[LIST_WITHHELD].count)
+        return "some files of the download are nobody's, so no zero was written. Move them, or leave them "
+               "out with --ignore";
+    return lists[LIST_MISNAMED].count
+               ? "some sources are named after no exercise. Rename them, name the exercise with "
+                 "--exercise, or give the marks with --adjust"
+               : NULL;
+}
+
+static void print_target(const struct filling *filling, const struct gradebook_target *target, size_t filled)
+{
+    const struct gradebook *gradebook = filling->gradebook;
+    struct strings names = {0};
+    for (size_t e = 0; e < gradebook->plan->exercise_count; e++)
+        if (target->exercises[e])
+            strings_add(filling->arena, &names, gradebook->plan->exercises[e].name);
+    printf("  '%s' has %s for %zu student%s.\n", gradebook_heading(filling->arena, gradebook, target->column),
+           strings_join(filling->arena, names, " + "), filled, text_plural(filled));
+    if (target->out_of > 0 && fabs(target->out_of - target->max_score) > 1e-6)
+        printf(gradebook->request.scales
+                   ? "  The scores are scaled from %g points to its %g.\n"
+                   : "  Warning: the scores are out of %g, but that column is out of %g. "
+                     "Give --scale to convert them.\n",
+               target->max_score, target->out_of);
+}
+
+static void print_account(const struct filling *filling)
 {
     const struct gradebook *gradebook = filling->gradebook;
     printf("\nIn " GRADEBOOK_NAME ":\n");
-    for (size_t i = 0; i < gradebook->target_count; i++) {
-        const struct target *target = &gradebook->targets[i];
-        struct strings names = {0};
-        for (size_t e = 0; e < gradebook->plan->exercise_count; e++)
-            if (target->exercises[e])
-                strings_add(filling->arena, &names, gradebook->plan->exercises[e].name);
-        printf("  '%s' has %s for %zu student%s.\n", heading(filling->arena, gradebook, target->column),
-               strings_join(filling->arena, names, " + "), filling->filled[i],
-               text_plural(filling->filled[i]));
-        double most = column_maximum(gradebook, target->column);
-        if (most > 0 && fabs(most - target->max_score) > 1e-6)
-            printf(gradebook->scales ? "  The scores are scaled from %g points to its %g.\n"
-                                     : "  Warning: the scores are out of %g, but that column is out of %g. "
-                                       "Give --scale to convert them.\n",
-                   target->max_score, most);
+    for (size_t i = 0; i < gradebook->target_count; i++)
+        print_target(filling, &gradebook->targets[i], filling->filled[i]);
+    for (size_t e = 0; e < gradebook->plan->exercise_count; e++) {
+        const struct plan_exercise *exercise = &gradebook->plan->exercises[e];
+        bool is_in = false;
+        for (size_t i = 0; i < gradebook->target_count; i++)
+            is_in |= gradebook->targets[i].exercises[e];
+        if (!is_in)
+            printf("  No column has %s; --column 'HEADING=%s' gives it one.\n", exercise->name,
+                   exercise->name);
+        else if (exercise->is_stray)
+            printf("  Few handed in %s, so it costs the others nothing. If it is another assignment's, name "
+                   "this one's with --exercise.\n",
+                   exercise->name);
+    }
+    for (size_t i = 0; i < LIST_COUNT; i++) {
+        if (filling->lists[i].count)
+            printf("  %s (%zu):\n", titles[i], filling->lists[i].count);
+        for (size_t at = 0; at < filling->lists[i].count; at++)
+            printf("    %s\n",
+                   text_excerpt(filling->arena, bytes_of(filling->lists[i].items[at]), LONGEST_QUOTED));
     }
 }
 
 bool gradebook_write(const struct gradebook *gradebook, const struct store *store, const struct mark *marks,
-                     struct error *error)
+                     const char **doubt, struct error *error)
 {
     struct arena *arena = arena_new();
-    const struct class_plan *plan = gradebook->plan;
-    struct filling filling = {arena, gradebook, marks,
+    const struct table *table = &gradebook->table;
+    struct filling filling = {arena,
+                              gradebook,
+                              export_form_of(table),
+                              marks,
+                              find_decimal_mark(table),
                               .filled = ARENA_ARRAY(arena, size_t, gradebook->target_count)};
-    struct strings strangers = {0}, namesakes = {0}, absent = {0};
-    bool *placed = ARENA_ARRAY(arena, bool, plan->student_count);
-    for (size_t i = 0; i < gradebook->table.row_count; i++) {
-        const struct person_pairing *pairing = &gradebook->rows.pairings[i];
-        if (pairing->match > PERSON_AMBIGUOUS &&
-            (placed[pairing->found] = plan->students[pairing->found].covered))
+    find_doubts(&filling);
+    for (size_t i = 0; i < table->row_count; i++)
+        if (gradebook->rows.pairings[i].match > PERSON_AMBIGUOUS &&
+            gradebook->plan->students[gradebook->rows.pairings[i].found].covered)
             fill_row(&filling, i);
-        else if (pairing->match <= PERSON_AMBIGUOUS && *gradebook->rows.people[i].name)
-            strings_add(arena, pairing->match == PERSON_UNKNOWN ? &strangers : &namesakes,
-                        gradebook->rows.people[i].name);
-    }
-    copy_up_to(&filling, gradebook->table.text.size);
-    for (size_t i = 0; i < plan->student_count; i++)
-        if (!placed[i] && plan->students[i].covered)
-            strings_add(arena, &absent, plan->people[i].name);
+    copy_up_to(&filling, table->text.size);
     struct bytes filled = buffer_take(&filling.out, arena);
-    if (gradebook->table.encoding)
-        text_convert(arena, filled, "UTF-8", gradebook->table.encoding, &filled);
-    bool written = store_write(store, GRADEBOOK_NAME, filled, error);
-    if (written) {
-        print_targets(&filling);
-        print_list(arena, "Graded, but did not match any row", absent);
-        print_list(arena, "Left as they were, since they did not match any submission", strangers);
-        print_list(arena, "Left as they were, since they cannot be told from a namesake", namesakes);
-        print_list(arena, "Left as they were, since they are wholly or partly ungraded", filling.ungraded);
-        print_list(arena, "Left excused", filling.excused);
-    }
+    bool written =
+        !table->encoding ||
+        text_convert(arena, filled, "UTF-8", arena_printf(arena, "%s//TRANSLIT", table->encoding), &filled) ||
+        error_usage(error, "%s cannot be written in %s again; save it as UTF-8", table->path,
+                    table->encoding);
+    if ((written = written && store_write(store, GRADEBOOK_NAME, filled, error)))
+        print_account(&filling);
+    *doubt = describe_doubt(&filling);
     arena_free(arena);
     return written;
 }

@@ -9,12 +9,19 @@
 
 struct gradebook;
 
-// Reads it before any grading, so that a mistake shows at once. Each of `columns` is "HEADING" or
-// "HEADING=EXERCISE+EXERCISE". NULL on failure.
-struct gradebook *gradebook_open(struct arena *arena, const struct class_plan *plan, const char *path,
-                                 struct strings columns, bool scales, struct error *error);
-// Also prints what it filled in and who did not match.
+struct gradebook_request {
+    const char *path;
+    struct strings columns; // each "HEADING" or "HEADING=EXERCISE+EXERCISE"
+    struct strings course;  // all of its exercises
+    bool scales;
+};
+
+// Reads it before any grading, so that a mistake shows at once. NULL on failure.
+struct gradebook *gradebook_open(struct arena *arena, const struct class_plan *plan,
+                                 const struct gradebook_request *request, struct error *error);
+// Also prints what it filled in and what it left. Sets `doubt`, or leaves it NULL if every student has their
+// grade.
 bool gradebook_write(const struct gradebook *gradebook, const struct store *store, const struct mark *marks,
-                     struct error *error);
+                     const char **doubt, struct error *error);
 
 #endif

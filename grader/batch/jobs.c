@@ -21,10 +21,7 @@ struct round {
 
 static bool is_final(const struct result *result, const char *toolkit)
 {
-    for (size_t i = 0; i < result->check_count; i++)
-        if (result->checks[i].verdict == VERDICT_UNGRADED)
-            return false;
-    return result->verdict != VERDICT_UNGRADED &&
+    return result_awaits_only_marks(result) &&
            (!toolkit || !result->toolkit || strstr(result->toolkit, toolkit));
 }
 
@@ -96,14 +93,16 @@ static bool job_graded(void *context, struct arena *arena, const struct pool_out
         result = ungraded(arena, plan, job, outcome->death ? outcome->death : "its result could not be read");
         record = store_pack_record(arena, &result);
     }
-    if (!store_write(grading->store, store_record_name(arena, job->record), record, error))
+    if (!store_save_record(grading->store, job->record, record, error))
         return false;
-    const char *news = result.verdict == VERDICT_UNGRADED
+    const char *news = result.incomplete && result_awaits_only_marks(&result) ? "to be marked"
+                       : result.verdict == VERDICT_UNGRADED || result.incomplete
                            ? "ungraded"
                            : arena_printf(arena, "%s/%s", table_format_number(arena, result.score),
                                           table_format_number(arena, result.max_score));
     for (size_t i = 0; i < job->student_count; i++) {
         if (grading->writes_feedback &&
+            plan->students[job->students[i]].entries[job->exercise].other_count == 0 &&
             !publish_feedback(grading->store, plan, job->students[i], job->exercise, &result, error))
             return false;
         progress_bar_advance(round->bar, 1,

@@ -16,9 +16,30 @@ struct publisher {
     struct arena *arena;
     const struct store *store;
     const struct class_plan *plan;
+    const struct gradebook *gradebook; // may be NULL
+    bool adds_shard;
     struct mark *marks;
     struct class_page *page;
 };
+
+// "lab: 8 / 10. Not passed: 'Is clean'. Late by..."
+static const char *summary_of(struct arena *arena, const struct plan_exercise *exercise,
+                              const struct mark *mark, const struct result *result)
+{
+    struct strings failed = {0};
+    for (size_t i = 0; result && mark_is_scored(mark) && i < result->check_count; i++)
+        if (result->checks[i].verdict == VERDICT_FAILED && !result->checks[i].manual)
+            strings_add(arena, &failed, arena_printf(arena, "'%s'", result->checks[i].name));
+    const char *score = mark_is_scored(mark)
+                            ? arena_printf(arena, "%s / %s", table_format_number(arena, mark->score),
+                                           table_format_number(arena, exercise->max_score))
+                            : mark_status_name(mark->status);
+    return text_printable(
+        arena, bytes_of(arena_printf(arena, "%s: %s.%s%s%s%s%s", exercise->name, score,
+                                     failed.count ? " Not passed: " : "", strings_join(arena, failed, ", "),
+                                     failed.count ? "." : "", mark->notes.count ? " " : "",
+                                     strings_join(arena, mark->notes, " "))));
+}
 
 static bool publish_entry(const struct publisher *publisher, size_t student, size_t exercise,
                           const struct result *result, struct error *error)
@@ -26,9 +47,12 @@ static bool publish_entry(const struct publisher *publisher, size_t student, siz
     struct arena *arena = publisher->arena;
     const struct class_plan *plan = publisher->plan;
     struct mark *mark = &publisher->marks[student * plan->exercise_count + exercise];
-    *mark = mark_make(arena, &plan->exercises[exercise], &plan->students[student].entries[exercise], result);
-    if (result && result->verdict == VERDICT_UNGRADED && result->reason)
-        strings_add(arena, &mark->notes, text_excerpt(arena, bytes_of(result->reason), LONGEST_NOTE));
+    struct result marked;
+    *mark = mark_make(arena, plan, student, exercise, result, &marked);
+    if (publisher->gradebook)
+        mark->summary = summary_of(arena, &plan->exercises[exercise], mark, result ? &marked : NULL);
+    if (result && mark->status == MARK_UNGRADED && !mark->awaits_marks && marked.reason)
+        strings_add(arena, &mark->notes, text_excerpt(arena, bytes_of(marked.reason), LONGEST_NOTE));
     if (plan->students[student].unlisted) {
         strings_add(arena, &mark->notes, "Not on the roster.");
         mark->flagged = true;
@@ -44,11 +68,13 @@ static bool publish_entries(const struct publisher *publisher, struct plan_jobs 
     for (const struct plan_job *job = jobs.items; written && job < jobs.items + jobs.count; job++) {
         struct arena *brief = arena_new();
         struct result result;
-        if (store_load_record(brief, publisher->store, job->record, &result))
-            class_page_count(publisher->page, job, &result);
-        else
+        struct submission submission;
+        if (!store_load_record(brief, publisher->store, job->record, &result))
             written = error_machine(error, "%s has no result for %s yet", publisher->store->folder,
                                     plan->people[job->students[0]].name);
+        else if ((written =
+                      store_load_submission(brief, publisher->store, job->submission, &submission, error)))
+            class_page_count(publisher->page, job, &result, &submission);
         for (size_t i = 0; written && i < job->student_count; i++)
             written = publish_entry(publisher, job->students[i], job->exercise, &result, error);
         arena_free(brief);
@@ -80,7 +106,7 @@ static void write_grade(const struct publisher *publisher, size_t student, size_
         plan->people[student].name,
         plan->exercises[exercise].name,
         mark_status_name(mark->status),
-        mark->status == MARK_UNGRADED ? NULL : table_format_number(arena, mark->score),
+        mark_has_number(mark) ? table_format_number(arena, mark->score) : NULL,
         table_format_number(arena, plan->exercises[exercise].max_score),
     };
     const char *times[] = {entry->submitted_at,
@@ -152,18 +178,16 @@ static void print_flags(const struct publisher *publisher)
     }
 }
 
-// Returns how many are ungraded.
-static size_t print_totals(const struct publisher *publisher)
+static void print_totals(const struct publisher *publisher)
 {
     const struct class_plan *plan = publisher->plan;
-    size_t ungraded = 0;
     for (size_t e = 0; e < plan->exercise_count; e++) {
         size_t counts[MARK_STATUS_COUNT] = {0};
         double sum = 0;
         for (size_t i = 0; i < plan->student_count; i++) {
             const struct mark *mark = mark_of(plan, publisher->marks, i, e);
             counts[mark->status] += plan->students[i].covered;
-            sum += mark->status == MARK_PASSED || mark->status == MARK_FAILED ? mark->score : 0;
+            sum += plan->students[i].covered && mark_is_scored(mark) ? mark->score : 0;
         }
         printf("%s: %zu passed", plan->exercises[e].name, counts[MARK_PASSED]);
         for (enum mark_status status = MARK_FAILED; status < MARK_STATUS_COUNT; status++)
@@ -173,47 +197,83 @@ static size_t print_totals(const struct publisher *publisher)
         if (scored)
             printf("; mean %.1f of %g", sum / (double)scored, plan->exercises[e].max_score);
         putchar('\n');
-        ungraded += counts[MARK_UNGRADED];
     }
-    return ungraded;
 }
 
-static enum exit_status publish_all(const struct publisher *publisher, const struct gradebook *gradebook,
-                                    struct error *error)
+// Says in `error` what is still to be done, if anything.
+static enum exit_status conclude(const struct publisher *publisher, const char *doubt, struct error *error)
 {
+    struct arena *arena = publisher->arena;
+    const struct class_plan *plan = publisher->plan;
+    size_t ungraded = 0, unmarked = 0;
+    for (size_t i = 0; i < plan->student_count * plan->exercise_count; i++) {
+        unmarked += publisher->marks[i].awaits_marks;
+        ungraded += publisher->marks[i].status == MARK_UNGRADED && !publisher->marks[i].awaits_marks;
+    }
+    struct strings tasks = {0};
+    if (ungraded)
+        strings_add(arena, &tasks,
+                    arena_printf(arena,
+                                 "%zu submission%s got no grade, or only part of one. Mend the cause, leave "
+                                 "out a rival file with --ignore, or give a mark with --adjust",
+                                 ungraded, text_plural(ungraded)));
+    if (unmarked)
+        strings_add(arena, &tasks,
+                    arena_printf(arena,
+                                 "%zu submission%s must still be marked by hand. Do that in index.html, and "
+                                 "give the file that it saves to --adjust",
+                                 unmarked, text_plural(unmarked)));
+    if (doubt)
+        strings_add(arena, &tasks, doubt);
+    if (tasks.count)
+        error_machine(error, "%s", strings_join(arena, tasks, "\nwarpgrade: "));
+    return tasks.count ? EXIT_UNGRADED : EXIT_PASSED;
+}
+
+static enum exit_status publish_all(const struct publisher *publisher, struct error *error)
+{
+    struct arena *arena = publisher->arena;
     const struct store *store = publisher->store;
-    struct plan_jobs jobs = plan_list_jobs(publisher->arena, publisher->plan);
-    publish_prune(store, publisher->plan);
+    const struct class_plan *plan = publisher->plan;
+    struct plan_jobs jobs = plan_list_jobs(arena, plan);
+    const char *news, *doubt = NULL;
+    size_t zipped;
+    publish_prune(store, plan);
     if (!publish_entries(publisher, jobs, error) ||
+        !publish_feedback_zip(store, plan, publisher->marks, &zipped, error) ||
         !store_copy(store, STORE_FILES, store, "files.csv", error) || !write_page(publisher, jobs, error) ||
+        !publish_changes(arena, store, plan, publisher->marks, publisher->adds_shard, &news, error) ||
         !write_grades(publisher, error))
         return error->status;
-    size_t ungraded = print_totals(publisher);
+    print_totals(publisher);
+    if (news)
+        printf("%s\n", text_printable(arena, bytes_of(news)));
     print_flags(publisher);
-    if (gradebook && !gradebook_write(gradebook, store, publisher->marks, error))
+    if (publisher->gradebook &&
+        !gradebook_write(publisher->gradebook, store, publisher->marks, &doubt, error))
         return error->status;
-    if (!gradebook && file_exists(store_path(publisher->arena, store, GRADEBOOK_NAME)))
+    if (!publisher->gradebook && file_exists(store_path(arena, store, GRADEBOOK_NAME)))
         printf("\n" GRADEBOOK_NAME " is from an earlier run. Give --gradebook to fill it in again.\n");
-    printf("\nWrote grades.csv, %sindex.html, feedback/, sources/ and files.csv in %s\n",
-           gradebook ? GRADEBOOK_NAME ", " : "", text_printable(publisher->arena, bytes_of(store->folder)));
+    printf("\nWrote grades.csv, %sindex.html, %sfeedback/, sources/, changes.csv and files.csv in %s\n",
+           publisher->gradebook ? GRADEBOOK_NAME ", " : "", zipped ? "feedback.zip, " : "",
+           text_printable(arena, bytes_of(store->folder)));
     fflush(stdout);
-    if (ungraded == 0)
-        return EXIT_PASSED;
-    error_machine(error,
-                  "%zu submission%s got no grade. Mend the cause, leave out a rival file with --ignore, or "
-                  "give a mark with --adjust",
-                  ungraded, text_plural(ungraded));
-    return EXIT_UNGRADED;
+    return conclude(publisher, doubt, error);
 }
 
-enum exit_status publish_batch(const struct store *store, const struct class_plan *plan,
-                               const struct gradebook *gradebook, struct error *error)
+enum exit_status publish_batch(const struct store *store, struct class_plan *plan,
+                               const struct gradebook *gradebook, bool adds_shard, struct error *error)
 {
     struct arena *arena = arena_new();
-    struct publisher publisher = {arena, store, plan,
+    mark_choose_attempts(arena, store, plan);
+    struct publisher publisher = {arena,
+                                  store,
+                                  plan,
+                                  gradebook,
+                                  adds_shard,
                                   ARENA_ARRAY(arena, struct mark, plan->student_count * plan->exercise_count),
                                   class_page_new(arena, plan)};
-    enum exit_status status = publish_all(&publisher, gradebook, error);
+    enum exit_status status = publish_all(&publisher, error);
     arena_free(arena);
     return status;
 }

@@ -33,7 +33,7 @@ static void add_member(struct arena *arena, struct roster *roster, const char *n
                        const struct person *person, const struct student *student)
 {
     struct member *member = ARENA_PUSH(arena, roster->members, roster->count);
-    *member = (struct member){{.name = name}, student, false};
+    *member = (struct member){{.name = name}, student, false, false};
     enrich(arena, &member->person, person);
 }
 
@@ -70,7 +70,7 @@ static int compare_members(const void *first, const void *second)
 static void sort_members(struct arena *arena, struct roster *roster)
 {
     qsort(roster->members, roster->count, sizeof *roster->members, compare_members);
-    struct member before = {{.name = ""}, NULL, false};
+    struct member before = {.person.name = ""};
     size_t count = 0;
     for (size_t i = 0; i < roster->count; i++) {
         struct member member = roster->members[i];
@@ -120,11 +120,22 @@ static bool add_listed(struct arena *arena, struct arena *scratch, const char *p
         } else if (pairings[i].match == PERSON_AMBIGUOUS) {
             strings_add(arena, warnings,
                         arena_printf(arena, "The roster's %s cannot be told from a namesake.", name));
+        } else if (rows.by_group[i] && !table.is_worksheet) {
+            add_member(arena, roster, name, &listed[i], roster->members[pairings[i].found].student);
+            roster->members[roster->count - 1].has_listed_group = true;
         } else {
             roster->members[pairings[i].found].unlisted = false;
             enrich(arena, &roster->members[pairings[i].found].person, &listed[i]);
         }
     }
+    // A group's members take its place. Canvas's has the number of one of them, and stays as that student.
+    size_t kept = 0;
+    for (size_t i = 0; i < roster->count; i++) {
+        roster->members[i].has_listed_group |= i < known && rows.is_listed_group[i];
+        if (!roster->members[i].has_listed_group || !roster->members[i].unlisted)
+            roster->members[kept++] = roster->members[i];
+    }
+    roster->count = kept;
     sort_members(arena, roster);
     return count > 0 || error_usage(error, "%s lists no student", path);
 }

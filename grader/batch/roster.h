@@ -7,6 +7,7 @@ struct member {
     struct person person;
     const struct student *student; // NULL if they handed in nothing
     bool unlisted;
+    bool has_listed_group; // the roster says who else shares the work
 };
 
 struct roster {

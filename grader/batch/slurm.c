@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/progress_bar.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "batch/jobs.h"
 #include "sandbox/sandbox.h"
@@ -39,6 +40,7 @@ struct dispatcher {
     size_t task_count;
     const char *work;         // a hash of all that the tasks are to do
     const char *id, *cluster; // of the array in the queue; NULL if there is none, or only one cluster
+    const char *reason;       // why its tasks wait, as last told; NULL while one runs
     struct progress_bar bar;
 };
 
@@ -111,11 +113,45 @@ enum queue_state {
     QUEUE_SILENT
 };
 
-static enum queue_state ask_queue(const struct dispatcher *dispatcher, struct error *error)
+// Of the reasons in squeue(1), those that no amount of waiting removes.
+static bool is_hopeless(const char *reason)
+{
+    static const char *const reasons[] = {"PartitionTimeLimit", "PartitionConfig",
+                                          "BadConstraints",     "DependencyNeverSatisfied",
+                                          "InvalidAccount",     "InvalidQOS",
+                                          "AccountNotAllowed",  "QOSNotAllowed",
+                                          "MaxMemPerLimit",     NULL};
+    // A limit on one job or one node, such as QOSMaxCpuPerJobLimit, and not on how much runs at once.
+    return strings_contain((struct strings){(const char **)reasons, COUNT_OF(reasons) - 1}, reason) ||
+           starts_with(reason, "QOSMin") ||
+           ((starts_with(reason, "QOSMax") || starts_with(reason, "AssocMax")) &&
+            (strstr(reason, "PerJob") || strstr(reason, "PerNode")));
+}
+
+// Each line is "task ID STATE REASON".
+static void note_reason(struct dispatcher *dispatcher, const char *listing)
+{
+    const char *reason = NULL;
+    bool all_wait = true;
+    for (struct bytes rest = bytes_of(listing), line; bytes_next_line(&rest, &line);) {
+        const char *state = memmem(line.data, line.size, " PENDING ", strlen(" PENDING "));
+        all_wait &= state || !starts_with(line.data, "task ");
+        reason = state ? state + strlen(" PENDING ") : reason;
+    }
+    struct bytes now = {reason, all_wait && reason ? strcspn(reason, "\n") : 0};
+    if (bytes_equal(now, bytes_of(dispatcher->reason)) || bytes_equal(now, bytes_of("None")))
+        return;
+    dispatcher->reason = now.size ? arena_strndup(dispatcher->arena, now.data, now.size) : NULL;
+    progress_bar_clear(&dispatcher->bar);
+    if (dispatcher->reason)
+        fprintf(stderr, "Slurm job %s is waiting, for the reason %s.\n", dispatcher->id, dispatcher->reason);
+}
+
+static enum queue_state ask_queue(struct dispatcher *dispatcher, struct error *error)
 {
     struct arena *arena = arena_new();
     struct strings arguments = command_about_job(arena, dispatcher, "squeue");
-    const char *said, *more[] = {"--noheader", "--format=task %i", "--jobs", dispatcher->id};
+    const char *said, *more[] = {"--noheader", "--format=task %i %T %r", "--jobs", dispatcher->id};
     strings_extend(arena, &arguments, (struct strings){more, COUNT_OF(more)});
     enum queue_state state = QUEUE_SILENT;
     if (run_tool(arena, arguments, &said))
@@ -125,6 +161,8 @@ static enum queue_state ask_queue(const struct dispatcher *dispatcher, struct er
         state = QUEUE_LACKS_JOB;
     else
         error_machine(error, "squeue does not answer: %s", said);
+    if (state == QUEUE_HAS_JOB)
+        note_reason(dispatcher, said);
     arena_free(arena);
     return state;
 }
@@ -169,6 +207,13 @@ static bool wait_for_job(struct dispatcher *dispatcher, struct error *error)
                 forget_job(dispatcher);
                 return true;
             }
+            if (state == QUEUE_HAS_JOB && dispatcher->reason && is_hopeless(dispatcher->reason)) {
+                cancel_job(dispatcher);
+                return error_machine(
+                    error,
+                    "Slurm can never start the job, for the reason %s. Change sbatch's options after --",
+                    dispatcher->reason);
+            }
             asked = now;
             answered = state == QUEUE_SILENT ? answered : now;
             if (now - answered > SECONDS_WITHOUT_ANSWER)
@@ -180,24 +225,13 @@ static bool wait_for_job(struct dispatcher *dispatcher, struct error *error)
     return error_machine(error, "interrupted");
 }
 
-static void add_quoted(struct buffer *script, const char *word)
-{
-    buffer_add_string(script, " '");
-    for (; *word; word++) {
-        if (*word == '\'')
-            buffer_add_string(script, "'\\''");
-        else
-            buffer_add_char(script, *word);
-    }
-    buffer_add_char(script, '\'');
-}
-
 static bool write_script(const struct dispatcher *dispatcher, struct error *error)
 {
     struct buffer script = {0};
     buffer_add_string(&script, "#!/bin/sh\nexec");
     for (size_t i = 0; i < dispatcher->request->task_command.count; i++)
-        add_quoted(&script, dispatcher->request->task_command.items[i]);
+        buffer_printf(&script, " %s",
+                      shell_quote(dispatcher->arena, dispatcher->request->task_command.items[i]));
     buffer_printf(&script, " --task \"$SLURM_ARRAY_TASK_ID/%zu\"\n", dispatcher->task_count);
     return store_write(dispatcher->request->store, FOLDER "/task.sh", buffer_take(&script, dispatcher->arena),
                        error);

@@ -70,8 +70,9 @@ bool store_set_seed(struct store *store, uint32_t seed, struct error *error)
 
 static bool claim_folder(struct arena *arena, const struct store *store, struct error *error)
 {
-    static const char *const ours[] = {"grades.csv", "files.csv", "gradebook.csv", "index.html",
-                                       "feedback",   "sources",   "state"};
+    static const char *const ours[] = {"grades.csv",  "files.csv", "gradebook.csv",
+                                       "index.html",  "feedback",  "feedback.zip",
+                                       "changes.csv", "sources",   "state"};
     if (file_exists(store->folder))
         return error_usage(error, "%s is a file, not a folder", store->folder);
     for (size_t i = 0; i < COUNT_OF(ours); i++)
@@ -273,10 +274,43 @@ bool store_unpack_record(struct arena *arena, struct bytes record, struct result
     return json && result_from_json(arena, json, result, &(struct error){0});
 }
 
+static const char *checksum_line(struct arena *arena, const char *name, struct bytes json)
+{
+    struct hash hash;
+    hash_start(&hash);
+    hash_string(&hash, name);
+    hash_bytes(&hash, json);
+    return arena_printf(arena, "%s\n", hash_finish(&hash, arena));
+}
+
+struct bytes store_seal(struct arena *arena, const char *name, struct bytes json)
+{
+    return bytes_of(
+        arena_printf(arena, "%.*s\n%s", (int)json.size, json.data, checksum_line(arena, name, json)));
+}
+
+bool store_read_sealed(struct arena *arena, const struct store *store, const char *name, struct bytes *json)
+{
+    struct bytes rest;
+    if (!file_read(arena, store_path(arena, store, name), LARGEST_FILE, &rest, NULL) ||
+        !bytes_next_line(&rest, json))
+        return false;
+    return rest.size == 0 ||
+           bytes_equal(rest, bytes_of(checksum_line(arena, name, *json))); // 0.1.0 wrote none
+}
+
+bool store_save_record(const struct store *store, const char *key, struct bytes record, struct error *error)
+{
+    struct arena *arena = arena_new();
+    const char *name = store_record_name(arena, key);
+    bool saved = store_write(store, name, store_seal(arena, name, record), error);
+    arena_free(arena);
+    return saved;
+}
+
 bool store_load_record(struct arena *arena, const struct store *store, const char *key, struct result *result)
 {
     struct bytes record;
-    return file_read(arena, store_path(arena, store, store_record_name(arena, key)), LARGEST_FILE, &record,
-                     NULL) &&
+    return store_read_sealed(arena, store, store_record_name(arena, key), &record) &&
            store_unpack_record(arena, record, result);
 }

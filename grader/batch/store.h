@@ -2,7 +2,8 @@
 #define WARPGRADE_BATCH_STORE_H
 
 // The output folder: its version, seed and lock, and what is kept under state/. Every file appears whole or
-// not at all. Only batch.json is synced to disk: whatever a power cut damages fails to load and is redone.
+// not at all. Only batch.json and the adjustments are synced to disk: whatever a power cut damages fails to
+// load and is redone.
 
 #include "base/buffer.h"
 #include "model/result.h"
@@ -54,9 +55,15 @@ char *store_submission_name(struct arena *arena, const char *key);
 bool store_load_submission(struct arena *arena, const struct store *store, const char *key,
                            struct submission *submission, struct error *error);
 
+// A line of JSON, and a line with its checksum.
+struct bytes store_seal(struct arena *arena, const char *name, struct bytes json);
+// False if there is no such file, or it is damaged.
+bool store_read_sealed(struct arena *arena, const struct store *store, const char *name, struct bytes *json);
+
 char *store_record_name(struct arena *arena, const char *key);
 struct bytes store_pack_record(struct arena *arena, const struct result *result);
 bool store_unpack_record(struct arena *arena, struct bytes record, struct result *result);
+bool store_save_record(const struct store *store, const char *key, struct bytes record, struct error *error);
 // False if there is none, or it is damaged.
 bool store_load_record(struct arena *arena, const struct store *store, const char *key,
                        struct result *result);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "batch/exports.h"
 
 #include <csv.h>
 #include <stdint.h>
@@ -117,7 +118,7 @@ static char find_delimiter(const struct reader *start)
         struct reader reader = {arena_new(), &trial, .at = start->at};
         trial.delimiter = *delimiter;
         parse(&reader, ROWS_BEFORE_HEADER);
-        size_t index = 0, headings = find_header(&trial, &index), parted = 0;
+        size_t index = 0, headings = find_header(&trial, &index) + export_is_worksheet(&trial), parted = 0;
         for (size_t i = index; i < trial.row_count; i++)
             parted += trial.rows[i].count > 1;
         size_t merit = 2 * headings + (2 * parted > trial.row_count - index);
@@ -160,7 +161,7 @@ bool table_read(struct arena *arena, const char *path, struct encodings *encodin
     if (reader.cell_open)
         return error_usage(error, "%s:%zu: a quotation mark is never closed", path, reader.row.line);
     size_t index = 0;
-    if (find_header(table, &index)) {
+    if (export_is_worksheet(table) || find_header(table, &index)) {
         table->header = table->rows[index++];
         table->roles = ARENA_ARRAY(arena, enum column_role, table->header.count);
         for (size_t i = 0; i < table->header.count; i++)
@@ -170,6 +171,7 @@ bool table_read(struct arena *arena, const char *path, struct encodings *encodin
     }
     table->rows = index ? table->rows + index : table->rows;
     table->row_count -= index;
+    export_place_worksheet_columns(table);
     return true;
 }
 
@@ -186,6 +188,24 @@ const char *table_text(const struct table_row *row, size_t column)
     return column < row->count ? row->cells[column].text : "";
 }
 
+const char *table_rest(struct arena *arena, const struct table *table, const struct table_row *row,
+                       size_t column)
+{
+    struct strings parts = {0};
+    for (size_t i = column; i < row->count && (i == column || column + 1 >= table->header.count); i++)
+        if (*row->cells[i].text)
+            strings_add(arena, &parts, row->cells[i].text);
+    return strings_join(arena, parts, table->delimiter == ';' ? "; " : ", ");
+}
+
+const char *table_literal(struct arena *arena, const char *text)
+{
+    size_t size = strlen(text);
+    if (size >= 3 && starts_with(text, "=\"") && text[size - 1] == '"')
+        return arena_strndup(arena, text + 2, size - 3);
+    return text + (text[0] == '\'' && text[1] && strchr("=+-@#`0123456789", text[1]));
+}
+
 bool table_number(const char *text, double *number)
 {
     static const char *const minuses[] = {"-", "\xe2\x88\x92", "\xe2\x80\x93"};
@@ -199,19 +219,27 @@ bool table_number(const char *text, double *number)
     }
     text += sign > 0 && *text == '+';
     text += strspn(text, " ");
-    size_t whole = strspn(text, "0123456789"), point = text[whole] == '.' || text[whole] == ',';
-    size_t fraction = point ? strspn(text + whole + 1, "0123456789") : 0;
     char plain[48];
-    if (whole + fraction == 0 || text[whole + point + fraction] || whole > 9)
+    size_t size = 0, whole = strspn(text, "0123456789");
+    const char *comma = strrchr(text, ','), *point = strrchr(text, '.');
+    const char *thousands = comma && point ? (comma < point ? "," : ".") : "";
+    if (whole > 9 || strlen(text) >= sizeof plain || !strpbrk(text, "0123456789") ||
+        text[strspn(text, "0123456789,.")])
         return false;
-    snprintf(plain, sizeof plain, "%.*s.%.20s", (int)whole, text, text + whole + point);
-    *number = sign * strtod(plain, NULL);
-    return true;
+    for (; *text; text++)
+        if (*text != *thousands || strspn(text + 1, "0123456789") != 3)
+            plain[size++] = *text == ',' ? '.' : *text;
+    plain[size] = '\0';
+    char *end;
+    double value = strtod(plain, &end);
+    if (!*end)
+        *number = sign * value;
+    return !*end;
 }
 
 static bool starts_formula(const char *text)
 {
-    static const char *const starts[] = {"=", "+", "-", "@", "＝", "＋", "－", "＠"};
+    static const char *const starts[] = {"=", "+", "-", "@", "# ", "```", "＝", "＋", "－", "＠"};
     text += strspn(text, " \"");
     for (size_t i = 0; i < COUNT_OF(starts); i++)
         if (starts_with(text, starts[i]))
@@ -220,7 +248,7 @@ static bool starts_formula(const char *text)
 }
 
 // Where the list separator is a semicolon, a spreadsheet begins a new cell after each one, quoted or not.
-static void write_cell(struct buffer *out, const char *text)
+void table_write_cell(struct buffer *out, const char *text)
 {
     struct buffer cell = {0};
     for (const char *at = text; *at; at++) {
@@ -229,7 +257,7 @@ static void write_cell(struct buffer *out, const char *text)
         buffer_add_char(&cell, *at);
     }
     size_t room = 2 * cell.size + 2;
-    if (strpbrk(text, ",;\"") || *text == ' ')
+    if (strpbrk(text, ",;|\"") || *text == ' ')
         buffer_resize(out, out->size + csv_write(buffer_reserve(out, room), room, cell.data, cell.size));
     else
         buffer_add(out, cell.data, cell.size);
@@ -240,7 +268,7 @@ void table_write_row(struct buffer *out, const char *const *cells, size_t count)
 {
     struct arena *arena = arena_new();
     for (size_t i = 0; i < count; i++) {
-        write_cell(out, text_excerpt(arena, bytes_of(cells[i]), 4 * KIB));
+        table_write_cell(out, text_excerpt(arena, bytes_of(cells[i]), 4 * KIB));
         buffer_add_char(out, i + 1 < count ? ',' : '\n');
     }
     arena_free(arena);

@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "intake/unpack.h"
 
+#include <langinfo.h>
 #include <locale.h>
 #include <stdio.h>
 
@@ -62,8 +63,11 @@ static enum exit_status dispatch(struct arena *arena, struct strings words, stru
 int main(int count, char **arguments)
 {
     unpack_if_asked(count, arguments);
-    // Only for telling whether the terminal takes UTF-8: numbers are always read and written in one way.
+    // The user's locale only tells whether the terminal takes UTF-8: Turkish, for one, would not pair I with
+    // i.
     setlocale(LC_CTYPE, "");
+    if (strcmp(nl_langinfo(CODESET), "UTF-8") != 0 || !setlocale(LC_CTYPE, "C.UTF-8"))
+        setlocale(LC_CTYPE, "C");
     struct arena *arena = arena_new();
     struct error error = {0};
     struct strings words = {(const char **)arguments + 1, count > 0 ? (size_t)count - 1 : 0};

@@ -1,11 +1,12 @@
 #include "cli/marking.h"
 
 #include "base/file.h"
+#include "batch/adjust.h"
 #include "rubric/rubric.h"
 
 bool marking_check_flags(const struct invocation *invocation, struct error *error)
 {
-    static const char *const files[] = {"--roster", "--adjust", "--gradebook"};
+    static const char *const files[] = {"--roster", "--adjust", "--gradebook", "--extensions"};
     const char *out = flag_value(invocation, "--out");
     if (!out || !*out)
         return error_usage(error, "say where the grades are to go with --out DIR");
@@ -21,19 +22,19 @@ bool marking_check_flags(const struct invocation *invocation, struct error *erro
     return true;
 }
 
-bool marking_apply(const struct invocation *invocation, struct class_plan *plan, struct gradebook **gradebook,
-                   struct error *error)
+bool marking_apply(const struct invocation *invocation, const struct store *store, struct class_plan *plan,
+                   struct gradebook **gradebook, struct error *error)
 {
-    const char *adjustments = flag_value(invocation, "--adjust"),
-               *path = flag_value(invocation, "--gradebook");
+    struct arena *arena = invocation->arena;
+    const char *adjustments = flag_value(invocation, "--adjust");
+    struct gradebook_request request = {
+        flag_value(invocation, "--gradebook"), flag_values(invocation, "--column"),
+        rubric_names(arena, invocation->settings.course), flag_given(invocation, "--scale")};
     *gradebook = NULL;
-    if (adjustments && !plan_adjust(invocation->arena, plan, adjustments,
-                                    rubric_names(invocation->arena, invocation->settings.course), error))
+    if ((adjustments && !adjustments_read(arena, plan, adjustments, request.course, error)) ||
+        (request.path && !(*gradebook = gradebook_open(arena, plan, &request, error))))
         return false;
-    if (path &&
-        !(*gradebook = gradebook_open(invocation->arena, plan, path, flag_values(invocation, "--column"),
-                                      flag_given(invocation, "--scale"), error)))
-        return false;
-    strings_extend(invocation->arena, &plan->warnings, plan->encodings->warnings);
-    return true;
+    for (size_t i = 0; i < plan->encodings->warnings.count; i++)
+        plan_warn(arena, plan, "%s", plan->encodings->warnings.items[i]);
+    return adjustments_save(arena, store, plan, error) && plan_save(store, plan, error);
 }

@@ -1,15 +1,10 @@
 #include "course/packing.h"
 
-#include "base/buffer.h"
 #include "base/file.h"
 #include "base/install.h"
-
-#include <archive.h>
-#include <archive_entry.h>
+#include "intake/archive.h"
 
 #define LARGEST_FILE (256 * MIB)
-// One date for every entry, so that equal bundles give equal archives. Zip knows none before 1980.
-#define ENTRY_TIME 1000000000
 
 bool packing_add_path(struct arena *arena, struct bundle *bundle, const char *name, const char *path,
                       struct error *error)
@@ -44,54 +39,9 @@ bool packing_add_template(struct arena *arena, struct bundle *bundle, const char
     return add_own(arena, bundle, name, path_join(arena, "platforms", template), error);
 }
 
-static la_ssize_t collect(struct archive *archive, void *buffer, const void *data, size_t size)
-{
-    (void)archive;
-    buffer_add(buffer, data, size);
-    return (la_ssize_t)size;
-}
-
-static bool write_entry(struct archive *archive, const struct source_file *file)
-{
-    struct archive_entry *entry = archive_entry_new();
-    archive_entry_set_pathname(entry, file->name);
-    archive_entry_set_mode(entry, AE_IFREG | (starts_with(file->content.data, "#!") ? 0755 : 0644));
-    archive_entry_set_size(entry, (la_int64_t)file->content.size);
-    archive_entry_set_mtime(entry, ENTRY_TIME, 0);
-    bool written =
-        archive_write_header(archive, entry) >= ARCHIVE_WARN &&
-        (!file->content.size || archive_write_data(archive, file->content.data, file->content.size) ==
-                                    (la_ssize_t)file->content.size);
-    archive_entry_free(entry);
-    return written;
-}
-
-static bool pack(struct arena *arena, const struct bundle *bundle, bool as_zip, struct bytes *packed,
-                 struct error *error)
-{
-    struct buffer out = {0};
-    struct archive *archive = archive_write_new();
-    if (as_zip) {
-        archive_write_set_format_zip(archive);
-    } else {
-        archive_write_set_format_pax_restricted(archive);
-        archive_write_add_filter_gzip(archive);
-        archive_write_set_options(archive, "gzip:!timestamp");
-    }
-    archive_write_set_bytes_in_last_block(archive, 1);
-    bool written = archive_write_open(archive, &out, NULL, collect, NULL) == ARCHIVE_OK;
-    for (size_t i = 0; written && i < bundle->count; i++)
-        written = write_entry(archive, &bundle->files[i]);
-    if (!written || archive_write_close(archive) != ARCHIVE_OK)
-        written = error_machine(error, "cannot make an archive: %s", archive_error_string(archive));
-    archive_write_free(archive);
-    *packed = buffer_take(&out, arena);
-    return written;
-}
-
 bool packing_zip(struct arena *arena, const struct bundle *bundle, struct bytes *zip, struct error *error)
 {
-    return pack(arena, bundle, true, zip, error);
+    return archive_pack(arena, bundle->files, bundle->count, ARCHIVE_ZIP, zip, error);
 }
 
 bool packing_add_grader(struct arena *arena, struct bundle *bundle, const char *name, struct error *error)
@@ -102,6 +52,6 @@ bool packing_add_grader(struct arena *arena, struct bundle *bundle, const char *
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         if (!add_own(arena, &source, parts[i], parts[i], error))
             return false;
-    return pack(arena, &source, false, &packed.content, error) &&
+    return archive_pack(arena, source.files, source.count, ARCHIVE_TAR_GZ, &packed.content, error) &&
            bundle_add(arena, bundle, ".", packed, error);
 }

@@ -1,6 +1,7 @@
 #include "intake/archive.h"
 
 #include "base/file.h"
+#include "cxx/notebook.h"
 #include "intake/naming.h"
 
 #include <archive.h>
@@ -28,7 +29,6 @@ struct archive_reader {
     struct archive_entry *entry;
     uint32_t entry_count;
     const char *problem;
-    locale_t locale, old_locale;
     char input[16 * KIB], output[64 * KIB];
 };
 
@@ -63,17 +63,18 @@ static void close_reader(void *object)
 {
     struct archive_reader *reader = object;
     archive_read_free(reader->archive);
-    if (reader->locale) {
-        uselocale(reader->old_locale);
-        freelocale(reader->locale);
-    }
 }
 
-// libarchive gives names in the locale's encoding, and none at all if they do not fit it.
-static void use_utf8(struct archive_reader *reader)
+static void restore_locale(void *locale)
 {
-    if ((reader->locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)))
-        reader->old_locale = uselocale(reader->locale);
+    freelocale(uselocale(locale));
+}
+
+void archive_use_utf8(struct arena *arena)
+{
+    locale_t locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+    if (locale)
+        arena_defer(arena, restore_locale, uselocale(locale));
 }
 
 static const char *describe_damage(struct archive_reader *reader)
@@ -98,7 +99,7 @@ struct archive_reader *archive_reader_open(struct arena *arena, const struct arc
     struct archive_reader *reader = ARENA_NEW(arena, struct archive_reader);
     reader->arena = arena;
     reader->source = *source;
-    use_utf8(reader);
+    archive_use_utf8(arena);
     if (!(reader->archive = archive_read_new()))
         error_out_of_memory();
     arena_defer(arena, close_reader, reader);
@@ -167,7 +168,8 @@ struct download_file *archive_reader_list(struct archive_reader *reader, struct 
 static int64_t room_for(struct download_file *file, int64_t size, int64_t used)
 {
     bool whole = naming_archive_suffix(file->path) || ends_with(file->path, "submission_metadata.yml");
-    int64_t most = whole ? STUDENT_BUDGET : (int64_t)SUBMISSION_FILE_LIMIT + 1;
+    size_t limit = notebook_is_named(file->path) ? NOTEBOOK_FILE_LIMIT : SUBMISSION_FILE_LIMIT;
+    int64_t most = whole ? STUDENT_BUDGET : (int64_t)limit + 1;
     if (!whole && !naming_is_code(file->path) &&
         (size >= most || (size > SMALL_FILE && used > DATA_BUDGET))) {
         download_file_mark(file, FILE_IGNORED, "is too large to be part of a submission");

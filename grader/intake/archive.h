@@ -1,9 +1,20 @@
 #ifndef WARPGRADE_INTAKE_ARCHIVE_H
 #define WARPGRADE_INTAKE_ARCHIVE_H
 
-// libarchive, reading from part of a file and writing only to the spool.
+// libarchive. It reads from part of a file, and unpacks only to the spool.
 
 #include "intake/listing.h"
+
+enum archive_kind {
+    ARCHIVE_ZIP,
+    ARCHIVE_TAR_GZ,
+};
+
+// Scripts are marked as executable.
+bool archive_pack(struct arena *arena, const struct source_file *files, size_t count, enum archive_kind kind,
+                  struct bytes *packed, struct error *error);
+// libarchive takes and gives names in the locale's encoding. Makes that UTF-8 until the arena is freed.
+void archive_use_utf8(struct arena *arena);
 
 struct archive_reader;
 

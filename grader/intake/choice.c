@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "cxx/gather.h"
 #include "intake/naming.h"
 
 #include <stdlib.h>
@@ -32,6 +31,7 @@ enum criterion {
     LATER_ATTEMPT,
     NOT_REFUSED,
     EDITED,
+    IN_FOLDER,
     CLAIM,
     NOT_SET_ASIDE,
     EXACT_NAME,
@@ -45,6 +45,7 @@ static const char *const losses[CRITERION_COUNT] = {
     [LATER_ATTEMPT] = "is from an earlier attempt than",
     [NOT_REFUSED] = "gave way to",
     [EDITED] = "is the untouched starter, unlike",
+    [IN_FOLDER] = "is not in the folder that the assignment names, unlike",
     [CLAIM] = "is not named after the exercise as closely as",
     [NOT_SET_ASIDE] = "is in a folder such as old/ or solutions/, unlike",
     [EXACT_NAME] = "does not have the exercise's exact name, unlike",
@@ -90,9 +91,18 @@ static enum claim claim_of(const struct chooser *chooser, const struct download_
         return CLAIM_NONE;
     const struct wanted_exercise *wanted = chooser->wanted;
     const char *exercise = file->exercise;
+    const char *name = path_name(usual_name(file));
+    bool in_folder = submission_in_folder(file->name, wanted->main_file);
+    if (!in_folder && naming_in_sibling_folder(file->name, wanted->main_file))
+        return CLAIM_NONE;
+    if (in_folder && strchr(wanted->main_file, '/') && strcasecmp(name, path_name(wanted->main_file)) == 0)
+        return CLAIM_BY_NAME;
+    for (size_t i = 0; i < file->writes.count; i++)
+        if (submission_name_match(path_name(file->writes.items[i]),
+                                  path_stem(chooser->arena, wanted->main_file)))
+            return CLAIM_BY_NAME;
     if (exercise && strcmp(exercise, wanted->name) != 0)
         return CLAIM_NONE;
-    const char *name = path_name(usual_name(file));
     if (file->is_named_after_it || strcasecmp(name, path_name(wanted->main_file)) == 0 ||
         (exercise && submission_name_match(name, path_stem(chooser->arena, wanted->main_file))))
         return CLAIM_BY_NAME;
@@ -101,7 +111,7 @@ static enum claim claim_of(const struct chooser *chooser, const struct download_
     return wanted->is_the_only_one && naming_source_suffix(usual_name(file)) ? CLAIM_ANY_SOURCE : CLAIM_NONE;
 }
 
-static enum lateness lateness_of(const struct hand_in *hand_in, const struct moment *due)
+enum lateness choice_lateness(const struct hand_in *hand_in, const struct moment *due)
 {
     if (due && *hand_in->at.text)
         return hand_in->at.seconds > due->seconds ? LATENESS_LATE : LATENESS_ON_TIME;
@@ -126,6 +136,11 @@ static int compare_candidates(const void *first, const void *second)
     return a_size != b_size ? (a_size < b_size ? -1 : 1) : strcmp(a->file->path, b->file->path);
 }
 
+static bool are_one_attempt(const struct chooser *chooser, const struct hand_in *a, const struct hand_in *b)
+{
+    return chooser->download->pools_uploads ? a->lateness == b->lateness : a->order == b->order;
+}
+
 static void find_candidates(struct chooser *chooser)
 {
     const struct wanted_exercise *wanted = chooser->wanted;
@@ -133,15 +148,16 @@ static void find_candidates(struct chooser *chooser)
     for (size_t i = 0; i < chooser->student->files.count; i++) {
         struct download_file *file = chooser->student->files.items[i];
         enum claim claim = claim_of(chooser, file);
-        if (claim == CLAIM_NONE)
+        if (claim == CLAIM_NONE || (wanted->only && !are_one_attempt(chooser, file->hand_in, wanted->only)))
             continue;
         *ARENA_PUSH(chooser->arena, chooser->candidates, chooser->candidate_count) = (struct candidate){
             file,
             {
-                [ON_TIME] = !wanted->due || lateness_of(file->hand_in, wanted->due) != LATENESS_LATE,
+                [ON_TIME] = !wanted->due || choice_lateness(file->hand_in, wanted->due) != LATENESS_LATE,
                 [LATER_ATTEMPT] = pooled ? 0 : file->hand_in->order,
                 [NOT_REFUSED] = file->state != FILE_REFUSED,
                 [EDITED] = !file->is_starter,
+                [IN_FOLDER] = submission_in_folder(file->name, wanted->main_file),
                 [CLAIM] = claim,
                 [NOT_SET_ASIDE] = !naming_is_set_aside(file->name),
                 [EXACT_NAME] = strcmp(path_name(usual_name(file)), path_name(wanted->main_file)) == 0 ||
@@ -234,8 +250,8 @@ static struct view gather(const struct chooser *chooser, struct download_file *m
                           struct submission *submission)
 {
     struct view view = {.chooser = chooser, .main = main};
-    submission_gather(chooser->arena, (struct file_tree){&view, list_view, read_view}, usual_name(main),
-                      chooser->wanted->submit, submission);
+    submission_gather_for(chooser->arena, (struct file_tree){&view, list_view, read_view}, usual_name(main),
+                          chooser->wanted->rules, submission);
     return view;
 }
 
@@ -348,8 +364,8 @@ static void settle_by_fault(const struct chooser *chooser, const struct download
 static void date(struct choice *choice, const struct download_file *file, const struct moment *due)
 {
     choice->path = file->path;
-    choice->submitted_at = *file->hand_in->at.text ? file->hand_in->at.text : NULL;
-    choice->lateness = lateness_of(file->hand_in, due);
+    choice->hand_in = file->hand_in;
+    choice->lateness = choice_lateness(file->hand_in, due);
 }
 
 static const struct download_file *first_in_state(const struct student *student, enum file_state state,
@@ -382,6 +398,8 @@ static void explain_absence(const struct chooser *chooser, struct choice *choice
             (chooser->wanted->is_the_only_one || (naming_source_suffix(file->name) && !file->exercise)))
             strings_add(chooser->arena, &strays, quote(chooser->arena, file));
     }
+    choice->may_be_misnamed =
+        strays.count > 0 && !chooser->wanted->is_the_only_one && !strchr(chooser->wanted->main_file, '/');
     if ((choice->flagged = strays.count > 0))
         note(chooser, choice, "No file is named %s; handed in: %s.", chooser->wanted->main_file,
              strings_join(chooser->arena, strays, ", "));
@@ -396,10 +414,13 @@ static void take_best(const struct chooser *chooser, struct choice *choice)
         return;
     }
     choice->kind = CHOICE_MADE;
+    choice->is_starter = main->is_starter;
     for (size_t i = 0; i < view.read.count; i++)
         view.read.items[i]->graded_as = chooser->wanted->name;
     explain_losers(chooser, choice);
-    if (naming_is_set_aside(main->name)) {
+    const char *folder = strchr(main->name, '/') ? path_folder(chooser->arena, main->name) : NULL;
+    if (naming_is_set_aside(main->name) ||
+        (!chooser->candidates[0].rank[IN_FOLDER] && folder && !naming_archive_suffix(folder))) {
         note(chooser, choice, "Took %s, for want of an answer in another folder.",
              quote(chooser->arena, main));
         choice->flagged = true;
@@ -411,6 +432,32 @@ static void take_best(const struct chooser *chooser, struct choice *choice)
         note(chooser, choice, "Refused: %s.", describe_fault(chooser->arena, other));
         choice->flagged = true;
     }
+}
+
+static int compare_hand_ins(const void *first, const void *second)
+{
+    int64_t a = (*(const struct hand_in *const *)first)->order,
+            b = (*(const struct hand_in *const *)second)->order;
+    return (a < b) - (a > b);
+}
+
+struct hand_ins choice_attempts(struct arena *arena, const struct download *download,
+                                const struct student *student, const struct wanted_exercise *wanted)
+{
+    struct chooser chooser = {arena, arena, download, student, wanted, NULL, 0};
+    struct hand_ins attempts = {0};
+    find_candidates(&chooser);
+    for (size_t i = 0; i < chooser.candidate_count; i++) {
+        const struct hand_in *hand_in = chooser.candidates[i].file->hand_in;
+        size_t at = 0;
+        while (at < attempts.count && !are_one_attempt(&chooser, attempts.items[at], hand_in))
+            at++;
+        if (at == attempts.count)
+            *ARENA_PUSH(arena, attempts.items, attempts.count) = hand_in;
+    }
+    if (attempts.count)
+        qsort(attempts.items, attempts.count, sizeof *attempts.items, compare_hand_ins);
+    return attempts;
 }
 
 void choice_make(struct arena *arena, struct arena *lasting, const struct download *download,

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "cxx/notebook.h"
 #include "intake/layout.h"
 #include "intake/listing.h"
 #include "intake/naming.h"
@@ -41,7 +42,7 @@ static struct download_file *only_archive(const struct download *download)
     struct download_file *only = NULL;
     for (size_t i = 0; i < download->files.count; i++) {
         struct download_file *file = download->files.items[i];
-        if (file->state != FILE_READY)
+        if (file->state != FILE_READY || notebook_is_named(file->path))
             continue;
         if (naming_source_suffix(file->path) || (only && naming_archive_suffix(file->path)))
             return NULL;

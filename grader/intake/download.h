@@ -23,6 +23,9 @@ struct hand_in {
     int64_t order; // greater is later
     struct moment at;
     enum lateness lateness; // as the platform marked it
+    int64_t late_by;        // seconds, where the platform says; else 0
+    // In the zip that the platform takes back, a file whose path begins so goes to this student. May be NULL.
+    const char *feedback_prefix;
 };
 
 enum file_state {
@@ -32,6 +35,10 @@ enum file_state {
     FILE_REFUSED,    // the student's doing: a link, a bomb
     FILE_UNREADABLE, // perhaps ours
 };
+
+#define PLATFORM_NAMES "Canvas, Moodle, Blackboard, Brightspace, Sakai, ILIAS or Gradescope"
+#define IGNORED_AS_NOBODYS "is not in a folder or under a name that says whose it is"
+#define IGNORED_ON_REQUEST "matches --ignore"
 
 struct extent {
     int64_t offset, size;
@@ -52,6 +59,7 @@ struct download_file {
     // From survey_download.
     const char *exercise;   // that its name or its folder's gives; may be NULL
     bool is_named_after_it; // rather than only having it in its path
+    struct strings writes;  // the names of a notebook's files
     bool is_starter;        // untouched
 };
 
@@ -63,6 +71,7 @@ struct file_list {
 struct student {
     struct person person;
     const char *section; // tells namesakes apart where no platform does; may be NULL
+    bool is_group;       // the platform shows that this is the work of more people than it names
     struct file_list files;
     int64_t spooled_bytes;
 };

@@ -4,6 +4,8 @@
 #include "intake/layout.h"
 
 #include "base/file.h"
+#include "base/map.h"
+#include "cxx/notebook.h"
 #include "intake/naming.h"
 
 #include <stdlib.h>
@@ -13,8 +15,9 @@ enum {
     DEEPEST_WRAPPER = 8
 };
 
-static const struct platform *const platforms[] = {&platform_moodle, &platform_blackboard,
-                                                   &platform_gradescope, &platform_canvas};
+static const struct platform *const platforms[] = {
+    &platform_moodle, &platform_blackboard, &platform_gradescope, &platform_brightspace,
+    &platform_sakai,  &platform_ilias,      &platform_canvas};
 
 // A file, or a folder with all that is under it.
 struct child {
@@ -28,7 +31,6 @@ struct child {
 struct level {
     struct child *children;
     size_t count, folders, with_work, folders_with_work;
-    bool has_metadata;
 };
 
 struct assignment {
@@ -88,7 +90,6 @@ static struct level level_of(struct arena *arena, struct file_list files, size_t
         level.folders += child.is_folder;
         level.with_work += child.has_work;
         level.folders_with_work += child.is_folder && child.has_work;
-        level.has_metadata |= strcmp(child.name, GRADESCOPE_METADATA) == 0;
     }
     return level;
 }
@@ -98,23 +99,41 @@ static struct level level_under(struct arena *arena, const struct child *folder)
     return level_of(arena, folder->files, folder->inside);
 }
 
-// The platform that explains at least half of the names that matter.
+static bool is_repeated(struct map *seen, const char *text)
+{
+    void **slot = map_slot(seen, bytes_of(text));
+    bool repeated = text && *slot;
+    *slot = seen;
+    return repeated;
+}
+
+// Whether it explains at least half of the names that matter.
+static bool explains(const struct platform *platform, const struct level *level)
+{
+    struct arena *arena = arena_new();
+    struct map *seen = map_new(arena);
+    size_t explained = 0, unexplained = 0;
+    bool has_index = !platform->index_file, repeats = false;
+    for (const struct child *child = level->children; child < level->children + level->count; child++) {
+        struct label label = {0};
+        has_index = has_index || strcmp(child->name, platform->index_file) == 0;
+        if (platform->read_label(arena, child->name, child->is_folder, &label))
+            explained += child->has_work || level->with_work == 0 || !platform->has_common_names;
+        else
+            unexplained += child->has_work;
+        if (platform->has_one_label_each)
+            repeats |= is_repeated(seen, label.person.id) ||
+                       is_repeated(seen, label.person.accounts.count ? label.person.accounts.items[0] : NULL);
+    }
+    arena_free(arena);
+    return explained && explained >= unexplained && has_index && !repeats;
+}
+
 static const struct platform *platform_of(const struct level *level)
 {
-    for (size_t p = 0; p < COUNT_OF(platforms); p++) {
-        struct arena *arena = arena_new();
-        size_t explained = 0, unexplained = 0;
-        for (const struct child *child = level->children; child < level->children + level->count; child++) {
-            if (platforms[p]->read_label(arena, child->name, child->is_folder, &(struct label){0}))
-                explained += child->has_work || level->with_work == 0 || platforms[p] != &platform_canvas;
-            else
-                unexplained += child->has_work;
-        }
-        arena_free(arena);
-        if (explained && explained >= unexplained &&
-            (platforms[p] != &platform_gradescope || level->has_metadata))
-            return platforms[p];
-    }
+    for (size_t i = 0; i < COUNT_OF(platforms); i++)
+        if (explains(platforms[i], level))
+            return platforms[i];
     return NULL;
 }
 
@@ -192,6 +211,7 @@ static void give(struct assignment *assignment, const struct child *child, const
     struct hand_in *hand_in = ARENA_NEW(arena, struct hand_in);
     student->person = label->person;
     student->section = label->section;
+    student->is_group = label->is_group;
     *hand_in = label->hand_in;
     *ARENA_PUSH(arena, assignment->download->students, assignment->download->student_count) = student;
     for (size_t i = 0; i < child->files.count; i++) {
@@ -218,8 +238,9 @@ static void assign_platform(struct assignment *assignment, const struct level *l
         struct label label = {.name = ""};
         if (platform->read_label(assignment->arena, child->name, child->is_folder, &label))
             give(assignment, child, &label);
-        else if (platform == &platform_gradescope && strcmp(child->name, GRADESCOPE_METADATA) == 0)
-            child->files.items[0]->reason = "is Gradescope's list of who handed in what";
+        else if (platform->index_file && strcmp(child->name, platform->index_file) == 0)
+            child->files.items[0]->reason =
+                arena_printf(assignment->arena, "is %s's list of who handed in what", platform->name);
     }
 }
 
@@ -293,7 +314,7 @@ static void assign_by_hand(struct assignment *assignment, const struct level *le
             assign_header(assignment, child, student_count);
 }
 
-// The instructor's own answer, or the archive that a folder beside it was unpacked from.
+// The instructor's own answer or notebook, or the archive that a folder beside it was unpacked from.
 static bool is_bystander(const struct download *download, const struct level *level, const struct child *file)
 {
     size_t ending = naming_archive_suffix(file->name), length = strlen(file->name) - ending;
@@ -302,7 +323,7 @@ static bool is_bystander(const struct download *download, const struct level *le
         if (child->is_folder && strlen(child->name) == length &&
             strncmp(child->name, file->name, length) == 0)
             return true;
-    return exercise_named(download, file->name) != NULL;
+    return exercise_named(download, file->name) || notebook_is_named(file->name);
 }
 
 // Whether the folders are named as a course's sections are, and not for one student's parts of an answer.
@@ -371,8 +392,7 @@ const struct platform *layout_assign(struct arena *arena, struct download *downl
     for (size_t i = 0; i < download->files.count; i++) {
         struct download_file *file = download->files.items[i];
         if (file->state == FILE_READY && !file->owner && !file->reason)
-            download_file_mark(file, FILE_IGNORED,
-                               "is not in a folder or under a name that says whose it is");
+            download_file_mark(file, FILE_IGNORED, IGNORED_AS_NOBODYS);
     }
     return assignment.platform;
 }

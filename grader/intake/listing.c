@@ -132,7 +132,7 @@ void listing_finish(struct arena *arena, const struct download_options *options,
         if (*prefix || strcmp(path, file->path) != 0)
             file->path = arena_printf(arena, "%s%s%s", prefix, *prefix ? "/" : "", path);
         if (file->state != FILE_FOLDER && is_ignored(options->ignored, file->path))
-            download_file_mark(file, FILE_IGNORED, "matches --ignore");
+            download_file_mark(file, FILE_IGNORED, IGNORED_ON_REQUEST);
         arena_free(scratch);
     }
 }

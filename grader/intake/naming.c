@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #define DIGITS "0123456789"
@@ -27,7 +28,7 @@ size_t naming_archive_suffix(const char *path)
 
 size_t naming_source_suffix(const char *path)
 {
-    static const char *const suffixes[] = {".cu.cu", ".cu", ".cu.txt"};
+    static const char *const suffixes[] = {".cu.cu", ".cu", ".cu.txt", ".ipynb"};
     return suffix_among(path, suffixes, COUNT_OF(suffixes));
 }
 
@@ -50,6 +51,24 @@ static size_t folder_among(const char *path, const char *const *folders, size_t 
 bool naming_has_folder(const char *path, const char *folder)
 {
     return folder_among(path, &folder, 1) > 0;
+}
+
+// Two folders' names, each up to its slash, with one word and different numbers.
+static bool are_siblings(const char *a, const char *b)
+{
+    size_t a_word = strcspn(a, DIGITS "/_- ."), b_word = strcspn(b, DIGITS "/_- .");
+    const char *a_number = a + strcspn(a, DIGITS "/"), *b_number = b + strcspn(b, DIGITS "/");
+    return a_word == b_word && strncasecmp(a, b, a_word) == 0 && *a_number != '/' && *b_number != '/' &&
+           strtol(a_number, NULL, 10) != strtol(b_number, NULL, 10);
+}
+
+bool naming_in_sibling_folder(const char *path, const char *wanted)
+{
+    for (const char *ours = wanted; strchr(ours, '/'); ours = strchr(ours, '/') + 1)
+        for (const char *theirs = path; strchr(theirs, '/'); theirs = strchr(theirs, '/') + 1)
+            if (are_siblings(ours, theirs))
+                return true;
+    return false;
 }
 
 bool naming_is_section(const char *name)

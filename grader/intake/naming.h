@@ -5,7 +5,7 @@
 
 #include "base/arena.h"
 
-// The length of the ending that makes this an archive's name, or a CUDA source's; else 0.
+// The length of the ending that makes this an archive's name, or that of a CUDA source or a notebook; else 0.
 size_t naming_archive_suffix(const char *path);
 size_t naming_source_suffix(const char *path);
 // A source or a header.
@@ -16,6 +16,8 @@ bool naming_is_litter(const char *path);
 size_t naming_tool_folder(const char *path);
 // In a folder such as old/, backup/ or solutions/.
 bool naming_is_set_aside(const char *path);
+// As "HW1/task.cu" is to "HW2/task.cu".
+bool naming_in_sibling_folder(const char *path, const char *wanted);
 // As in "Section 2", "sec-B" or "recitation_monday".
 bool naming_is_section(const char *name);
 // Whether the path passes through a folder of this name, in any letter case.

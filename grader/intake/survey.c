@@ -1,5 +1,6 @@
 #include "base/file.h"
 #include "base/text.h"
+#include "cxx/notebook.h"
 #include "intake/choice.h"
 #include "intake/naming.h"
 #include "rubric/rubric.h"
@@ -9,7 +10,7 @@ static void find_exercise(struct arena *arena, struct strings exercises, struct 
 {
     const char *name = path_name(file->name);
     size_t offset;
-    if (strcasestr(name, ".cu"))
+    if (strcasestr(name, ".cu") || notebook_is_named(name))
         file->exercise = rubric_name_for_file(exercises, name);
     if (!file->exercise && file->plain_name)
         file->exercise = rubric_name_for_file(exercises, file->plain_name);
@@ -55,22 +56,59 @@ static void survey_file(const struct download *download, struct download_file *f
     arena_free(arena);
 }
 
-struct strings survey_download(struct arena *arena, const struct download *download, const char *course)
+static void list_notebook(struct arena *arena, const struct download *download, struct download_file *file)
 {
-    struct strings found = {0};
+    struct arena *scratch = arena_new();
+    struct bytes content;
+    struct notebook_files written = {0};
+    if (download_read(scratch, download, file, NOTEBOOK_FILE_LIMIT, &content))
+        written = notebook_files(scratch, content);
+    for (size_t i = 0; i < written.count; i++)
+        strings_add(arena, &file->writes, arena_strdup(arena, written.items[i].name));
+    if (written.is_notebook && written.count == 0 && !file->is_named_after_it)
+        download_file_mark(file, FILE_IGNORED, "is a notebook with no %%writefile, %%file or %%cuda cell");
+    arena_free(scratch);
+}
+
+static void count_student(struct arena *arena, struct survey *survey, struct strings *found,
+                          const char *exercise)
+{
+    if (!exercise || strings_contain(*found, exercise))
+        return;
+    strings_add(arena, found, exercise);
+    size_t at = 0;
+    while (at < survey->count && strcmp(survey->handed_in[at].name, exercise) != 0)
+        at++;
+    if (at == survey->count)
+        ARENA_PUSH(arena, survey->handed_in, survey->count)->name = exercise;
+    survey->handed_in[at].students++;
+}
+
+struct survey survey_download(struct arena *arena, const struct download *download, const char *course)
+{
+    struct survey survey = {0};
     for (size_t i = 0; i < download->student_count; i++) {
         struct file_list files = download->students[i]->files;
-        bool is_clone = false;
+        struct strings found = {0};
+        bool is_clone = false, has_source = false;
         for (size_t at = 0; at < files.count; at++)
             is_clone |= naming_has_folder(files.items[at]->name, "rubrics");
         for (size_t at = 0; at < files.count; at++) {
             struct download_file *file = files.items[at];
             if (file->state != FILE_IGNORED && !file->exercise) // a group's members share their files
                 survey_file(download, file, course, is_clone);
-            if (file->state != FILE_IGNORED && file->exercise && !strings_contain(found, file->exercise) &&
+            if (file->state == FILE_READY && notebook_is_named(file->name) && file->writes.count == 0)
+                list_notebook(arena, download, file);
+            has_source |= file->state == FILE_READY && !file->exercise && naming_source_suffix(file->name);
+            if (file->state != FILE_IGNORED &&
                 !(file->is_starter && naming_has_folder(file->name, "exercises")))
-                strings_add(arena, &found, file->exercise);
+                count_student(arena, &survey, &found, file->exercise);
+            for (size_t w = 0; w < file->writes.count; w++)
+                count_student(
+                    arena, &survey, &found,
+                    rubric_name_for_file(download->options.exercises, path_name(file->writes.items[w])));
         }
+        survey.unnamed += has_source && found.count == 0;
     }
-    return found;
+    return survey;
 }

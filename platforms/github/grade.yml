@@ -28,6 +28,10 @@ jobs:
         env:
           BASE: ${{ github.event.pull_request.base.sha || github.event.before }}
         run: |
+          # The event's base can be older than the one that GitHub merged the change into.
+          if [ "$GITHUB_EVENT_NAME" = pull_request ] && git rev-parse -q --verify 'HEAD^2' >/dev/null; then
+            BASE=$(git rev-parse 'HEAD^1')
+          fi
           # A repository's first push has no base.
           git cat-file -e "$BASE:.warpgrade/warpgrade.tar.gz" 2>/dev/null || BASE=HEAD
           rm -rf .warpgrade-action

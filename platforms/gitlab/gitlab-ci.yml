@@ -15,7 +15,9 @@ grade:
     when: always
   script:
     - command -v git >/dev/null || { apt-get update -qq && apt-get install -y -qq git ca-certificates; }
-    - git fetch -q origin "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
+    # A fork's pipeline runs in the fork, where origin is the student's copy. So fetch from the project that is merged into.
+    - git config credential.helper '!f() { echo username=gitlab-ci-token; echo "password=$CI_JOB_TOKEN"; }; f'
+    - git fetch -q "$CI_MERGE_REQUEST_PROJECT_URL.git" "refs/heads/$CI_MERGE_REQUEST_TARGET_BRANCH_NAME"
     # The grader comes from the target branch, not from the change.
     - if [ -n "$(git ls-files .warpgrade-build)" ]; then rm -rf .warpgrade-build; fi
     - mkdir -p .warpgrade-build

@@ -43,7 +43,10 @@ static void read_download(struct arena *arena, int descriptor)
     if (!download_open(arena, &options, &download, NULL))
         return;
     survey_download(arena, &download, "/nonexistent");
-    struct wanted_exercise wanted = {.name = "lab", .main_file = "lab.cu", .is_the_only_one = true};
+    struct wanted_exercise wanted = {.name = "lab",
+                                     .main_file = "lab.cu",
+                                     .rules = &(struct submit_rules){.main_file = "lab.cu"},
+                                     .is_the_only_one = true};
     for (size_t i = 0; i < download.student_count; i++)
         choice_make(arena, arena, &download, download.students[i], &wanted, &(struct choice){0});
     for (size_t i = 0; i < download.files.count; i++) {

@@ -1,7 +1,9 @@
 // Rosters, gradebooks and adjustments. Filling in a gradebook relies on the cells' places being in order.
 
 #include "base/file.h"
+#include "batch/exports.h"
 #include "batch/table_people.h"
+#include "intake/moment.h"
 
 #include <stdint.h>
 #include <stdlib.h>
@@ -19,6 +21,9 @@ static void check_places(const struct table *table)
                 abort();
             before = cell->end;
             table_number(cell->text, &(double){0});
+            moment_parse(cell->text, &(struct moment){0});
+            duration_parse(cell->text, &(int64_t){0});
+            export_maximum(cell->text);
         }
     }
 }

@@ -33,10 +33,29 @@ static void times_are_read_with_their_zones(void **state)
                                        "2026-03-02T04:59:59Z",
                                        "2026-03-01 20:59:59.999 -08:00",
                                        "2026-03-02T10:29+0530",
+                                       "Sunday, 1 March 2026, 11:59 PM",
+                                       "March 1st, 2026 at 11:59\u202fp.m.",
+                                       "1-Mar-26",
+                                       "Sonntag, 1. März 2026, 23:59 Uhr",
+                                       "domingo, 1 de marzo de 2026, 23:59",
+                                       "1 Mart 2026, Pazar, 23:59",
+                                       "2026年03月1日 星期日 23:59",
+                                       "01.03.2026",
+                                       "2026/3/1",
+                                       "2 Mar 2026 4:59 am UTC",
+                                       "1 March 2026 20:59 -0800",
                                        "2026-03-01T23:59-05"};
-    static const char *const wrong[] = {
-        "",           "2026-02-30",          "2026-13-01",    "2026-00-10",         "2026-03-01 24:00",
-        "01/03/2026", "2026-03-01 11:59 PM", "2026-03-01 23", "2026-03-01 23:59 +1"};
+    static const char *const wrong[] = {"",
+                                        "2026-02-30",
+                                        "2026-13-01",
+                                        "2026-00-10",
+                                        "2026-03-01 24:00",
+                                        "01/03/2026",
+                                        "2026-03-01 noon",
+                                        "1 March 2026 23:59 PST",
+                                        "1 March",
+                                        "2026-03-01 23",
+                                        "2026-03-01 23:59 +1"};
     struct moment moment;
     for (size_t i = 0; i < COUNT_OF(same); i++) {
         assert_true(moment_parse(same[i], &moment));
@@ -45,6 +64,27 @@ static void times_are_read_with_their_zones(void **state)
     assert_string_equal(moment.text, "2026-03-01T23:59:59-05:00");
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
         assert_false(moment_parse(wrong[i], &moment));
+}
+
+static void lengths_of_time_need_units(void **state)
+{
+    (void)state;
+    static const char *const same[] = {"26h",
+                                       "1d2h",
+                                       "+1 day 2 hours",
+                                       "1 Tag 2 Stunden später",
+                                       "1 gün 2 saat sonrası",
+                                       "1 天 2 小时之后",
+                                       "1560 mins",
+                                       "25.5h 30m"};
+    static const char *const wrong[] = {"", "26", "soon", "-1d", "1 month", "3/4/2026"};
+    int64_t seconds;
+    for (size_t i = 0; i < COUNT_OF(same); i++) {
+        assert_true(duration_parse(same[i], &seconds));
+        assert_int_equal(seconds, 26 * 3600);
+    }
+    for (size_t i = 0; i < COUNT_OF(wrong); i++)
+        assert_false(duration_parse(wrong[i], &seconds));
 }
 
 static void copy_numbers_come_off(void **state)
@@ -109,6 +149,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_what_is_not_unicode_follows_the_given_encoding),
         cmocka_unit_test(times_are_read_with_their_zones),
+        cmocka_unit_test(lengths_of_time_need_units),
         cmocka_unit_test(copy_numbers_come_off),
         cmocka_unit_test(people_are_found_however_they_are_spelled),
     };

@@ -2,9 +2,11 @@
 #include "base/install.h"
 #include "base/pool.h"
 #include "base/text.h"
+#include "batch/adjust.h"
 #include "batch/jobs.h"
 #include "batch/publish.h"
 #include "batch/slurm.h"
+#include "batch/table.h"
 #include "cli/marking.h"
 #include "rubric/rubric.h"
 
@@ -24,7 +26,7 @@ struct batch {
     struct plan_request request;
     struct moment due;
     long long workers, task_count;
-    bool through_slurm;
+    bool through_slurm, adds_shard;
     struct machine machine;
     struct store store;
     struct class_plan plan;
@@ -68,6 +70,25 @@ static int default_workers(void)
     return (int)(limit > 0 && limit < cores ? limit : cores);
 }
 
+static bool read_late_policy(const struct invocation *invocation, struct plan_request *request,
+                             struct error *error)
+{
+    const char *penalty = flag_value(invocation, "--late-penalty"),
+               *grace = flag_value(invocation, "--grace");
+    double percent = 0;
+    if (penalty && !(ends_with(penalty, "%") &&
+                     table_number(arena_strndup(invocation->arena, penalty, strlen(penalty) - 1), &percent) &&
+                     percent >= 0 && percent <= 100))
+        return error_usage(error,
+                           "--late-penalty takes a share of the maximum score for each day, from 0%% to "
+                           "100%%, such as 10%%; not '%s'",
+                           penalty);
+    request->late_penalty = percent / 100;
+    if (grace && !duration_parse(grace, &request->grace))
+        return error_usage(error, "--grace takes a length of time such as 15m, 2h or 1d, not '%s'", grace);
+    return true;
+}
+
 static bool read_flags(struct batch *batch, struct error *error)
 {
     struct invocation *invocation = batch->invocation;
@@ -87,9 +108,12 @@ static bool read_flags(struct batch *batch, struct error *error)
                      flag_values(invocation, "--ignore"), .workers = (int)batch->workers},
         .exercises = flag_values(invocation, "--exercise"),
         .roster = flag_value(invocation, "--roster"),
+        .gradebook = flag_value(invocation, "--gradebook"),
+        .extensions = flag_value(invocation, "--extensions"),
         .due = due ? &batch->due : NULL,
     };
-    return read_shard(invocation, "--shard", &batch->request.shard, error);
+    return read_late_policy(invocation, &batch->request, error) &&
+           read_shard(invocation, "--shard", &batch->request.shard, error);
 }
 
 // The real path, even if its last parts do not exist yet.
@@ -105,7 +129,7 @@ static const char *future_path(struct arena *arena, const char *path)
 // The instructor's own files are secrets, and no part of the download even if they lie in its folder.
 static bool fence_off(struct batch *batch, struct error *error)
 {
-    static const char *const flags[] = {"--out", "--roster", "--adjust", "--gradebook"};
+    static const char *const flags[] = {"--out", "--roster", "--adjust", "--gradebook", "--extensions"};
     struct arena *arena = batch->arena;
     struct settings *settings = &batch->invocation->settings;
     struct strings *skipped = &batch->request.download.skipped;
@@ -211,21 +235,35 @@ static bool run_task(struct batch *batch, struct error *error)
                       false, error);
 }
 
-// Shards that are run one after another into one folder add up. A forgotten --adjust loses no marks.
+// Shards that are run one after another into one folder add up.
 static void follow_earlier_run(struct batch *batch)
 {
     struct class_plan *earlier = batch->earlier, *plan = &batch->plan;
     bool same = !plan_difference(plan, earlier);
-    for (size_t i = 0; same && i < plan->student_count; i++)
+    for (size_t i = 0; same && i < plan->student_count; i++) {
+        batch->adds_shard |= plan->students[i].covered && !earlier->students[i].covered;
         plan->students[i].covered |= earlier->students[i].covered;
-    size_t kept =
-        flag_given(batch->invocation, "--adjust") ? 0 : plan_keep_adjustments(batch->arena, plan, earlier);
-    if (kept)
+    }
+    if (earlier->seed != plan->seed)
+        fprintf(stderr, "The seed was %u, so everything is graded again.\n", earlier->seed);
+    if (earlier->late_penalty > 0 && !flag_given(batch->invocation, "--late-penalty"))
+        plan_warn(batch->arena, plan, "The last run had --late-penalty %g%%, and this one has none.",
+                  100 * earlier->late_penalty);
+}
+
+// A forgotten --adjust loses no marks.
+static void keep_adjustments(struct batch *batch)
+{
+    struct adjustments held;
+    struct error lost;
+    if (!adjustments_load(batch->arena, &batch->store, batch->earlier, &held, &lost))
+        fprintf(stderr, "%s.\n", text_printable(batch->arena, bytes_of(lost.message)));
+    adjustments_attach(batch->arena, &batch->plan, held);
+    size_t kept = held.count - batch->plan.waiting.count;
+    if (kept && !flag_given(batch->invocation, "--adjust"))
         fprintf(stderr,
                 "Keeping %zu adjustment%s from the last --adjust; a file with only the header drops them.\n",
                 kept, text_plural(kept));
-    if (earlier->seed != plan->seed)
-        fprintf(stderr, "The seed was %u, so everything is graded again.\n", earlier->seed);
 }
 
 static bool make_plan(struct batch *batch, struct error *error)
@@ -269,9 +307,9 @@ static bool prepare(struct batch *batch, struct gradebook **gradebook, struct er
     announce(batch);
     if (batch->earlier)
         follow_earlier_run(batch);
-    return marking_apply(batch->invocation, &batch->plan, gradebook, error) &&
-           store_set_seed(&batch->store, batch->plan.seed, error) &&
-           plan_save(&batch->store, &batch->plan, error);
+    keep_adjustments(batch);
+    return marking_apply(batch->invocation, &batch->store, &batch->plan, gradebook, error) &&
+           store_set_seed(&batch->store, batch->plan.seed, error);
 }
 
 static enum exit_status run_batch(struct invocation *invocation, struct error *error)
@@ -287,7 +325,7 @@ static enum exit_status run_batch(struct invocation *invocation, struct error *e
         return error->status;
     if (batch.through_slurm ? grade_through_slurm(&batch, error)
                             : grade_here(&batch, plan_list_jobs(batch.arena, &batch.plan), true, error))
-        return publish_batch(&batch.store, &batch.plan, gradebook, error);
+        return publish_batch(&batch.store, &batch.plan, gradebook, batch.adds_shard, error);
     error_machine(error, "%s\nWhat is graded so far is kept, and the same command goes on from there.",
                   arena_strdup(batch.arena, error->message));
     return EXIT_UNGRADED;
@@ -299,6 +337,10 @@ static const struct flag flags[] = {
      0},
     {"--roster", "FILE", "the class list; whoever handed in nothing is missing", 0},
     {"--due", "TIME", "grade each student's latest attempt up to this time, such as '2026-03-01 23:59'", 0},
+    {"--late-penalty", "PERCENT",
+     "of the maximum score, for each day begun after --due; the best attempt then counts", 0},
+    {"--grace", "LENGTH", "work that is no later than this, such as 15m, is on time", 0},
+    {"--extensions", "FILE", "students' own deadlines: a CSV file of student, due and perhaps exercise", 0},
     {"--ignore", "PATTERN", "leave out these files of the download; may be repeated", 0},
     MARKING_FLAGS,
     {"--jobs", "N", "submissions to grade at once (default: one for each core)", 'j'},
@@ -317,9 +359,9 @@ const struct command command_batch = {
     .least_operands = 1,
     .most_operands = 1,
     .passes_on = true,
-    .description = "Grades a download from Canvas, Moodle, Blackboard or Gradescope, or a folder, archive or "
-                   "file for each "
-                   "student. Running it again goes on where it stopped, and redoes only what has changed.",
+    .description = "Grades a download from " PLATFORM_NAMES
+                   ", or a folder, archive or file for each student. Running it again goes on where it "
+                   "stopped, and redoes only what has changed.",
     .example = "warpgrade batch submissions.zip --out graded\n"
                "warpgrade batch submissions.zip --out graded --roster class.csv --gradebook export.csv\n"
                "warpgrade batch submissions.zip --out graded --slurm -- --gres=gpu:1 --cpus-per-task=8",

@@ -3,6 +3,7 @@
 #include "cli/grade_answers.h"
 #include "cxx/gather.h"
 #include "intake/git.h"
+#include "intake/naming.h"
 
 enum {
     MOST_PATHS_NAMED = 5,
@@ -102,10 +103,12 @@ static const struct rubric *rubric_for(struct review *review, const char *path)
     const char *name = rubric_name_for_file(review->names, path_name(path));
     const struct rubric *found = NULL;
     size_t matches = 0;
-    for (size_t i = 0; i < review->names.count && (name || ends_with(path, ".cu")); i++) {
+    for (size_t i = 0; i < review->names.count && (name || naming_is_code(path)); i++) {
         const struct rubric *rubric =
             !name || strcmp(name, review->names.items[i]) == 0 ? rubric_at(review, i) : NULL;
-        if (rubric && (name || strcmp(rubric->main_file, path_name(path)) == 0) &&
+        if (rubric &&
+            (name || (strcmp(path_name(rubric->main_file), path_name(path)) == 0 &&
+                      submission_in_folder(path, rubric->main_file))) &&
             (!matches++ || strstr(path, rubric->name)))
             found = rubric;
     }
@@ -118,7 +121,8 @@ static bool differs(struct review *review, const struct rubric *rubric, const ch
     struct submission before;
     if (strings_contain(review->changed, path))
         return true;
-    submission_gather(review->arena, git_file_tree(&review->range.fork), path, rubric->submit, &before);
+    submission_gather_for(review->arena, git_file_tree(&review->range.fork), path, &rubric->submit_rules,
+                          &before);
     return strcmp(submission_hash(review->arena, &before), submission_hash(review->arena, now)) != 0;
 }
 
@@ -170,7 +174,8 @@ static bool find_answers(struct review *review)
         struct answer answer = {.rubric = rubric_for(review, path)};
         if (!answer.rubric)
             continue;
-        submission_gather(arena, git_file_tree(head), path, answer.rubric->submit, &answer.submission);
+        submission_gather_for(arena, git_file_tree(head), path, &answer.rubric->submit_rules,
+                              &answer.submission);
         if (!differs(review, answer.rubric, path, &answer.submission))
             continue;
         if (review->answers.count == MOST_ANSWERS)

@@ -15,9 +15,9 @@ static enum exit_status merge(struct invocation *invocation, struct error *error
         return error->status;
     plan.encodings = plan_encodings(invocation->arena, &plan, flag_value(invocation, "--encoding"));
     strings_extend(invocation->arena, &plan.encodings->used, plan.encodings->earlier);
-    if (!marking_apply(invocation, &plan, &gradebook, error) || !plan_save(&store, &plan, error))
+    if (!marking_apply(invocation, &store, &plan, &gradebook, error))
         return error->status;
-    return publish_batch(&store, &plan, gradebook, error);
+    return publish_batch(&store, &plan, gradebook, false, error);
 }
 
 static const struct flag flags[] = {

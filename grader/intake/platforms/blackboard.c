@@ -105,4 +105,5 @@ static bool name_students(struct arena *arena, struct download *download, struct
     return true;
 }
 
-const struct platform platform_blackboard = {"Blackboard", false, read_label, name_students};
+const struct platform platform_blackboard = {"Blackboard", .read_label = read_label,
+                                             .name_students = name_students};

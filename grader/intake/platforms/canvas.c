@@ -1,5 +1,7 @@
 // NAME[_LATE]_USER_ATTACHMENT_FILE, or [LATE_]anon_CODE_ATTACHMENT_FILE. NAME may hold underscores. Text and
 // links end in _text.html and _link.html in place of the attachment. Attachments are numbered as they come.
+// A group's NAME is the group's, with one member as USER. Feedback that is uploaded again goes by the first
+// two numbers between underscores in its name.
 
 #include "intake/layout.h"
 #include "intake/naming.h"
@@ -37,6 +39,11 @@ static bool read_upload(struct arena *arena, const char *text, struct label *lab
     return true;
 }
 
+static const char *feedback_prefix(struct arena *arena, const char *owner, const struct label *label)
+{
+    return label->ignored ? NULL : arena_printf(arena, "%s_%lld_", owner, (long long)label->hand_in.order);
+}
+
 static bool read_anonymous(struct arena *arena, const char *name, struct label *label)
 {
     bool late = starts_with(name, "LATE_");
@@ -46,6 +53,7 @@ static bool read_anonymous(struct arena *arena, const char *name, struct label *
         return false;
     label->person.name = arena_strndup(arena, name, (size_t)(end - name));
     strings_add(arena, &label->person.aliases, label->person.name + strlen("anon_"));
+    label->hand_in.feedback_prefix = feedback_prefix(arena, label->person.name, label);
     label->hand_in.lateness = late ? LATENESS_LATE : LATENESS_ON_TIME;
     return true;
 }
@@ -60,6 +68,12 @@ static bool read_user(struct arena *arena, const char *name, size_t size, const 
     label->person.id = arena_strndup(arena, mark + 1, digits);
     label->person.platform = "Canvas";
     label->person.name = size ? arena_strndup(arena, name, size) : label->person.id;
+    const char *letters = person_squash(arena, label->person.name); // "team_1" would pass for user 1
+    label->hand_in.feedback_prefix =
+        feedback_prefix(arena,
+                        arena_printf(arena, "%s_%s", letters[strspn(letters, DIGITS)] ? letters : "student",
+                                     label->person.id),
+                        label);
     label->hand_in.lateness = name + size < mark ? LATENESS_LATE : LATENESS_ON_TIME;
     return true;
 }
@@ -102,4 +116,5 @@ static bool read_label(struct arena *arena, const char *name, bool is_folder, st
     return mark && read_user(arena, name, (size_t)(mark - name), mark, label);
 }
 
-const struct platform platform_canvas = {"Canvas", true, read_label, NULL};
+const struct platform platform_canvas = {"Canvas", .pools_uploads = true, .has_common_names = true,
+                                         .read_label = read_label};

@@ -131,7 +131,7 @@ static void read_submission(struct metadata *metadata, const struct student *fol
             const char *text = take_text(metadata);
             bool is_time = strcmp(key, "created_at") == 0 && moment_parse(text, &at);
             for (size_t i = 0; is_time && i < folder->files.count; i++)
-                *folder->files.items[i]->hand_in = (struct hand_in){at.seconds, at, LATENESS_UNKNOWN};
+                *folder->files.items[i]->hand_in = (struct hand_in){.order = at.seconds, .at = at};
         } else if (enter(metadata, YAML_SEQUENCE_START_EVENT)) {
             while (advance(metadata)) {
                 if (enter(metadata, YAML_MAPPING_START_EVENT)) {
@@ -204,4 +204,5 @@ static bool name_students(struct arena *arena, struct download *download, struct
     return true;
 }
 
-const struct platform platform_gradescope = {"Gradescope", false, read_label, name_students};
+const struct platform platform_gradescope = {"Gradescope", .index_file = GRADESCOPE_METADATA,
+                                             .read_label = read_label, .name_students = name_students};
