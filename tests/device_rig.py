@@ -12,7 +12,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from support import ROOT
+from support import FIXTURES, ROOT
 
 LIBRARY = ROOT / "build/lib/warpgrade"
 NVCC = Path(shutil.which("nvcc") or f"{os.environ.get('CUDA_HOME', '/usr/local/cuda')}/bin/nvcc").resolve()
@@ -128,3 +128,24 @@ class Program:
             text=True,
             timeout=60,
         )
+
+
+def mock_driver(folder):
+    """Builds the mock of libcuda.so.1 there, and gives the environment that loads it."""
+    headers = next(NVCC.parent.parent.glob("**/include/cuda.h")).parent
+    command = ["cc", "-O3", "-shared", "-fPIC", "-I", headers, FIXTURES / "timed/mock_driver.c"]
+    subprocess.run([*command, "-o", folder / "libcuda.so.1"], check=True)
+    return {"LD_LIBRARY_PATH": str(folder)}
+
+
+def mock_toolkit(folder):
+    """The nvcc of a toolkit whose runtime is the folder's mock driver, so that warpgrade finds a working GPU."""
+    toolkit = folder / "toolkit"
+    subprocess.run(["cp", "-rsL", NVCC.parent.parent, toolkit], check=True)
+    copies = {toolkit / "bin/nvcc": NVCC} | dict.fromkeys(
+        toolkit.glob("**/libcudart.so*"), folder / "libcuda.so.1"
+    )
+    for path, original in copies.items():
+        path.unlink()
+        shutil.copy(original, path)
+    return toolkit / "bin/nvcc"

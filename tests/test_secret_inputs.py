@@ -45,11 +45,23 @@ def test_inputs_fill_their_range_and_follow_the_seed(run, on_cpu):
 @pytest.mark.parametrize(
     "case",
     ["roomy", "packed", "managed", "twice", "graph", "large", "large_other_first", "large_managed_then_host"]
+    + ["chunks", "chunks_copies_first"]
     + [f"large_then_{what}" for what in ("copies", "kernel", "hidden_kernel", "free", "reset")],
 )
 def test_a_buffer_is_what_the_last_launch_left_however_it_is_held(run, on_cpu, case):
     expected = on_cpu("plain", seed=5, inputs=INPUTS, buffers=[C]).buffer()
     assert run(case, seed=5, inputs=INPUTS, buffers=[C]).buffer()[: 4 * N] == expected
+
+
+def test_the_host_can_still_change_a_part_that_it_had_sent(run):
+    seen = run("patched", inputs=[INPUTS[0] | {"least": 1}], buffers=[C])
+    assert [value > 0 for value in numbers(seen.buffer(), count=3)] == [True, False, True]
+
+
+@pytest.mark.parametrize("case", ["plain", "chunks", "chunks_copies_first", "harness"])
+def test_a_fill_makes_no_finding(on_cpu, case):
+    seen = on_cpu(case, findings=True, inputs=INPUTS, buffers=[C, SUM])
+    assert {finding["kind"] for finding in seen.json("finding")} == {"leak"}
 
 
 @pytest.mark.parametrize("case", ["plain", "graph"])

@@ -1,11 +1,10 @@
 """The back end that times work on a GPU, against a mock driver and, where there is one, a real GPU."""
 
 import functools
-import subprocess
 
 import pytest
-from device_rig import NVCC, UNSIGNED, Program
-from support import FIXTURES
+from device_rig import UNSIGNED, Program, mock_driver, mock_toolkit
+from support import FIXTURES, run
 
 FOLDER = FIXTURES / "timed"
 OUT = [{"result": "out"}]
@@ -19,20 +18,16 @@ def program(tmp_path_factory):
 
 
 def runner(program, env):
-    def run(answer, fails="", **setup):
+    def timed(answer, fails="", **setup):
         setup = {"backend": "gpu", "seed": 1, "buffers": OUT} | setup
         return program.on_device(answer, device_env=env | {"MOCK_FAILS": fails}, **setup)
 
-    return run
+    return timed
 
 
 @pytest.fixture(scope="module")
 def mocked(program, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("driver")
-    headers = next(NVCC.parent.parent.glob("**/include/cuda.h")).parent
-    command = ["cc", "-O3", "-shared", "-fPIC", "-I", headers, FOLDER / "mock_driver.c"]
-    subprocess.run([*command, "-o", folder / "libcuda.so.1"], check=True)
-    return runner(program, {"LD_LIBRARY_PATH": str(folder)})
+    return runner(program, mock_driver(tmp_path_factory.mktemp("driver")))
 
 
 @pytest.fixture(scope="module", params=["mock", pytest.param("gpu", marks=pytest.mark.gpu)])
@@ -102,6 +97,14 @@ def test_a_run_with_nothing_to_check_gives_each_kernels_time(mocked):
     assert record["kernels"][1]["seconds"] == pytest.approx(KERNEL, rel=1e-4)
     assert "no checked buffer" in record["problem"]
     assert "no secret input" in timing(mocked("honest_own_main"))["problem"]
+
+
+def test_the_confined_device_times_a_run(tmp_path):
+    env = mock_driver(tmp_path)
+    flags = "--time", "--nvcc", mock_toolkit(tmp_path), "--", "in_two_steps"
+    seen = run(FOLDER / "answers.cu", *flags, device="gpu", env=env)
+    assert seen["stdout"] == "cudaSuccess\n"
+    assert seen["times"][1] == {"kernel": "step", "launches": 2, "measured_us": pytest.approx(KERNEL * 1e6)}
 
 
 # Every answer runs with its clock and cudaEventElapsedTime patched to give zero.

@@ -24,7 +24,7 @@ enum protocol_descriptor {
 // The recorder's orders, one a line: "report", "fill" (fresh memory), "can-retry", "output-limit BYTES",
 // "memory-limit BYTES", "printf-buffer BYTES", "replace X Y Z X Y Z KERNEL", "buffer ARGUMENT KERNEL",
 // "result NAME", "seed N", "idle", "input ARGUMENT CLASS SIZE LANES LEAST MOST KERNEL"; or only
-// "probe LIBCUDART", where an empty path tests only the driver, which is all that a timed run needs.
+// "probe LIBCUDART".
 #define PROTOCOL_ORDERS_VARIABLE "WARPGRADE_ORDERS"
 // The toolkit's CUDART_VERSION, for the stand-in.
 #define PROTOCOL_CUDART_VARIABLE "WARPGRADE_CUDART_VERSION"

@@ -86,6 +86,17 @@ const char *secret_input_problem(struct arena *arena, const struct secret_input 
                         input->argument, input->kernel, why);
 }
 
+struct address_span secret_late_chunk(struct address_span input, unsigned element_size,
+                                      struct address_span copied, uint64_t sent_until)
+{
+    uint64_t offset = copied.address - input.address;
+    if (sent_until <= input.address || copied.address < sent_until || offset >= input.size ||
+        offset % element_size)
+        return (struct address_span){0};
+    uint64_t size = copied.size < input.size - offset ? copied.size : input.size - offset;
+    return (struct address_span){copied.address, size - size % element_size};
+}
+
 struct address_span argument_span(struct address_span allocation, uint64_t pointer, const uint64_t *pointers,
                                   size_t count)
 {

@@ -28,6 +28,12 @@ struct address_span {
     uint64_t address, size;
 };
 
+// A program with streams may send its array in chunks, and launch after each. So a copy from the host that
+// brings a later part of a filled input for the first time gets the secret values too. This is that part of
+// `copied`, in whole elements, or nothing. `sent_until` is the end of the earlier copies into the allocation.
+struct address_span secret_late_chunk(struct address_span input, unsigned element_size,
+                                      struct address_span copied, uint64_t sent_until);
+
 // The part of an allocation that one of a launch's pointers stands for. It is all of it, unless other
 // `pointers` of that launch show that the program keeps several arrays there.
 struct address_span argument_span(struct address_span allocation, uint64_t pointer, const uint64_t *pointers,

@@ -297,6 +297,7 @@ static bool take_copy(struct server *server, struct queued_op *op)
         if (!memory.to)
             copy_move_bytes(server, op, NULL, memory.from);
     }
+    inputs_hear_copy(server, &op->work, memory.to, memory.from);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include "device/server/captures.h"
 #include "device/server/channel.h"
 #include "device/server/host_view.h"
+#include "device/server/inputs.h"
 #include "device/server/objects.h"
 #include "device/server/queue.h"
 #include "device/server/reporter.h"
@@ -489,6 +490,7 @@ void copy_carry_out(struct server *server, struct queued_op *op)
     if (!copy_prepare(server, &op->work, &to, &from))
         return;
     copy_move_bytes(server, op, to, from);
+    inputs_hear_copy(server, &op->work, to, from);
     const struct copy_work *copy = &op->work.copy;
     queue_spend(server, COPY_TIME + copy->depth * (copy->width * copy->height / BYTES_PER_CYCLE));
 }

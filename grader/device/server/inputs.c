@@ -1,5 +1,6 @@
 #include "device/server/inputs.h"
 
+#include "base/map.h"
 #include "device/gpu/gpu.h"
 #include "device/server/allocations.h"
 #include "device/server/captures.h"
@@ -15,8 +16,15 @@
 
 #define PIECE (1 * MIB)
 
+struct rubric_input {
+    bool was_due;
+    struct secret_series series;
+    struct address_span span; // empty unless it was filled
+};
+
 struct inputs {
-    bool *filled; // for each of the rubric's
+    struct rubric_input *of_rubric;
+    struct map *sent_until; // by an allocation's base: the end of the host's copies into it
     uint64_t harness_calls;
     bool has_problem;
 };
@@ -24,7 +32,8 @@ struct inputs {
 struct inputs *inputs_new(struct arena *arena, size_t count)
 {
     struct inputs *inputs = ARENA_NEW(arena, struct inputs);
-    inputs->filled = ARENA_ARRAY(arena, bool, count);
+    inputs->of_rubric = ARENA_ARRAY(arena, struct rubric_input, count);
+    inputs->sent_until = map_new(arena);
     return inputs;
 }
 
@@ -38,17 +47,23 @@ static void report_problem(struct server *server, const struct secret_input *inp
     reporter_json(server, FRAME_INPUT_PROBLEM, json_pack("{so}", "problem", json_text(problem)));
 }
 
-// Memory that is not this process's gets the values a piece at a time. A NULL allocation is the program's
-// own.
-static void fill_elsewhere(struct server *server, const struct secret_series *series,
-                           const struct allocation *allocation, struct address_span span)
+// `first` is the index of the span's first value. A NULL allocation is the program's own memory.
+static void write_values(struct server *server, const struct secret_series *series, uint64_t first,
+                         struct allocation *allocation, struct address_span span)
 {
+    uint64_t element = series->type.size, offset = allocation ? span.address - allocation->base : 0;
+    if (allocation)
+        captures_preserve(server, allocation, offset, span.size);
+    if (allocation && (!server->gpu || allocation->kind == ALLOCATION_PINNED)) {
+        secret_series_fill(series, first, span.size / element, allocation->bytes + offset);
+        return;
+    }
     unsigned char *piece = server_allocate(PIECE);
     for (uint64_t at = 0; at < span.size && !server->stopped; at += PIECE) {
         uint64_t size = span.size - at < PIECE ? span.size - at : PIECE;
-        secret_series_fill(series, at / series->type.size, size / series->type.size, piece);
+        secret_series_fill(series, first + at / element, size / element, piece);
         if (allocation)
-            gpu_write(server, allocation, span.address - allocation->base + at, size, piece);
+            gpu_write(server, allocation, offset + at, size, piece);
         else
             channel_push(server, (struct transfer){span.address + at, 0, piece, 0, size, 1});
     }
@@ -59,39 +74,55 @@ static void fill(struct server *server, const struct queued_op *op, const struct
                  struct allocation *allocation, struct address_span span)
 {
     span.size -= span.size % series->type.size;
-    bool for_host = !allocation || allocation->kind == ALLOCATION_PINNED;
     if (server->gpu)
         gpu_clock_input(server);
-    if (server->gpu && for_host)
+    if (server->gpu && (!allocation || allocation->kind == ALLOCATION_PINNED))
         gpu_clock_host_has_read(server);
-    if (!allocation || allocation->registered) {
-        fill_elsewhere(server, series, NULL, span);
-        return;
-    }
-    uint64_t offset = span.address - allocation->base;
-    captures_preserve(server, allocation, offset, span.size);
-    watch_memset(server->watch, op->track, op->work.place, (struct watch_range){allocation, offset},
-                 span.size);
-    if (server->gpu && !for_host)
-        fill_elsewhere(server, series, allocation, span);
-    else
-        secret_series_fill(series, 0, span.size / series->type.size, allocation->bytes + offset);
+    if (allocation && allocation->registered)
+        allocation = NULL;
+    // Among several streams a rubric's fill would seem to race with the program's own work.
+    if (allocation && (op->work.kind == WORK_INPUT || !streams_are_several(server)))
+        watch_memset(server->watch, op->track, op->work.place,
+                     (struct watch_range){allocation, span.address - allocation->base}, span.size);
+    write_values(server, series, 0, allocation, span);
 }
 
 void inputs_fill_arguments(struct server *server, const struct queued_op *op)
 {
     const struct run_options *options = &server->setup.options;
     for (size_t i = 0; i < options->input_count; i++) {
-        const struct secret_input *input = &options->inputs[i];
-        if (server->inputs->filled[i] || !kernel_name_matches(op->work.launch.kernel->name, input->kernel))
+        const struct secret_input *wanted = &options->inputs[i];
+        struct rubric_input *input = &server->inputs->of_rubric[i];
+        if (input->was_due || !kernel_name_matches(op->work.launch.kernel->name, wanted->kernel))
             continue;
-        server->inputs->filled[i] = true;
-        struct secret_series series = {options->seed, i, input->type, input->least, input->most};
-        struct launch_argument argument = launch_find_argument(server, op, input->argument);
-        if (argument.problem || !secret_series_is_valid(&series))
-            report_problem(server, input, argument.problem ? argument.problem : SECRET_EMPTY_RANGE);
+        input->was_due = true;
+        input->series = (struct secret_series){options->seed, i, wanted->type, wanted->least, wanted->most};
+        struct launch_argument argument = launch_find_argument(server, op, wanted->argument);
+        if (argument.problem || !secret_series_is_valid(&input->series))
+            report_problem(server, wanted, argument.problem ? argument.problem : SECRET_EMPTY_RANGE);
         else
-            fill(server, op, &series, argument.allocation, argument.span);
+            fill(server, op, &input->series, argument.allocation, input->span = argument.span);
+    }
+}
+
+void inputs_hear_copy(struct server *server, const struct work *work, struct allocation *to,
+                      const struct allocation *from)
+{
+    struct inputs *inputs = server->inputs;
+    const struct copy_work *copy = &work->copy;
+    if (!server->setup.options.input_count || work->kind != WORK_COPY || !to ||
+        (from && from->kind != ALLOCATION_PINNED) || copy->height > 1 || copy->depth > 1)
+        return;
+    struct address_span copied = {copy->to.address, copy->width};
+    uint64_t sent_until = (uintptr_t)map_find_object(inputs->sent_until, (void *)to->base);
+    if (copied.address + copied.size > sent_until)
+        map_set_object(inputs->sent_until, (void *)to->base, (void *)(copied.address + copied.size));
+    for (size_t i = 0; i < server->setup.options.input_count; i++) {
+        const struct rubric_input *input = &inputs->of_rubric[i];
+        unsigned element = input->series.type.size;
+        struct address_span chunk = secret_late_chunk(input->span, element, copied, sent_until);
+        if (chunk.size)
+            write_values(server, &input->series, (chunk.address - input->span.address) / element, to, chunk);
     }
 }
 
@@ -130,6 +161,6 @@ void inputs_carry_out(struct server *server, const struct queued_op *op)
 void inputs_report_unfilled(struct server *server)
 {
     for (size_t i = 0; i < server->setup.options.input_count; i++)
-        if (!server->inputs->filled[i])
+        if (!server->inputs->of_rubric[i].was_due)
             report_problem(server, &server->setup.options.inputs[i], SECRET_NEVER_RAN);
 }

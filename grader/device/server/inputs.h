@@ -7,6 +7,9 @@
 
 struct inputs *inputs_new(struct arena *arena, size_t count);
 void inputs_fill_arguments(struct server *server, const struct queued_op *op);
+// After a copy or memset. See secret_late_chunk.
+void inputs_hear_copy(struct server *server, const struct work *work, struct allocation *to,
+                      const struct allocation *from);
 // Of a WORK_INPUT.
 void inputs_carry_out(struct server *server, const struct queued_op *op);
 void inputs_report_unfilled(struct server *server);

@@ -82,6 +82,11 @@ static struct stream *new_stream(struct server *server)
     return NULL;
 }
 
+bool streams_are_several(const struct server *server)
+{
+    return server->streams->count > 1;
+}
+
 struct stream *stream_find(struct server *server, uint64_t handle, uint32_t thread)
 {
     struct streams *streams = server->streams;

@@ -16,6 +16,7 @@ struct stream {
 };
 
 struct streams *streams_new(struct arena *arena);
+bool streams_are_several(const struct server *server);
 struct stream *stream_find(struct server *server, uint64_t handle, uint32_t thread);
 // Adds the work to the call's stream, or to the graph that the stream or the call builds, and takes over its
 // data. `*queued`, if given, is the op, or NULL when the work became a node.

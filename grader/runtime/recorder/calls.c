@@ -120,6 +120,7 @@ static void take_allocation(const struct forwarded_call *call, size_t size)
 {
     word address = *(word *)call->words[0];
     allocations_add(address, size);
+    inputs_hear_allocation(address);
     buffers_fill(address, size, call->stream, call->has_stream);
 }
 
@@ -176,6 +177,8 @@ static void copy_between(struct forwarded_call *call, word to, word from)
 static void copy(struct forwarded_call *call)
 {
     copy_between(call, call->words[0], call->words[1]);
+    if (call->error == CUDA_SUCCESS)
+        inputs_hear_copy((struct address_span){call->words[0], call->words[2]}, call->words[1], call->stream);
 }
 
 static void copy_within_device(struct forwarded_call *call)

@@ -68,8 +68,6 @@ static const char *explain(int status)
 // The toolkit's runtime has demands of its own on the driver.
 static const char *start_runtime(int index)
 {
-    if (!runtime)
-        return NULL;
     int (*set_device)(int) = (int (*)(int))dlsym(runtime, "cudaSetDevice");
     const char *(*error_text)(int) = (const char *(*)(int))dlsym(runtime, "cudaGetErrorString");
     if (!set_device || !error_text)
@@ -103,8 +101,7 @@ _Noreturn void probe_gpus(void)
 {
     static struct test tests[MOST_GPUS];
     int version = 0, count = 0;
-    if (!dlopen("libcuda.so.1", RTLD_LAZY) ||
-        (*recorder.orders.probe && !(runtime = dlopen(recorder.orders.probe, RTLD_LAZY)))) {
+    if (!dlopen("libcuda.so.1", RTLD_LAZY) || !(runtime = dlopen(recorder.orders.probe, RTLD_LAZY))) {
         dprintf(STDOUT_FILENO, "failed %s\n", dlerror());
         _exit(0);
     }

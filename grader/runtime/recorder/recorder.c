@@ -106,6 +106,7 @@ __attribute__((constructor)) static void start(void)
     orders_read(recorder.arena, &recorder.orders);
     if (recorder.orders.probe)
         probe_gpus();
+    inputs_start();
     report_start();
     device_text_start();
 }

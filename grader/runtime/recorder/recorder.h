@@ -188,6 +188,10 @@ struct address_span allocation_around(word address);
 const char *allocation_refuses(struct address_span span);
 
 // inputs.c
+void inputs_start(void);
+// These two serve secret_late_chunk.
+void inputs_hear_allocation(word address);
+void inputs_hear_copy(struct address_span copied, word from, void *stream);
 void inputs_fill_arguments(const struct launch_buffer *found, void *stream);
 void inputs_report_unfilled(void);
 
