@@ -3,6 +3,7 @@
 #include "base/file.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 bool bundle_add(struct arena *arena, struct bundle *bundle, const char *folder, struct source_file file,
                 struct error *error)
@@ -32,8 +33,10 @@ struct bundle bundle_lacking(struct arena *arena, const struct bundle *bundle, c
     struct bundle lacking = {0};
     for (size_t i = 0; i < bundle->count; i++) {
         const char *path = path_join(arena, folder, bundle->files[i].name);
+        struct stat status;
         struct bytes present;
-        if (!file_exists(path) || !file_read(arena, path, bundle->files[i].content.size, &present, NULL) ||
+        if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+            !file_read(arena, path, bundle->files[i].content.size, &present, NULL) ||
             !bytes_equal(present, bundle->files[i].content))
             *ARENA_PUSH(arena, lacking.files, lacking.count) = bundle->files[i];
     }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "course/mutant.h"
 #include "cxx/functions.h"
+#include "cxx/syntax.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -143,7 +144,23 @@ bool cut_marked(struct arena *arena, const struct source_file *solution, struct 
     return cut;
 }
 
-struct bytes cut_kernels(struct arena *arena, struct bytes solution, size_t *kernels)
+struct bytes cut_marks_only(struct arena *arena, struct bytes solution)
+{
+    solution = text_decode(arena, solution);
+    struct lexemes lexemes = lexer_scan(arena, solution, true);
+    struct buffer out = {0};
+    const char *copied = solution.data, *rest;
+    for (size_t i = 0; i < lexemes.count; i++) {
+        if (read_mark(arena, &lexemes.items[i], &rest) == MARK_NONE)
+            continue;
+        buffer_add(&out, copied, (size_t)(lexemes.items[i].text.data - copied));
+        copied = drop_comment(&out, &lexemes.items[i]);
+    }
+    buffer_add(&out, copied, (size_t)(solution.data + solution.size - copied));
+    return buffer_take(&out, arena);
+}
+
+struct bytes cut_bodies(struct arena *arena, struct bytes solution, bool only_kernels, size_t *emptied)
 {
     struct function_definitions functions = functions_find(arena, solution);
     struct lexemes lexemes = functions.lexemes;
@@ -151,13 +168,35 @@ struct bytes cut_kernels(struct arena *arena, struct bytes solution, size_t *ker
     const char *copied = solution.data;
     for (size_t i = 0; i < functions.count; i++) {
         const struct function_definition *function = &functions.items[i];
-        if (!function->is_kernel)
+        if ((only_kernels ? !function->is_kernel : strcmp(function->name, "main") == 0) ||
+            function->close >= lexemes.count || lexemes.items[function->open].text.data < copied)
             continue;
         buffer_add(&out, copied, (size_t)(end_of(&lexemes.items[function->open]) - copied));
         buffer_add_string(&out, "\n    // TODO: your code goes here.\n");
         copied = lexemes.items[function->close].text.data;
-        ++*kernels;
+        ++*emptied;
     }
     buffer_add(&out, copied, (size_t)(solution.data + solution.size - copied));
     return buffer_take(&out, arena);
+}
+
+bool cut_host_mentions(struct arena *arena, struct bytes solution, const char *words)
+{
+    solution = text_decode(arena, solution);
+    struct function_definitions functions = functions_find(arena, solution);
+    struct lexemes commented = lexer_scan(arena, solution, true);
+    bool is_marked = false;
+    const char *rest;
+    for (size_t i = 0, uncommented = 0; i < commented.count; i++) {
+        enum mark mark = read_mark(arena, &commented.items[i], &rest);
+        is_marked = mark == MARK_BEGIN || (is_marked && mark != MARK_END);
+        bool counts = is_marked && syntax_is_one_of(commented, i, words);
+        for (size_t k = 0; counts && k < functions.count; k++)
+            counts = !functions.items[k].on_device || uncommented < functions.items[k].open ||
+                     uncommented > functions.items[k].close;
+        if (counts)
+            return true;
+        uncommented += commented.items[i].kind != LEXEME_COMMENT;
+    }
+    return false;
 }

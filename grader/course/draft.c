@@ -1,72 +1,33 @@
 #include "course/draft.h"
 
 #include "base/text.h"
+#include "course/cut.h"
 #include "course/variation.h"
+#include "course/yaml.h"
 
-#include <ctype.h>
+#include <float.h>
 #include <math.h>
 
 // To keep the rubric short, only the last kernels, buffers and files get checks.
 enum {
     MOST_KERNELS = 4,
     MOST_BUFFERS = 4,
-    MOST_FILES = 3
+    MOST_FILES = 3,
+    // One draw catches a maximum over half of the array only half of the time.
+    DRAWS_FOR_A_PICK = 16,
 };
+
+#define MOST_DRAWN_INSTRUCTIONS 50000000
+// A solution is parallel if its busiest thread does less than this share of the work.
+#define PARALLEL_SHARE 0.1
+// Up to this many threads, one block that loops is a fair answer.
+#define MOST_THREADS_FOR_ONE_BLOCK 4096
 
 struct drafter {
     struct arena *arena;
     const struct sample *sample;
     struct draft *draft;
 };
-
-static bool is_name_byte(char c)
-{
-    return isalnum((unsigned char)c) || strchr("_-./", c);
-}
-
-// Plain where YAML allows it, even inside [ ] or { }.
-static const char *yaml_text(struct arena *arena, const char *text)
-{
-    size_t size = strlen(text);
-    bool plain =
-        size && is_name_byte(text[0]) && text[0] != '-' && text[size - 1] != ' ' && strcmp(text, "null") != 0;
-    bool controls = false;
-    for (const char *at = text; *at; at++) {
-        plain &= is_name_byte(*at) || *at == ' ' || *at == '\'';
-        controls |= iscntrl((unsigned char)*at) != 0;
-    }
-    if (plain)
-        return text;
-    if (controls)
-        return json_format(arena, json_text(text), false).data;
-    struct buffer quoted = {0};
-    buffer_add_char(&quoted, '\'');
-    for (const char *at = text_valid_utf8(arena, bytes_of(text)).data; *at; at++)
-        buffer_printf(&quoted, "%c%s", *at, *at == '\'' ? "'" : "");
-    buffer_add_char(&quoted, '\'');
-    return buffer_take(&quoted, arena).data;
-}
-
-static const char *yaml_list(struct arena *arena, struct strings items)
-{
-    struct strings quoted = {0};
-    for (size_t i = 0; i < items.count; i++)
-        strings_add(arena, &quoted, yaml_text(arena, items.items[i]));
-    return arena_printf(arena, "[%s]", strings_join(arena, quoted, ", "));
-}
-
-// "1e-5", where printf would write "1e-05" or "0.00001".
-static const char *power_text(struct arena *arena, double value)
-{
-    int exponent = (int)floor(log10(value) + 1e-9);
-    return arena_printf(arena, "%ge%d", value / pow(10, exponent), exponent);
-}
-
-static const char *tolerance_text(struct arena *arena, double absolute, double relative)
-{
-    return arena_printf(arena, "tolerance: {abs: %s, rel: %s}", power_text(arena, absolute),
-                        power_text(arena, relative));
-}
 
 static struct drafted_check *add_check(struct drafter *drafter, const char *name, int points,
                                        const char *body)
@@ -96,200 +57,295 @@ static const char *sizes_text(struct arena *arena, const uint32_t sizes[3], bool
     return as_yaml ? arena_printf(arena, "[%s]", text) : text;
 }
 
-static void draft_launch(struct drafter *drafter, const char *kernel, bool with_advice)
+// A kernel's launches in all the runs.
+struct launch_pattern {
+    const struct launch *first;
+    bool same_grid, same_block, same_count;
+    size_t count;
+};
+
+static void note_launches(const struct observation *run, const char *kernel, struct launch_pattern *pattern)
+{
+    bool is_first_run = !pattern->first;
+    size_t count = 0;
+    for (const struct launch *launch = run->launches; launch < run->launches + run->launch_count; launch++) {
+        if (launch->error || strcmp(launch->kernel, kernel) != 0)
+            continue;
+        pattern->first = pattern->first ? pattern->first : launch;
+        pattern->same_grid &= memcmp(pattern->first->grid, launch->grid, sizeof launch->grid) == 0;
+        pattern->same_block &= memcmp(pattern->first->block, launch->block, sizeof launch->block) == 0;
+        count++;
+    }
+    pattern->same_count &= is_first_run || count == pattern->count;
+    pattern->count = count;
+}
+
+static uint64_t volume(const uint32_t sizes[3])
+{
+    return (uint64_t)sizes[0] * sizes[1] * sizes[2];
+}
+
+// Students may choose a launch whose results are checked, unless there is one result for each block or warp.
+static bool launch_is_free(const struct sample *sample, const struct launch *launch)
+{
+    uint64_t blocks = volume(launch->grid), warps = blocks * ((volume(launch->block) + 31) / 32);
+    bool is_checked = false;
+    for (const struct sampled_buffer *buffer = sample->buffers;
+         buffer < sample->buffers + sample->buffer_count; buffer++) {
+        if (buffer->problem || strcmp(buffer->kernel, launch->kernel) != 0)
+            continue;
+        if (buffer->count > 1 && volume(launch->block) > 1 &&
+            (buffer->count == blocks || buffer->count == warps))
+            return false;
+        is_checked = true;
+    }
+    return is_checked && !sample->cases[0].first.device_text.size;
+}
+
+static void draft_launch(struct drafter *drafter, const char *kernel)
 {
     struct arena *arena = drafter->arena;
-    const struct launch *first = NULL;
-    bool same_grid = true, same_block = true;
-    size_t counts[SAMPLE_RUNS] = {0};
-    for (size_t run = 0; run < SAMPLE_RUNS; run++) {
-        const struct observation *observation = &drafter->sample->runs[run];
-        for (size_t i = 0; i < observation->launch_count; i++) {
-            const struct launch *launch = &observation->launches[i];
-            if (launch->error || strcmp(launch->kernel, kernel) != 0)
-                continue;
-            first = first ? first : launch;
-            same_grid &= memcmp(first->grid, launch->grid, sizeof first->grid) == 0;
-            same_block &= memcmp(first->block, launch->block, sizeof first->block) == 0;
-            counts[run]++;
-        }
+    struct launch_pattern pattern = {.same_grid = true, .same_block = true, .same_count = true};
+    for (size_t i = 0; i < drafter->sample->case_count; i++) {
+        note_launches(&drafter->sample->cases[i].first, kernel, &pattern);
+        note_launches(&drafter->sample->cases[i].second, kernel, &pattern);
     }
+    const struct launch *first = pattern.first;
     if (!first)
         return;
-    struct buffer body = {0};
-    buffer_printf(&body, "launch: {kernel: %s", yaml_text(arena, kernel));
-    if (same_grid)
-        buffer_printf(&body, ", grid: %s", sizes_text(arena, first->grid, true));
-    if (same_block)
-        buffer_printf(&body, ", block: %s", sizes_text(arena, first->block, true));
-    if (counts[0] == counts[1])
-        buffer_printf(&body, ", count: %zu", counts[0]);
-    buffer_add_char(&body, '}');
-    const char *name = arena_printf(arena, "Launches %s", kernel);
-    if (same_grid && same_block)
-        name = arena_printf(arena, "%s as %s block%s of %s thread%s", name,
-                            sizes_text(arena, first->grid, false),
-                            text_plural((uint64_t)first->grid[0] * first->grid[1] * first->grid[2]),
-                            sizes_text(arena, first->block, false),
-                            text_plural((uint64_t)first->block[0] * first->block[1] * first->block[2]));
-    struct drafted_check *check = add_check(drafter, name, 1, buffer_take(&body, arena).data);
+    bool is_pinned = !launch_is_free(drafter->sample, first);
+    struct strings keys = {0};
+    strings_add(arena, &keys, arena_printf(arena, "kernel: %s", yaml_text(arena, kernel)));
+    if (is_pinned && pattern.same_grid)
+        strings_add(arena, &keys, arena_printf(arena, "grid: %s", sizes_text(arena, first->grid, true)));
+    if (is_pinned && pattern.same_block)
+        strings_add(arena, &keys, arena_printf(arena, "block: %s", sizes_text(arena, first->block, true)));
+    if (is_pinned && pattern.same_count)
+        strings_add(arena, &keys, arena_printf(arena, "count: %zu", pattern.count));
+    bool has_sizes = is_pinned && pattern.same_grid && pattern.same_block;
+    const char *name =
+        !has_sizes ? arena_printf(arena, "Launches %s", kernel)
+                   : arena_printf(arena, "Launches %s as %s block%s of %s thread%s", kernel,
+                                  sizes_text(arena, first->grid, false), text_plural(volume(first->grid)),
+                                  sizes_text(arena, first->block, false), text_plural(volume(first->block)));
+    struct drafted_check *check =
+        add_check(drafter, name, 1, arena_printf(arena, "launch: %s", yaml_map(arena, keys)));
     check->confirms = CONFIRMS_LAUNCH;
-    if (with_advice && same_grid && same_block)
+    check->one_case = !is_pinned;
+    if (has_sizes)
         check->comment = "If students may choose the sizes, put `covers: N` in place of grid and block.";
 }
 
-static const struct captured_buffer *find_buffer(const struct observation *run, const char *kernel,
-                                                 uint32_t position)
-{
-    for (size_t i = 0; i < run->buffer_count; i++)
-        if (run->buffers[i].argument == position && strcmp(run->buffers[i].kernel, kernel) == 0)
-            return &run->buffers[i];
-    return NULL;
-}
-
-static const struct real_type {
-    const char *name;
-    double absolute, relative;
-} real_types[] = {
-    {"half", 1e-2, 1e-2},
-    {"float", 1e-5, 1e-4},
-    {"double", 1e-10, 1e-9},
-};
-
-static const struct real_type *find_real_type(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(real_types); i++)
-        if (strcmp(real_types[i].name, name) == 0)
-            return &real_types[i];
-    return NULL;
-}
-
-// Sums of real numbers depend on their order, which a GPU or another grid may change.
-static bool buffers_agree(struct bytes first, struct bytes second, const char *type)
-{
-    const struct real_type *real = find_real_type(type);
-    bool is_single = strcmp(type, "float") == 0;
-    if ((!is_single && strcmp(type, "double") != 0) || first.size != second.size)
-        return bytes_equal(first, second);
-    for (size_t i = 0; i < first.size / (is_single ? sizeof(float) : sizeof(double)); i++) {
-        double a = is_single ? ((const float *)first.data)[i] : ((const double *)first.data)[i];
-        double b = is_single ? ((const float *)second.data)[i] : ((const double *)second.data)[i];
-        if (fabs(a - b) > real->absolute + real->relative * fabs(a) || isnan(a) != isnan(b))
-            return false;
-    }
-    return true;
-}
-
-static void draft_buffer(struct drafter *drafter, const char *kernel, const struct output_argument *output)
+static void draft_buffer(struct drafter *drafter, const struct sampled_buffer *buffer)
 {
     struct arena *arena = drafter->arena;
-    const struct captured_buffer *first = find_buffer(&drafter->sample->runs[0], kernel, output->position);
-    const struct captured_buffer *second = find_buffer(&drafter->sample->runs[1], kernel, output->position);
-    if (!first || !second || first->problem || second->problem) {
-        add_note(drafter, "%s's argument %s is not checked: %s", kernel, output->name,
-                 first && first->problem ? first->problem : "it could not be read");
+    const struct declared_array *array = buffer->array;
+    if (buffer->problem) {
+        add_note(drafter, "%s's argument %s is not checked, since %s.", buffer->kernel, array->name,
+                 buffer->problem);
         return;
     }
-    if (!buffers_agree(first->content, second->content, output->type)) {
-        add_note(drafter, "%s's argument %s is not checked, since it differs from run to run.", kernel,
-                 output->name);
-        return;
-    }
-    const struct real_type *real = find_real_type(output->type);
-    const char *tolerance =
-        real ? arena_printf(arena, ", %s", tolerance_text(arena, real->absolute, real->relative)) : "";
-    const char *body = arena_printf(arena, "buffer: {kernel: %s, arg: %u, type: %s, same_as: solution%s}",
-                                    yaml_text(arena, kernel), output->position, output->type, tolerance);
-    add_check(drafter, arena_printf(arena, "%s leaves the right values in %s", kernel, output->name), 3, body)
-        ->confirms = CONFIRMS_KERNEL_RESULT;
+    const char *body =
+        arena_printf(arena, "buffer: {kernel: %s, arg: %u, type: %s, same_as: solution%s%s%s}",
+                     yaml_text(arena, buffer->kernel), array->position, array->type,
+                     buffer->in_any_order ? ", order: sorted" : "", buffer->tolerance.given ? ", " : "",
+                     buffer->tolerance.given ? yaml_tolerance(arena, buffer->tolerance) : "");
+    struct drafted_check *check = add_check(
+        drafter, arena_printf(arena, "%s leaves the right values in %s", buffer->kernel, array->name), 3,
+        body);
+    check->confirms = CONFIRMS_KERNEL_RESULT;
+    check->takes_inputs = true;
+    double affordable =
+        MOST_DRAWN_INSTRUCTIONS / fmax(1, (double)drafter->sample->largest->first.instructions);
+    check->draws = buffer->picks_inputs && affordable >= 2 ? (int)fmin(DRAWS_FOR_A_PICK, affordable) : 0;
 }
 
 static void draft_kernels(struct drafter *drafter)
 {
     const struct sample *sample = drafter->sample;
-    size_t first = sample->kernel_count > MOST_KERNELS ? sample->kernel_count - MOST_KERNELS : 0, buffers = 0;
-    if (first)
-        add_note(drafter, "Only the last %d of the %zu kernels have checks.", MOST_KERNELS,
-                 sample->kernel_count);
-    for (size_t i = first; i < sample->kernel_count; i++) {
-        draft_launch(drafter, sample->kernels[i].name, i == first);
-        buffers += sample->kernels[i].signature.output_count;
-    }
-    for (size_t i = first; i < sample->kernel_count; i++)
-        for (size_t a = 0; a < sample->kernels[i].signature.output_count; a++)
-            if (buffers-- <= MOST_BUFFERS)
-                draft_buffer(drafter, sample->kernels[i].name, &sample->kernels[i].signature.outputs[a]);
+    if (sample->kernel_count > MOST_KERNELS || sample->buffer_count > MOST_BUFFERS)
+        add_note(drafter, "Only the last %d kernels and the last %d arrays of results have checks.",
+                 MOST_KERNELS, MOST_BUFFERS);
+    for (size_t i = 0; i < sample->kernel_count; i++)
+        if (sample->kernel_count - i <= MOST_KERNELS)
+            draft_launch(drafter, sample->kernels[i].name);
+    for (size_t i = 0; i < sample->buffer_count; i++)
+        if (sample->buffer_count - i <= MOST_BUFFERS)
+            draft_buffer(drafter, &sample->buffers[i]);
 }
 
-static bool is_text(struct bytes content)
+// Where a check's text comes from.
+struct text_source {
+    const char *name, *key;
+    const char *path; // of a file; NULL for what is printed
+    bool is_device;
+};
+
+static struct bytes text_in(const struct observation *run, const struct text_source *source)
 {
-    return !memchr(content.data, '\0', content.size) && text_is_utf8(content);
+    for (size_t i = 0; run && source->path && i < run->file_count; i++)
+        if (strcmp(run->files[i].path, source->path) == 0 && !run->files[i].problem)
+            return run->files[i].content;
+    return !run || source->path ? bytes_of("") : source->is_device ? run->device_text : run->host_text;
 }
 
-// `source` is the YAML that says where the text comes from. NULL if there is nothing to compare.
-static struct drafted_check *draft_output(struct drafter *drafter, const char *name, const char *source,
-                                          struct bytes first, struct bytes second, bool ordered)
+static struct variation variation_in(const struct drafter *drafter, const struct sampled_case *run,
+                                     const struct text_source *source)
+{
+    const struct sample *sample = drafter->sample;
+    struct output_samples samples = {
+        text_in(&run->first, source),
+        text_in(&run->second, source),
+        {text_in(run->rounded[ROUNDING_UP], source), text_in(run->rounded[ROUNDING_DOWN], source)},
+        sample->reads_clock,
+        sample_is_exact(sample, run),
+        sample_arithmetic(sample, run, sample_precision(sample), 1),
+    };
+    bool is_text = !memchr(samples.first.data, '\0', samples.first.size) && text_is_utf8(samples.first);
+    if (source->path && !is_text)
+        return (struct variation){.comparable = bytes_equal(samples.first, samples.second),
+                                  .has_content = true};
+    return variation_between(drafter->arena, &samples);
+}
+
+// What holds for all of the cases.
+static struct variation variation_of(const struct drafter *drafter, const struct text_source *source)
+{
+    struct variation all = {.comparable = true, .has_content = true};
+    for (size_t i = 0; i < drafter->sample->case_count; i++) {
+        struct variation one = variation_in(drafter, &drafter->sample->cases[i], source);
+        all.comparable &= one.comparable;
+        all.has_content &= one.has_content;
+        all.masks_results |= one.masks_results;
+        all.tolerance = tolerance_join(all.tolerance, one.tolerance);
+        for (size_t k = 0; k < one.ignore.count; k++)
+            if (!strings_contain(all.ignore, one.ignore.items[k]))
+                strings_add(drafter->arena, &all.ignore, one.ignore.items[k]);
+    }
+    return all;
+}
+
+static void draft_output(struct drafter *drafter, struct text_source source)
 {
     struct arena *arena = drafter->arena;
-    struct variation variation = {.comparable = bytes_equal(first, second), .has_content = true};
-    if (first.size == 0)
-        return NULL;
-    if (is_text(first) || !starts_with(source, "path"))
-        variation = variation_between(arena, first, second, drafter->sample->reads_clock);
+    if (!text_in(&drafter->sample->cases[0].first, &source).size)
+        return;
+    struct variation variation = variation_of(drafter, &source);
     if (!variation.comparable || variation.masks_results)
-        add_note(
-            drafter, "%s \"%s\", since two runs differ. If the inputs are random, give them a fixed seed.",
-            variation.comparable && variation.has_content ? "Some numbers are ignored in" : "Left out", name);
+        add_note(drafter,
+                 "%s \"%s\", since two runs differ. If the inputs are random, give them a fixed seed.",
+                 variation.comparable && variation.has_content ? "Some numbers are ignored in" : "Left out",
+                 source.name);
     if (!variation.comparable || !variation.has_content)
-        return NULL;
+        return;
     struct strings keys = {0};
-    strings_add(arena, &keys, source);
+    strings_add(arena, &keys, source.key);
     strings_add(arena, &keys, "same_as: solution");
-    if (ordered)
+    if (!source.is_device)
         strings_add(arena, &keys, "order: exact");
-    if (variation.has_reals)
-        strings_add(arena, &keys, tolerance_text(arena, variation.absolute, variation.relative));
-    if (variation.ignore.count == 0)
-        return add_check(drafter, name, 3,
-                         arena_printf(arena, "output: {%s}", strings_join(arena, keys, ", ")));
-    const char *ignore = "ignore:";
+    // Where the instructor's driver prints the results, a student's own messages do no harm.
+    if (!source.path && !source.is_device && drafter->sample->has_driver)
+        strings_add(arena, &keys, "extra: ignore");
+    if (variation.tolerance.given)
+        strings_add(arena, &keys, yaml_tolerance(arena, variation.tolerance));
+    const char *body = arena_printf(arena, "output: %s", yaml_map(arena, keys));
+    if (variation.ignore.count)
+        body = arena_printf(arena, "output:\n      %s\n      ignore:", strings_join(arena, keys, "\n      "));
     for (size_t i = 0; i < variation.ignore.count; i++)
-        ignore = arena_printf(arena, "%s\n        - %s", ignore, yaml_text(arena, variation.ignore.items[i]));
-    strings_add(arena, &keys, ignore);
-    return add_check(drafter, name, 3,
-                     arena_printf(arena, "output:\n      %s", strings_join(arena, keys, "\n      ")));
+        body = arena_printf(arena, "%s\n        - %s", body, yaml_text(arena, variation.ignore.items[i]));
+    struct drafted_check *check = add_check(drafter, source.name, 3, body);
+    check->confirms = source.is_device ? CONFIRMS_KERNEL_RESULT : CONFIRMS_HOST_RESULT;
+    // Where only timings differ, the solution's own grade takes this back.
+    const struct sampled_case *run = drafter->sample->largest;
+    check->on_device = !source.is_device && run->first.launch_count &&
+                       !bytes_equal(text_in(&run->first, &source), text_in(run->idle, &source));
+}
+
+// What the host prints follows from its data, which students may choose once the results are checked on
+// secret inputs. It still counts if they are to write the host's part in fetching and finishing those
+// results.
+static bool host_is_free(const struct drafter *drafter)
+{
+    const struct sample *sample = drafter->sample;
+    const struct assignment *assignment = sample->assignment;
+    bool is_free = sample->input_count && !sample->has_fixed_data && !sample->has_driver;
+    for (size_t i = 0; i < sample->buffer_count; i++)
+        is_free &= !sample->buffers[i].problem;
+    for (size_t i = 0; is_free && i < assignment->solution.file_count; i++)
+        is_free = !cut_host_mentions(drafter->arena, assignment->solution.files[i].content,
+                                     "cudaMemcpyDeviceToHost cudaMemcpyDefault cudaMemcpyFromSymbol printf "
+                                     "fprintf puts cout fwrite for while");
+    return is_free;
 }
 
 static void draft_outputs(struct drafter *drafter)
 {
     struct arena *arena = drafter->arena;
-    const struct observation *runs = drafter->sample->runs;
-    struct drafted_check *check = draft_output(drafter, "The threads print the right lines", "from: device",
-                                               runs[0].device_text, runs[1].device_text, false);
-    if (check)
-        check->confirms = CONFIRMS_KERNEL_RESULT;
-    check = draft_output(drafter, "The program prints the right results", "from: host", runs[0].host_text,
-                         runs[1].host_text, true);
-    if (check)
-        check->confirms = CONFIRMS_HOST_RESULT;
-    for (size_t i = 0; i < runs[0].file_count && i < runs[1].file_count && i < MOST_FILES; i++) {
-        const struct written_file *file = &runs[0].files[i];
-        check = draft_output(drafter, arena_printf(arena, "Writes %s", file->path),
-                             arena_printf(arena, "path: %s", yaml_text(arena, file->path)), file->content,
-                             runs[1].files[i].content, true);
-        if (check)
-            check->confirms = CONFIRMS_HOST_RESULT;
+    const struct observation *run = &drafter->sample->cases[0].first;
+    draft_output(drafter, (struct text_source){"The threads print the right lines", "from: device",
+                                               .is_device = true});
+    if (host_is_free(drafter)) {
+        if (run->host_text.size || run->file_count)
+            add_note(drafter,
+                     "The host's output is not checked, so that students may use data of their own. If it is "
+                     "part of "
+                     "the task, put // BEGIN SOLUTION and // END SOLUTION around the code that prints it.");
+        return;
+    }
+    draft_output(drafter, (struct text_source){"The program prints the right results", .key = "from: host"});
+    for (size_t i = 0; i < run->file_count && i < MOST_FILES; i++) {
+        const char *path = run->files[i].path;
+        draft_output(drafter, (struct text_source){arena_printf(arena, "Writes %s", path),
+                                                   arena_printf(arena, "path: %s", yaml_text(arena, path)),
+                                                   .path = path});
     }
 }
 
+static uint64_t most_threads(const struct observation *run, const char *kernel)
+{
+    uint64_t most = 0;
+    for (const struct launch *launch = run->launches; launch < run->launches + run->launch_count; launch++)
+        if (strcmp(launch->kernel, kernel) == 0 && volume(launch->grid) * volume(launch->block) > most)
+            most = volume(launch->grid) * volume(launch->block);
+    return most;
+}
+
+// The bounds hold whatever the sizes, and are wide: they only tell parallel work from a loop pasted into a
+// kernel.
+static void draft_spread(struct drafter *drafter, const char *kernel)
+{
+    struct arena *arena = drafter->arena;
+    const struct observation *run = &drafter->sample->largest->first;
+    const double *metrics = sample_metrics(run, kernel);
+    if (metrics[METRIC_THREAD_SHARE] == 0 || metrics[METRIC_THREAD_SHARE] > PARALLEL_SHARE)
+        return;
+    bool needs_blocks =
+        most_threads(run, kernel) > MOST_THREADS_FOR_ONE_BLOCK && metrics[METRIC_BLOCK_SHARE] <= 0.25;
+    const char *body =
+        arena_printf(arena, "metrics: {kernel: %s, assert: [thread_share <= 0.5%s%s]}",
+                     yaml_text(arena, kernel), needs_blocks ? ", block_share <= 0.75" : "",
+                     metrics[METRIC_WRITERS_PER_ELEMENT] <= 2 && metrics[METRIC_GLOBAL_STORES] > 1
+                         ? ", writers_per_element <= 16"
+                         : "");
+    add_check(drafter,
+              arena_printf(arena, "%s shares the work among its %s", kernel,
+                           needs_blocks ? "blocks and threads" : "threads"),
+              1, body)
+        ->one_case = true;
+}
+
+// A fault inside the instructor's own files costs students nothing, and verify tells of it.
 static void draft_clean(struct drafter *drafter)
 {
-    const struct observation *run = &drafter->sample->runs[0];
-    if (drafter->sample->kernel_count == 0 || drafter->sample->needs_gpu)
+    const struct sample *sample = drafter->sample;
+    if (!sample->largest->first.launch_count || sample->needs_gpu)
         return;
-    for (size_t i = 0; i < run->finding_count; i++) {
-        const struct finding *finding = &run->findings[i];
-        if (!finding->advice && finding->kind != FINDING_LEAK) {
+    for (const struct sampled_case *run = sample->cases; run < sample->cases + sample->case_count; run++) {
+        for (size_t i = 0; i < run->first.finding_count; i++) {
+            const struct finding *finding = &run->first.findings[i];
+            if (finding->advice || finding->kind == FINDING_LEAK ||
+                assignment_provides(sample->assignment, finding->place.file))
+                continue;
             add_note(drafter,
                      "There is no `clean` check, since the solution has a fault of its own (%s, line %u): %s",
                      finding_kind_name(finding->kind), finding->place.line, finding->message);
@@ -299,78 +355,19 @@ static void draft_clean(struct drafter *drafter)
     add_check(drafter, "Has no races or memory errors", 1, "clean: true");
 }
 
-static void add_section(struct arena *arena, struct buffer *out, const char *key, struct strings entries)
-{
-    if (entries.count)
-        buffer_printf(out, "%s: {%s}\n", key, strings_join(arena, entries, ", "));
-}
-
-static const char *draft_preamble(struct arena *arena, const char *name, const struct sample *sample)
-{
-    const struct sample_inputs *inputs = &sample->inputs;
-    struct strings build = {0}, run = {0}, files = {0};
-    if (sample->flags.count)
-        strings_add(arena, &build, arena_printf(arena, "flags: %s", yaml_list(arena, sample->flags)));
-    if (sample->libraries.count)
-        strings_add(arena, &build, arena_printf(arena, "libs: %s", yaml_list(arena, sample->libraries)));
-    if (inputs->arguments.count)
-        strings_add(arena, &run, arena_printf(arena, "args: %s", yaml_list(arena, inputs->arguments)));
-    if (inputs->input.name)
-        strings_add(arena, &run,
-                    arena_printf(arena, "stdin: {file: %s}", yaml_text(arena, inputs->input.name)));
-    for (size_t i = 0; i < inputs->file_count; i++) {
-        const char *file = yaml_text(arena, inputs->files[i].name);
-        strings_add(arena, &files, arena_printf(arena, "%s: %s", file, file));
-    }
-    if (files.count)
-        strings_add(arena, &run, arena_printf(arena, "files: {%s}", strings_join(arena, files, ", ")));
-    if (sample->runs[0].exit_code != 0)
-        strings_add(arena, &run, arena_printf(arena, "exit: %d", sample->runs[0].exit_code));
-
-    char *title = arena_strdup(arena, name);
-    title[0] = (char)toupper((unsigned char)title[0]);
-    for (char *at = title; (at = strchr(at, '_'));)
-        *at = ' ';
-    struct buffer out = {0};
-    buffer_printf(&out, "version: 1\ntitle: %s\n%s", yaml_text(arena, title),
-                  sample->needs_gpu ? "device: gpu\n" : "");
-    if (sample->runs[0].seconds > RUN_DEFAULT_SECONDS / 4.0)
-        buffer_printf(&out, "limits: {time: %.0fs}\n", 5 * sample->runs[0].seconds);
-    add_section(arena, &out, "build", build);
-    add_section(arena, &out, "run", run);
-    return buffer_take(&out, arena).data;
-}
-
 struct draft draft_from_sample(struct arena *arena, const char *name, const struct sample *sample)
 {
-    struct draft draft = {.preamble = draft_preamble(arena, name, sample)};
+    struct draft draft = draft_begin(arena, name, sample);
     struct drafter drafter = {arena, sample, &draft};
     draft_kernels(&drafter);
     draft_outputs(&drafter);
+    for (size_t i = 0; i < sample->kernel_count; i++)
+        if (sample->kernel_count - i <= MOST_KERNELS)
+            draft_spread(&drafter, sample->kernels[i].name);
     draft_clean(&drafter);
-    if (sample->runs[0].exit_code != 0)
-        add_note(&drafter, "The solution exits with status %d, so the rubric allows that.",
-                 sample->runs[0].exit_code);
+    for (size_t i = 0; i < sample->case_count; i++)
+        if (sample->cases[i].first.exit_code != 0)
+            add_note(&drafter, "The solution exits with status %d, so the rubric allows that.",
+                     sample->cases[i].first.exit_code);
     return draft;
-}
-
-struct bytes draft_text(struct arena *arena, const struct draft *draft)
-{
-    struct buffer out = {0};
-    buffer_printf(&out, "%schecks:", draft->preamble);
-    const struct drafted_check *strongest = NULL;
-    for (size_t i = 0; i < draft->check_count; i++) {
-        const struct drafted_check *check = &draft->checks[i];
-        if (check->dropped)
-            continue;
-        buffer_printf(&out, "\n  - name: %s\n    points: %d\n", yaml_text(arena, check->name), check->points);
-        if (strongest && (check->confirms == CONFIRMS_NO_WORK || check->confirms == CONFIRMS_HOST_RESULT))
-            buffer_printf(&out, "    needs: [%s]\n", yaml_text(arena, strongest->name));
-        if (check->comment)
-            buffer_printf(&out, "    # %s\n", check->comment);
-        buffer_printf(&out, "    %s\n", check->body);
-        if (!strongest || check->confirms >= strongest->confirms)
-            strongest = check;
-    }
-    return buffer_take(&out, arena);
 }

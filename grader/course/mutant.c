@@ -1,6 +1,7 @@
 #include "course/mutant.h"
 
 #include "base/text.h"
+#include "cxx/file_kind.h"
 #include "cxx/functions.h"
 #include "cxx/syntax.h"
 
@@ -233,6 +234,8 @@ static void read_marks(struct arena *arena, struct bytes source, size_t file, st
             struct mutant *mutant = &mutants->items[m];
             if (mutant->file == file && mutant->line == line && !mutant->harmless)
                 mutant->harmless = reason_in(arena, commented.items[i].text, mutant->label);
+            if (mutant->file == file && mutant->line == line && !mutant->harmless && mutant->group)
+                mutant->harmless = reason_in(arena, commented.items[i].text, mutant->group);
         }
     }
 }
@@ -257,34 +260,42 @@ static void find_in_file(struct arena *arena, size_t file, bool in_main, struct 
         for (size_t i = 0; !spared && i < COUNT_OF(mistakes); i++)
             mistakes[i](&cursor);
     }
-    read_marks(arena, source, file, mutants);
 }
 
-static struct submission copy_of(struct arena *arena, const struct submission *submission)
+struct mutants mutants_of_solution(struct arena *arena, const struct submission *solution,
+                                   struct strings spared)
 {
-    struct submission copy = *submission;
-    copy.files = ARENA_ARRAY(arena, struct source_file, copy.file_count);
-    for (size_t i = 0; i < copy.file_count; i++)
-        copy.files[i] = submission->files[i];
-    return copy;
-}
-
-struct mutants mutants_find(struct arena *arena, const struct submission *solution, struct strings spared,
-                            bool in_main)
-{
-    struct mutants mutants = {.original = copy_of(arena, solution)};
-    for (size_t i = 0; i < solution->file_count; i++) {
-        mutants.original.files[i].content = text_decode(arena, solution->files[i].content);
-        if (!strings_contain(spared, solution->files[i].name))
-            find_in_file(arena, i, in_main, &mutants);
-    }
+    struct mutants mutants = {.original = *solution};
+    mutants.original.files = NULL;
+    mutants.original.file_count = 0;
+    for (size_t i = 0; i < solution->file_count; i++)
+        if (i == 0 || !strings_contain(spared, solution->files[i].name))
+            *ARENA_PUSH(arena, mutants.original.files, mutants.original.file_count) =
+                (struct source_file){solution->files[i].name, text_decode(arena, solution->files[i].content)};
     return mutants;
+}
+
+void mutants_add_mistakes(struct arena *arena, bool in_main, struct mutants *mutants)
+{
+    for (size_t i = 0; i < mutants->original.file_count; i++)
+        if (i == 0 || file_is_source(source_path(mutants->original.files[i].name)))
+            find_in_file(arena, i, in_main, mutants);
+}
+
+void mutants_read_marks(struct arena *arena, struct mutants *mutants)
+{
+    for (size_t i = 0; i < mutants->original.file_count; i++)
+        read_marks(arena, mutants->original.files[i].content, i, mutants);
 }
 
 struct submission mutant_plant(struct arena *arena, const struct mutants *mutants,
                                const struct mutant *mutant)
 {
-    struct submission planted = copy_of(arena, &mutants->original);
+    struct submission planted = mutants->original;
+    planted.files = memcpy(ARENA_ARRAY(arena, struct source_file, planted.file_count), planted.files,
+                           planted.file_count * sizeof *planted.files);
+    if (!mutant->replacement)
+        return planted;
     struct bytes source = planted.files[mutant->file].content;
     size_t start = (size_t)(mutant->replaced.data - source.data), end = start + mutant->replaced.size;
     struct buffer text = {0};

@@ -6,6 +6,7 @@
 //
 //     // harmless (one block more): the kernel's guard idles the extra threads
 
+#include "model/run_options.h"
 #include "model/submission.h"
 
 #include <stdint.h>
@@ -16,8 +17,15 @@ struct mutant {
     const char *label; // "<= for <"
     size_t file;       // in the solution
     uint32_t line;
-    struct bytes replaced; // points into that file
-    const char *replacement;
+    struct bytes replaced;    // points into that file
+    const char *replacement;  // NULL leaves the source as it is
+    enum kernel_mode kernels; // what the device does with its launches
+    // Another text for the whole file, which passes only if the launches are too small for the mutant to be
+    // wrong.
+    const char *probe;
+    const char *remedy;   // for the author; may be NULL, as may the next
+    const char *group;    // a second label that a mark may name
+    bool is_advice;       // it changes what the starter gives, so its survival is only worth a note
     const char *harmless; // the author's reason, or NULL
 };
 
@@ -27,9 +35,13 @@ struct mutants {
     size_t count;
 };
 
-// Files named in `spared` get none, and main gets none unless `in_main`.
-struct mutants mutants_find(struct arena *arena, const struct submission *solution, struct strings spared,
-                            bool in_main);
+// An empty list. The solution's files that `spared` names are left out of it.
+struct mutants mutants_of_solution(struct arena *arena, const struct submission *solution,
+                                   struct strings spared);
+// Main gets none unless `in_main`.
+void mutants_add_mistakes(struct arena *arena, bool in_main, struct mutants *mutants);
+// Call it once all have been added.
+void mutants_read_marks(struct arena *arena, struct mutants *mutants);
 struct submission mutant_plant(struct arena *arena, const struct mutants *mutants,
                                const struct mutant *mutant);
 // The mutant's line as it is in the solution, less its indentation.

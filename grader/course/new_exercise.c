@@ -2,10 +2,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "course/cut.h"
 #include "course/draft.h"
 #include "course/verify.h"
-#include "cxx/gather.h"
 #include "cxx/lexer.h"
 
 #include <ctype.h>
@@ -16,7 +14,7 @@ struct maker {
     struct arena *arena;
     const struct machine *machine;
     const char *name;
-    struct submission solution, starter;
+    const struct assignment *assignment;
     struct draft draft;
     struct new_exercise *made;
     struct error *error;
@@ -38,49 +36,10 @@ bool new_exercise_check_name(struct arena *arena, const char *course, const char
     return true;
 }
 
-static bool read_solution(struct maker *maker, const char *path)
-{
-    if (!submission_from_path(maker->arena, path, (struct strings){0}, &maker->solution, maker->error))
-        return false;
-    if (maker->solution.refusal)
-        return error_usage(maker->error, "%s", maker->solution.refusal);
-    return true;
-}
-
-static bool cut_starter(struct maker *maker)
-{
-    struct arena *arena = maker->arena;
-    const struct submission *solution = &maker->solution;
-    bool marked = false;
-    for (size_t i = 0; i < solution->file_count; i++)
-        marked |= cut_has_marks(arena, solution->files[i].content);
-    size_t kernels = 0;
-    for (size_t i = 0; i < solution->file_count; i++) {
-        struct source_file *file = ARENA_PUSH(arena, maker->starter.files, maker->starter.file_count);
-        file->name = solution->files[i].name;
-        if (!cut_marked(arena, &solution->files[i], &file->content, maker->error))
-            return false;
-        if (!marked)
-            file->content = cut_kernels(arena, file->content, &kernels);
-    }
-    if (!marked && kernels == 0)
-        return error_usage(
-            maker->error,
-            "%s has no kernel to leave to the student. Put // BEGIN SOLUTION and // END SOLUTION "
-            "around what they are to write",
-            solution->files[0].name);
-    if (!marked)
-        strings_add(
-            arena, &maker->made->notes,
-            "The solution has no // BEGIN SOLUTION and // END SOLUTION, so the starter leaves out each "
-            "kernel's body.");
-    return true;
-}
-
 // A starter with no comment at its top gets one that says what is graded.
 static void add_task(struct maker *maker)
 {
-    struct source_file *file = &maker->starter.files[0];
+    struct source_file *file = &maker->assignment->starter.files[0];
     struct lexemes lexemes = lexer_scan(maker->arena, file->content, true);
     if (lexemes.count && lexemes.items[0].kind == LEXEME_COMMENT)
         return;
@@ -100,17 +59,30 @@ static bool add_sources(struct maker *maker, struct bundle *bundle, const char *
                         const struct submission *files)
 {
     struct arena *arena = maker->arena;
-    const char *folder = files->file_count > 1 ? path_join(arena, part, maker->name) : part;
-    struct source_file main_file = {arena_printf(arena, "%s.cu", maker->name), files->files[0].content};
+    bool keeps_names = maker->assignment->keeps_names;
+    const char *folder = files->file_count > 1 || keeps_names ? path_join(arena, part, maker->name) : part;
+    struct source_file main_file = {keeps_names ? files->files[0].name
+                                                : arena_printf(arena, "%s.cu", maker->name),
+                                    files->files[0].content};
     return bundle_add(arena, bundle, folder, main_file, maker->error) &&
            bundle_add_all(arena, bundle, folder, files->files + 1, files->file_count - 1, maker->error);
 }
 
-static bool add_inputs(struct maker *maker, struct bundle *bundle, const struct sample_inputs *inputs)
+static bool add_given_files(struct maker *maker, struct bundle *bundle, struct run_cases cases)
 {
-    const char *folder = path_join(maker->arena, "rubrics", maker->name);
-    return bundle_add_all(maker->arena, bundle, folder, inputs->files, inputs->file_count, maker->error) &&
-           (!inputs->input.name || bundle_add(maker->arena, bundle, folder, inputs->input, maker->error));
+    struct arena *arena = maker->arena;
+    const char *folder = path_join(arena, "rubrics", maker->name);
+    bool added = bundle_add_all(arena, bundle, folder, maker->assignment->provided,
+                                maker->assignment->provided_count, maker->error);
+    for (const struct run_case *run = cases.items; run < cases.items + cases.count; run++) {
+        for (size_t i = 0; added && i <= run->file_count; i++) {
+            const struct case_file *file = i < run->file_count ? &run->files[i] : &run->input;
+            added = !file->stored ||
+                    bundle_add(arena, bundle, folder, (struct source_file){file->stored, file->file.content},
+                               maker->error);
+        }
+    }
+    return added;
 }
 
 static bool drop_failed_checks(struct maker *maker, const struct result *result)
@@ -123,7 +95,12 @@ static bool drop_failed_checks(struct maker *maker, const struct result *result)
         const struct check_result *outcome = &result->checks[graded++];
         if (outcome->verdict != VERDICT_FAILED)
             continue;
-        dropped = check->dropped = true;
+        dropped = true;
+        if (check->on_device) {
+            check->on_device = false;
+            continue;
+        }
+        check->dropped = true;
         strings_add(maker->arena, &maker->made->notes,
                     arena_printf(maker->arena,
                                  "Left out \"%s\", which another run of the solution failed: %s", check->name,
@@ -175,7 +152,7 @@ static bool write_exercise(struct maker *maker)
     const char *course = maker->machine->settings.course;
     struct source_file rubric = {arena_printf(arena, "%s.yaml", maker->name), maker->made->rubric};
     add_task(maker);
-    if (!add_sources(maker, files, "exercises", &maker->starter) ||
+    if (!add_sources(maker, files, "exercises", &maker->assignment->starter) ||
         !bundle_add(arena, files, "rubrics", rubric, maker->error))
         return false;
     // The solution may be in its place already.
@@ -188,18 +165,18 @@ static bool write_exercise(struct maker *maker)
 }
 
 bool new_exercise_make(struct arena *arena, const struct machine *machine, const char *name,
-                       const char *solution_path, const struct sample_inputs *inputs,
-                       struct new_exercise *made, struct error *error)
+                       const struct assignment *assignment, struct run_cases cases, struct new_exercise *made,
+                       struct error *error)
 {
     *made = (struct new_exercise){0};
-    struct maker maker = {arena, machine, name, .made = made, .error = error};
+    struct maker maker = {arena, machine, name, assignment, .made = made, .error = error};
     struct sample sample;
-    if (!read_solution(&maker, solution_path) || !cut_starter(&maker) ||
-        !sample_take(arena, machine, &maker.solution, inputs, &sample, error))
+    if (!add_sources(&maker, &made->files, "solutions", &assignment->solution) ||
+        !add_given_files(&maker, &made->files, cases) ||
+        !sample_take(arena, machine, assignment, cases, &sample, error))
         return false;
     maker.draft = draft_from_sample(arena, name, &sample);
+    strings_extend(arena, &made->notes, assignment->notes);
     strings_extend(arena, &made->notes, maker.draft.notes);
-    return add_sources(&maker, &made->files, "solutions", &maker.solution) &&
-           add_inputs(&maker, &made->files, inputs) && settle_rubric(&maker, &made->files) &&
-           write_exercise(&maker);
+    return settle_rubric(&maker, &made->files) && write_exercise(&maker);
 }

@@ -14,8 +14,8 @@ struct new_exercise {
 
 // Writes into the machine's course, and overwrites nothing. After a failure nothing has been written.
 bool new_exercise_make(struct arena *arena, const struct machine *machine, const char *name,
-                       const char *solution_path, const struct sample_inputs *inputs,
-                       struct new_exercise *made, struct error *error);
+                       const struct assignment *assignment, struct run_cases cases, struct new_exercise *made,
+                       struct error *error);
 bool new_exercise_check_name(struct arena *arena, const char *course, const char *name, struct error *error);
 
 #endif

@@ -3,6 +3,7 @@
 #include "base/buffer.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -11,6 +12,9 @@ enum {
     MOST_PATTERNS = 8,
     LABEL_WORDS = 3
 };
+
+// Sums of real numbers depend on their order. Two runs that differ by more had different data.
+#define ORDER_NOISE 1e-4
 
 #define ANY_NUMBER "[-+.\\de]+"
 #define ANY_ADDRESS "0x[\\da-f]+"
@@ -31,8 +35,11 @@ struct line {
 struct study {
     struct arena *arena;
     struct variation variation;
-    bool reads_clock;
-    int most_decimals;
+    const struct output_samples *samples;
+    struct value_spread spread;
+    int most_decimals;        // of a real number without an exponent
+    int most_digits;          // of one with
+    double least_exponential; // the smallest of those that rounding leaves much as it is
 };
 
 static bool is_digit(char c)
@@ -191,14 +198,28 @@ static bool looks_like_address(struct bytes number)
     return starts_with(number.data, "0x") && number.size > 2 + 8 && number.size <= 2 + 12;
 }
 
-static void note_kept_number(struct study *study, struct bytes number)
+static double value_of(const struct field *field)
 {
-    if (!is_real(number))
+    return strtod(field->number.data, NULL);
+}
+
+// A number that looks whole is real too if another rounding changes it, as %g prints 0 for what may be 1e-07.
+static void note_kept_number(struct study *study, const struct field *field, double moved)
+{
+    struct bytes number = field->number;
+    if (!is_real(number) && (moved == 0 || moved >= 1))
         return;
-    study->variation.has_reals = true;
+    double size = fabs(value_of(field));
     const char *point = memchr(number.data, '.', number.size);
-    int decimals = point && !memchr(number.data, 'e', number.size) ? (int)strspn(point + 1, "0123456789") : 6;
-    study->most_decimals = decimals > study->most_decimals ? decimals : study->most_decimals;
+    int decimals = point ? (int)strspn(point + 1, "0123456789") : 0;
+    spread_add(study->arena, &study->spread, size, moved);
+    if (!memchr(number.data, 'e', number.size)) {
+        study->most_decimals = decimals > study->most_decimals ? decimals : study->most_decimals;
+        return;
+    }
+    study->most_digits = decimals + 1 > study->most_digits ? decimals + 1 : study->most_digits;
+    if (size > 10 * moved && size < study->least_exponential)
+        study->least_exponential = size;
 }
 
 // Lines that differ in more than their numbers, such as a GPU's name, are known by the words that they share.
@@ -232,28 +253,48 @@ static void mask_words(struct study *study, const char *first, const char *secon
     add_pattern(study, &pattern);
 }
 
-static void compare_lines(struct study *study, const char *first_text, const char *second_text)
+static bool have_one_shape(const struct line *a, const struct line *b)
+{
+    return strcmp(a->shape, b->shape) == 0 && a->field_count == b->field_count;
+}
+
+static void compare_field(struct study *study, const struct line *first, const struct line *second,
+                          const struct line rounded[ROUNDING_COUNT], size_t index)
+{
+    const struct field *field = &first->fields[index];
+    double value = value_of(field), moved = fabs(value_of(&second->fields[index]) - value);
+    bool is_timing = study->samples->reads_clock && looks_like_timing(field);
+    bool is_address = looks_like_address(field->number);
+    bool agrees = bytes_equal(field->number, second->fields[index].number) ||
+                  (is_real(field->number) && moved <= ORDER_NOISE * fabs(value));
+    if (is_timing || is_address || !agrees) {
+        mask_field(study, field);
+        study->variation.masks_results |= !is_timing && !is_address;
+        return;
+    }
+    for (size_t way = 0; way < ROUNDING_COUNT; way++)
+        if (have_one_shape(first, &rounded[way]))
+            moved = fmax(moved, fabs(value_of(&rounded[way].fields[index]) - value));
+    note_kept_number(study, field, moved);
+    study->variation.has_content = true;
+}
+
+static void compare_lines(struct study *study, const char *first_text, const char *second_text,
+                          const char *const rounded_texts[ROUNDING_COUNT])
 {
     struct arena *scratch = arena_new();
-    struct line first = read_line(scratch, first_text), second = read_line(scratch, second_text);
-    if (strcmp(first.shape, second.shape) != 0 || first.field_count != second.field_count) {
+    struct line first = read_line(scratch, first_text), second = read_line(scratch, second_text),
+                rounded[ROUNDING_COUNT];
+    for (size_t way = 0; way < ROUNDING_COUNT; way++)
+        rounded[way] = read_line(scratch, rounded_texts[way]);
+    if (!have_one_shape(&first, &second)) {
         mask_words(study, first_text, second_text);
         first.field_count = 0;
     } else {
         study->variation.has_content |= first.field_count == 0 && *first.shape;
     }
-    for (size_t i = 0; i < first.field_count; i++) {
-        const struct field *field = &first.fields[i];
-        bool is_timing = study->reads_clock && looks_like_timing(field);
-        bool is_address = looks_like_address(field->number);
-        if (is_timing || is_address || !bytes_equal(field->number, second.fields[i].number)) {
-            mask_field(study, field);
-            study->variation.masks_results |= !is_timing && !is_address;
-        } else {
-            note_kept_number(study, field->number);
-            study->variation.has_content = true;
-        }
-    }
+    for (size_t i = 0; i < first.field_count; i++)
+        compare_field(study, &first, &second, rounded, i);
     arena_free(scratch);
 }
 
@@ -276,25 +317,44 @@ static bool same_lines(struct arena *arena, struct strings first, struct strings
     return strcmp(strings_join(arena, sorted[0], "\n"), strings_join(arena, sorted[1], "\n")) == 0;
 }
 
-// Enough for a last digit that rounds the other way, and for floats that are added in another order.
-static void choose_tolerance(struct study *study)
+// Inexact results also need room for a last digit that rounds the other way. %g drops trailing zeros, so a
+// short number may stand for six digits.
+static struct tolerance choose_tolerance(struct study *study)
 {
-    int decimals = study->most_decimals < 2 ? 2 : study->most_decimals > 5 ? 5 : study->most_decimals;
-    study->variation.absolute = 1.5 * pow(10, -decimals);
-    study->variation.relative = 1e-4;
+    struct arithmetic arithmetic = study->samples->arithmetic;
+    arithmetic.is_measured &= study->samples->kernels_are_exact;
+    if (!study->spread.count)
+        return (struct tolerance){0};
+    struct tolerance tolerance = spread_tolerance(&study->spread, &arithmetic);
+    if (arithmetic.is_measured && spread_is_exact(&study->spread))
+        return tolerance;
+    double last_decimal = study->most_decimals ? 1.5 * pow(10, -fmax(2, study->most_decimals)) : 0;
+    bool is_short = study->most_digits >= 3 && study->most_digits < 6;
+    return tolerance_join(tolerance,
+                          (struct tolerance){true, fmin(last_decimal, study->least_exponential / 10),
+                                             study->most_decimals > 6 && !study->most_digits &&
+                                                     arithmetic.precision > FLT_MANT_DIG
+                                                 ? 0
+                                                 : 1.5 * pow(10, 1 - (is_short ? study->most_digits : 6))});
 }
 
-struct variation variation_between(struct arena *arena, struct bytes first, struct bytes second,
-                                   bool reads_clock)
+struct variation variation_between(struct arena *arena, const struct output_samples *samples)
 {
-    struct strings first_lines = split_lines(arena, first), second_lines = split_lines(arena, second);
+    struct strings first = split_lines(arena, samples->first), second = split_lines(arena, samples->second),
+                   rounded[ROUNDING_COUNT];
     struct study study = {
-        arena, {.comparable = first_lines.count == second_lines.count}, .reads_clock = reads_clock};
-    if (study.variation.comparable && same_lines(arena, first_lines, second_lines))
-        second_lines = first_lines;
-    for (size_t i = 0; study.variation.comparable && i < first_lines.count; i++)
-        compare_lines(&study, first_lines.items[i], second_lines.items[i]);
+        arena, {.comparable = first.count == second.count}, samples, .least_exponential = INFINITY};
+    for (size_t way = 0; way < ROUNDING_COUNT; way++)
+        rounded[way] = split_lines(arena, samples->rounded[way]);
+    if (study.variation.comparable && same_lines(arena, first, second))
+        second = first;
+    for (size_t i = 0; study.variation.comparable && i < first.count; i++) {
+        const char *others[ROUNDING_COUNT];
+        for (size_t way = 0; way < ROUNDING_COUNT; way++)
+            others[way] = i < rounded[way].count ? rounded[way].items[i] : "";
+        compare_lines(&study, first.items[i], second.items[i], others);
+    }
     study.variation.comparable &= study.variation.ignore.count <= MOST_PATTERNS;
-    choose_tolerance(&study);
+    study.variation.tolerance = choose_tolerance(&study);
     return study.variation;
 }

@@ -2,7 +2,7 @@
 #define WARPGRADE_COURSE_VERIFY_H
 
 // Tests exercises: the solution gets full marks with room under its limits, the starter compiles and fails,
-// and, if asked, the solution's mutants fail too.
+// and so do idle kernels, zeros and, if asked, the solution's other mutants.
 
 #include "course/course.h"
 #include "course/mutant.h"
@@ -15,6 +15,7 @@ enum mutant_status {
     MUTANT_HARMLESS,
     MUTANT_NOT_COMPILED,
     MUTANT_UNGRADED,
+    MUTANT_NOT_APPLICABLE, // a lazy one, where the launches are too small for parallel work
     MUTANT_STATUS_COUNT
 };
 

@@ -26,7 +26,7 @@ static const char *summary(struct arena *arena, const struct verification *verif
                     arena_printf(arena, "starter %g/%g", verification->starter.score,
                                  verification->starter.max_score));
     const size_t *counts = verification->mutant_counts;
-    size_t tried = verification->mutants.count - counts[MUTANT_NOT_COMPILED];
+    size_t tried = verification->mutants.count - counts[MUTANT_NOT_COMPILED] - counts[MUTANT_NOT_APPLICABLE];
     if (tried)
         strings_add(arena, &parts,
                     arena_printf(arena, "%zu of %zu mutant%s caught", counts[MUTANT_CAUGHT], tried,
@@ -65,11 +65,10 @@ static json_t *grade_json(const struct result *result)
 
 json_t *verification_json(const struct verification *verification)
 {
-    static const char *const statuses[] = {[MUTANT_CAUGHT] = "caught",
-                                           [MUTANT_SURVIVED] = "survived",
-                                           [MUTANT_HARMLESS] = "harmless",
-                                           [MUTANT_NOT_COMPILED] = "not-compiled",
-                                           [MUTANT_UNGRADED] = "ungraded"};
+    static const char *const statuses[] = {
+        [MUTANT_CAUGHT] = "caught",     [MUTANT_SURVIVED] = "survived",
+        [MUTANT_HARMLESS] = "harmless", [MUTANT_NOT_COMPILED] = "not-compiled",
+        [MUTANT_UNGRADED] = "ungraded", [MUTANT_NOT_APPLICABLE] = "not-applicable"};
     json_t *mutants = json_array();
     for (size_t i = 0; i < verification->mutants.count; i++) {
         const struct mutant *mutant = &verification->mutants.items[i];

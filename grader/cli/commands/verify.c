@@ -81,8 +81,11 @@ const struct command command_verify = {
     .most_operands = SIZE_MAX,
     .description =
         "For each exercise, or those named: the rubric loads, the solution gets full marks in under half "
-        "of its limits, and the starter compiles and fails. With --mutants, it also plants students' "
-        "usual mistakes in each solution, and lists those that still get full marks.",
+        "of its limits, the starter compiles and fails, and so do kernels that do nothing or leave zeros. "
+        "With "
+        "--mutants, it also plants students' usual mistakes and lazy answers in each solution, and lists "
+        "those "
+        "that still get full marks.",
     .example = "warpgrade verify --course my-course\nwarpgrade verify vector_add --mutants",
     .common_flags = FLAGS_COURSE | FLAGS_MACHINE | FLAGS_SEED,
     .flags =
