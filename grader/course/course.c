@@ -18,14 +18,62 @@ static int compare_exercises(const void *left, const void *right)
     return a_order != b_order ? (a_order < b_order ? -1 : 1) : strcmp(a->name, b->name);
 }
 
+static const char *run_together(struct arena *arena, const char *name)
+{
+    char *folded = text_fold(arena, name), *end = folded;
+    for (const char *at = folded; *at; at++)
+        if (!strchr(" -_", *at))
+            *end++ = *at;
+    *end = '\0';
+    return folded;
+}
+
+// warp_ids_2blocks_final.cu holds two names, but the longer holds the other.
+const char *course_name_within(struct arena *arena, struct strings names, const char *file_name)
+{
+    const char *file = run_together(arena, path_stem(arena, file_name)), *found = NULL;
+    struct strings held = {0};
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = run_together(arena, names.items[i]);
+        if (!*name || !strstr(file, name))
+            continue;
+        strings_add(arena, &held, name);
+        found = !found || strlen(name) > strlen(run_together(arena, found)) ? names.items[i] : found;
+    }
+    for (size_t i = 0; i < held.count; i++)
+        if (!strstr(run_together(arena, found), held.items[i]))
+            return NULL;
+    return found;
+}
+
+bool course_is_number(const char *word)
+{
+    return *word && !word[strspn(word, "0123456789")];
+}
+
+static const char *find_numbered(struct arena *arena, const char *folder, const char *given,
+                                 struct error *error)
+{
+    struct course whole;
+    unsigned long number = strtoul(given, NULL, 10);
+    if (!course_open(arena, folder, (struct strings){0}, &whole, error))
+        return NULL;
+    if (number >= 1 && number <= whole.count)
+        return whole.exercises[number - 1].name;
+    error_usage(error, "there is no exercise %s: they are numbered from 1 to %zu", given, whole.count);
+    return NULL;
+}
+
 static const char *find_name(struct arena *arena, struct strings known, const char *folder, const char *given,
                              struct error *error)
 {
     if (strings_contain(known, given))
         return given;
+    if (course_is_number(given))
+        return find_numbered(arena, folder, given, error);
     const char *stem = path_stem(arena, given);
     const char *name = strings_contain(known, stem) ? stem : rubric_name_for_file(known, path_name(given));
-    if (name)
+    if (name || (ends_with(given, ".cu") && (name = course_name_within(arena, known, path_name(given)))))
         return name;
     const char *nearest = text_nearest(stem, known.items, known.count);
     if (nearest)
@@ -144,11 +192,18 @@ struct strings course_hints(struct arena *arena, const struct rubric *rubric)
     return hints;
 }
 
-const struct exercise *course_next(const struct course *course, const struct progress *progress)
+const struct exercise *course_next(const struct course *course, const struct progress *progress,
+                                   const char *after)
 {
-    for (size_t i = 0; i < course->count; i++)
-        if (course->exercises[i].rubric && !progress_standing(progress, course->exercises[i].name).passed)
-            return &course->exercises[i];
+    size_t start = 0;
+    for (size_t i = 0; after && i < course->count; i++)
+        start = strcmp(course->exercises[i].name, after) == 0 ? i + 1 : start;
+    for (size_t i = 0; i < course->count; i++) {
+        const struct exercise *exercise = &course->exercises[(start + i) % course->count];
+        if (exercise->rubric && !progress_standing(progress, exercise->name).passed &&
+            !(after && strcmp(exercise->name, after) == 0))
+            return exercise;
+    }
     return NULL;
 }
 

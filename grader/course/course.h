@@ -24,7 +24,7 @@ struct starter {
     bool has_folder;         // of its own
 };
 
-// Loads the exercises in `names`, which may be spelled as their files, or all if it is empty. An unknown name
+// Loads the exercises in `names`, which may be their files or numbers, or all if it is empty. An unknown name
 // or an empty course is an error; a rubric with mistakes is not.
 bool course_open(struct arena *arena, const char *folder, struct strings names, struct course *course,
                  struct error *error);
@@ -34,8 +34,13 @@ bool course_starter(struct arena *arena, const char *folder, const struct rubric
                     struct starter *starter, struct error *error);
 // What `hint` gives, in order: the rubric's own hints, then those of its visible checks.
 struct strings course_hints(struct arena *arena, const struct rubric *rubric);
-// The first exercise that has not been passed, or NULL.
-const struct exercise *course_next(const struct course *course, const struct progress *progress);
+// The first exercise that has not been passed, or NULL. With `after`, it starts past that one and goes round.
+const struct exercise *course_next(const struct course *course, const struct progress *progress,
+                                   const char *after);
+// Whether the word may be an exercise's place in the list.
+bool course_is_number(const char *word);
+// The one exercise whose name stands somewhere in the file's, however its words are joined. Else NULL.
+const char *course_name_within(struct arena *arena, struct strings names, const char *file_name);
 int course_name_width(struct arena *arena, const struct course *course);
 
 // For a command that the user may paste: a printable word, quoted if a shell needs it to be.

@@ -92,6 +92,29 @@ static bool store(struct progress *progress, const char *exercise, const struct 
     return changed;
 }
 
+static bool store_in_hand(struct progress *progress, struct in_hand in_hand)
+{
+    json_t *entry =
+        json_pack("{so so}", "exercise", json_text(in_hand.exercise), "path", json_text(in_hand.path));
+    bool changed = !json_equal(entry, json_object_get(progress->root, "in_hand"));
+    json_object_set_new(progress->root, "in_hand", entry);
+    return changed;
+}
+
+struct in_hand progress_in_hand(struct arena *arena, const struct progress *progress)
+{
+    const json_t *entry = json_object_get(progress->root, "in_hand");
+    return (struct in_hand){json_get_text(arena, entry, "exercise"), json_get_text(arena, entry, "path")};
+}
+
+bool progress_take_in_hand(struct arena *arena, const char *course, struct in_hand in_hand,
+                           struct error *error)
+{
+    AUTO_CLOSE int lock = -1;
+    struct progress *progress = load_locked(arena, course, &lock, error);
+    return progress && (!store_in_hand(progress, in_hand) || save(arena, progress, error));
+}
+
 const struct progress *progress_read(struct arena *arena, const char *course, struct error *error)
 {
     const char *path = path_for(arena, course, NULL);
@@ -124,7 +147,7 @@ static void apply(const struct result *result, struct standing *standing)
     standing->passed |= passed;
 }
 
-bool progress_record(const char *course, const struct result *result, struct error *error)
+bool progress_record(const char *course, const struct result *result, const char *path, struct error *error)
 {
     if (result->verdict == VERDICT_UNGRADED)
         return true;
@@ -135,7 +158,9 @@ bool progress_record(const char *course, const struct result *result, struct err
     if (progress) {
         struct standing standing = progress_standing(progress, result->exercise);
         apply(result, &standing);
-        recorded = !store(progress, result->exercise, &standing) || save(arena, progress, error);
+        bool changed = store(progress, result->exercise, &standing);
+        changed |= path && store_in_hand(progress, (struct in_hand){result->exercise, path});
+        recorded = !changed || save(arena, progress, error);
     }
     arena_free(arena);
     return recorded;

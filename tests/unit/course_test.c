@@ -3,10 +3,12 @@
 #include "base/buffer.h"
 #include "base/file.h"
 #include "course/bundle.h"
+#include "course/cases.h"
+#include "course/course.h"
 #include "course/cut.h"
 #include "course/mutant.h"
 #include "course/variation.h"
-#include "cxx/signature.h"
+#include "cxx/declared_arrays.h"
 
 #include <stdlib.h>
 
@@ -20,7 +22,10 @@ static struct submission one_file(struct arena *arena, const char *text)
 static struct mutants mutants_of(struct arena *arena, const char *text, bool in_main)
 {
     struct submission solution = one_file(arena, text);
-    return mutants_find(arena, &solution, (struct strings){0}, in_main);
+    struct mutants mutants = mutants_of_solution(arena, &solution, (struct strings){0});
+    mutants_add_mistakes(arena, in_main, &mutants);
+    mutants_read_marks(arena, &mutants);
+    return mutants;
 }
 
 static const char *labels_of(struct arena *arena, const char *text, bool in_main)
@@ -112,35 +117,93 @@ static void cuts_marked_regions(void **state)
     assert_contains(cut(*state, "// BEGIN SOLUTION\n// BEGIN SOLUTION\n// END SOLUTION\n"), "a.cu:1: BEGIN");
 }
 
-static const char *outputs_of(struct arena *arena, const char *text, const char *kernel)
+static const char *pointers_of(struct arena *arena, const char *text, const char *kernel)
 {
     struct submission solution = one_file(arena, text);
-    struct signature signature = signature_of(arena, &solution, kernel);
+    struct kernel_arrays arrays = kernel_arrays_find(arena, &solution, kernel);
     struct buffer list = {0};
-    for (size_t i = 0; i < signature.output_count; i++)
-        buffer_printf(&list, "%u %s %s;", signature.outputs[i].position, signature.outputs[i].type,
-                      signature.outputs[i].name);
+    for (const struct declared_array *array = arrays.pointers; array < arrays.pointers + arrays.pointer_count;
+         array++)
+        buffer_printf(&list, "%u %s*%u %s %s%s;", array->position, array->type ? array->type : "?",
+                      array->element.lanes, array->name, array->may_read ? "r" : "",
+                      array->may_write ? "w" : "");
     return buffer_take(&list, arena).data;
 }
 
-static void finds_what_a_kernel_writes(void **state)
+static void finds_what_a_kernel_reads_and_writes(void **state)
 {
     assert_string_equal(
-        outputs_of(*state,
-                   "#define REAL double\nusing Real = REAL;\n__global__ void k(float *a, int n);\n"
-                   "__global__ void k(float *a, const int *b, int n, Real *__restrict__ c,\n"
-                   "  unsigned char d[], float4 *e, struct P *f, unsigned long long *g)\n"
-                   "{ c[0] = a[q.a]; d[a[0] == 1]++; e[0].x += 1; f[0] = {}; atomicAdd(g, 1); }",
-                   "lab::k"),
-        "3 double c;4 uint8 d;5 float e;7 uint64 g;");
-    assert_string_equal(outputs_of(*state, "template <int N, typename T> __global__ void k(T *p) { *p = N; }",
-                                   "k<4, unsigned int>"),
-                        "0 unsigned p;");
+        pointers_of(*state,
+                    "#define REAL double\nusing Real = REAL;\n__global__ void k(float *a, int n);\n"
+                    "__global__ void k(float *a, const int *b, int n, Real *__restrict__ c,\n"
+                    "  unsigned char d[], float4 *e, struct P *f, unsigned long long *g)\n"
+                    "{ c[0] = a[q.a]; d[a[0] == *b]++; e[0].x += 1; f[0] = {}; atomicAdd(g, 1); }",
+                    "lab::k"),
+        "0 float*1 a r;1 int*1 b r;3 double*1 c w;4 uint8*1 d rw;5 float*4 e rw;6 ?*0 f w;7 uint64*1 g rw;");
+    assert_string_equal(pointers_of(*state,
+                                    "template <int N, typename T> __global__ void k(T *p) { *p = N; }",
+                                    "k<4, unsigned int>"),
+                        "0 unsigned*1 p w;");
+}
+
+static void finds_a_variables_type_and_columns(void **state)
+{
+    struct submission source =
+        one_file(*state, "#define TILE 32\nconst int pad = 1;\n__constant__ double weights[5];\n"
+                         "__global__ void other() { __shared__ char b[2]; }\n"
+                         "template <int N> __global__ void k() {\n"
+                         "  __shared__ unsigned int a[TILE][TILE + pad], b[2][N], count, c[2][3 * N]; }");
+    static const struct {
+        const char *name, *type;
+        uint64_t columns;
+        bool is_scalar;
+    } rows[] = {{"a", "unsigned", 33, false},
+                {"b", "unsigned", 8, false},
+                {"count", "unsigned", 0, true},
+                {"c", "unsigned", 0, false},
+                {"weights", "double", 0, false}};
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        struct declared_array array = declared_array_find(*state, &source, "k<8>", rows[i].name);
+        assert_string_equal(array.type, rows[i].type);
+        assert_int_equal(array.columns, rows[i].columns);
+        assert_int_equal(array.is_scalar, rows[i].is_scalar);
+    }
+    assert_null(declared_array_find(*state, &source, "k<8>", "missing").type);
+}
+
+static void rounds_only_the_arithmetic_that_rounds_to_nearest(void **state)
+{
+    struct bytes ptx = bytes_of("\tadd.f32 \ta, b, c;\n\tfma.rn.ftz.f64 \ta;\n\tfma.rm.f32 \ta;\n\tadd.s32 "
+                                "\ta;\n\tmax.f32 \ta;\n\tcvt.rn.f32.s32 \ta;\n");
+    struct program program = {.ptx = &ptx, .ptx_count = 1};
+    assert_string_equal(rounding_apply(*state, &program, ROUNDING_UP).ptx[0].data,
+                        "\tadd.rp.f32 \ta, b, c;\n\tfma.rp.ftz.f64 \ta;\n\tfma.rm.f32 \ta;\n\tadd.s32 "
+                        "\ta;\n\tmax.f32 \ta;\n\tcvt.rn.f32.s32 \ta;\n");
+}
+
+static void splits_a_case_as_a_shell_would_and_expands_nothing(void **state)
+{
+    struct strings words = {0};
+    assert_true(cases_split_words(*state, "  -n 4 'a b' \"it's\" c\\ d '' $HOME *", &words));
+    assert_string_equal(strings_join(*state, words, "|"), "-n|4|a b|it's|c d||$HOME|*");
+    assert_false(cases_split_words(*state, "'open", &words));
+}
+
+static void finds_the_one_exercise_that_a_file_name_holds(void **state)
+{
+    const char *known[] = {"warp_ids", "warp_ids_2blocks", "stencil"};
+    struct strings names = {known, COUNT_OF(known)};
+    assert_string_equal(course_name_within(*state, names, "my-WarpIds.v2.cu"), "warp_ids");
+    assert_string_equal(course_name_within(*state, names, "warp_ids_2blocks_final.cu"), "warp_ids_2blocks");
+    assert_null(course_name_within(*state, names, "stencil_and_warp_ids.cu"));
+    assert_null(course_name_within(*state, names, "main.cu"));
 }
 
 static struct variation vary(struct arena *arena, const char *first, const char *second, bool reads_clock)
 {
-    return variation_between(arena, bytes_of(first), bytes_of(second), reads_clock);
+    return variation_between(arena, &(struct output_samples){bytes_of(first), bytes_of(second),
+                                                             .reads_clock = reads_clock,
+                                                             .arithmetic = {24, .terms = 1, .depth = 1}});
 }
 
 static void masks_only_what_varies(void **state)
@@ -148,7 +211,7 @@ static void masks_only_what_varies(void **state)
     const char *timed = "Kernel time: 0.250 ms, sum = 12.50\n";
     struct variation variation = vary(*state, timed, timed, true);
     assert_string_equal(strings_join(*state, variation.ignore, " "), "Kernel time:\\s*[-+.\\de]+");
-    assert_true(variation.has_content && variation.has_reals && !variation.masks_results);
+    assert_true(variation.has_content && variation.tolerance.given && !variation.masks_results);
     assert_int_equal(vary(*state, timed, timed, false).ignore.count, 0);
 
     variation = vary(*state, "GPU (0): NVIDIA L40S\nx 1\n", "GPU (0): NVIDIA H100 80GB\nx 2\n", false);
@@ -187,7 +250,11 @@ int main(void)
         ARENA_TEST(leaves_alone_what_is_no_operator),
         ARENA_TEST(a_mark_needs_the_line_the_label_and_a_reason),
         ARENA_TEST(cuts_marked_regions),
-        ARENA_TEST(finds_what_a_kernel_writes),
+        ARENA_TEST(finds_what_a_kernel_reads_and_writes),
+        ARENA_TEST(finds_a_variables_type_and_columns),
+        ARENA_TEST(rounds_only_the_arithmetic_that_rounds_to_nearest),
+        ARENA_TEST(splits_a_case_as_a_shell_would_and_expands_nothing),
+        ARENA_TEST(finds_the_one_exercise_that_a_file_name_holds),
         ARENA_TEST(masks_only_what_varies),
         ARENA_TEST(a_failed_bundle_leaves_nothing_behind),
     };

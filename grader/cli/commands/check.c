@@ -1,86 +1,42 @@
-#include "base/file.h"
-#include "base/hash.h"
 #include "base/text.h"
 #include "cli/answers.h"
-#include "course/progress.h"
+#include "cli/learner.h"
+#include "cli/watch.h"
+#include "explain/writer.h"
 
 #include <stdio.h>
-#include <unistd.h>
 
-enum {
-    WATCH_MICROSECONDS = 100000
-};
-
-static void record_progress(const struct invocation *invocation, const struct result *results, size_t count)
+static void name_next_step(struct arena *arena, const struct invocation *invocation,
+                           const struct answer *answer)
 {
-    struct error error = {0};
-    for (size_t i = 0; i < count && !flag_given(invocation, "--rubric"); i++)
-        if (!progress_record(invocation->settings.course, &results[i], &error)) {
-            fprintf(stderr, "warpgrade: warning: your progress was not saved: %s\n",
-                    text_printable(invocation->arena, bytes_of(error.message)));
-            return;
-        }
+    const char *course = invocation->settings.course, *format = flag_value(invocation, "--format"),
+               *flag = course_flag(arena, course);
+    if (flag_given(invocation, "--rubric") || (format && strcmp(format, "text") != 0))
+        return;
+    const struct exercise *next = learner_next(arena, course, answer->rubric->name);
+    putchar('\n');
+    if (answer->rubric->solution.file_count)
+        printf("Compare: warpgrade solution %s%s\n", course_word(arena, answer->rubric->name), flag);
+    if (next)
+        printf("Next:    warpgrade start %s%s\n", course_word(arena, next->name), flag);
+    else
+        puts("That was the last exercise left to pass.");
 }
 
 static enum exit_status grade(struct arena *arena, const struct invocation *invocation,
                               const struct machine *machine, struct answers answers, struct error *error)
 {
     struct result *results = grading_grade(arena, machine, error->message, answers);
-    record_progress(invocation, results, answers.count);
+    learner_record(arena, invocation, results, answers.count);
     // Why the machine could not be opened is in the results now, so an error after this is a report's.
     struct error unwritten = {0};
     enum exit_status status = grading_report(
         arena, invocation, (struct report){.results = results, .count = answers.count}, &unwritten);
     if (unwritten.message[0])
         *error = unwritten;
+    if (status == EXIT_PASSED && answers.count == 1)
+        name_next_step(arena, invocation, answers.items);
     return flag_given(invocation, "--exit-zero") && !unwritten.message[0] ? EXIT_PASSED : status;
-}
-
-// Names the files' state, or what is wrong with them.
-static const char *look(struct arena *arena, const struct invocation *invocation, struct answers *answers,
-                        const char **problem)
-{
-    struct error error = {0};
-    const char *mistakes = NULL;
-    *problem = NULL;
-    if (!answers_find(arena, invocation, answers, &mistakes, &error))
-        *problem =
-            mistakes ? mistakes : arena_printf(arena, "%s\n", text_printable(arena, bytes_of(error.message)));
-    struct hash hash;
-    hash_start(&hash);
-    hash_string(&hash, *problem);
-    for (size_t i = 0; !*problem && i < answers->count; i++) {
-        hash_string(&hash, answers->items[i].rubric->hash);
-        hash_string(&hash, submission_hash(arena, &answers->items[i].submission));
-    }
-    return hash_finish(&hash, arena);
-}
-
-// It looks at the content, which works on any file system and however an editor saves. A state counts once it
-// has been seen twice, so that half a save is never graded.
-_Noreturn static void watch(const struct invocation *invocation, const struct machine *machine)
-{
-    char graded[80] = "", seen[80] = "";
-    for (;; usleep(WATCH_MICROSECONDS)) {
-        struct arena *arena = arena_new();
-        struct answers answers;
-        const char *problem, *state = look(arena, invocation, &answers, &problem);
-        if (strcmp(state, seen) == 0 && strcmp(state, graded) != 0) {
-            if (report_style_for(STDOUT_FILENO).colour)
-                fputs("\x1b[H\x1b[2J", stdout);
-            fflush(stdout);
-            struct error error = {0};
-            if (problem)
-                fputs(problem, stderr);
-            else
-                grade(arena, invocation, machine, answers, &error);
-            fprintf(stderr, "%s\nWatching for changes. Ctrl-C stops.\n",
-                    text_printable(arena, bytes_of(error.message)));
-            snprintf(graded, sizeof graded, "%s", state);
-        }
-        snprintf(seen, sizeof seen, "%s", state);
-        arena_free(arena);
-    }
 }
 
 static enum exit_status run_check(struct invocation *invocation, struct error *error)
@@ -92,7 +48,8 @@ static enum exit_status run_check(struct invocation *invocation, struct error *e
     if (!grading_check_flags(invocation, error) ||
         !flag_number(invocation, "--memory", 16, INT32_MAX, &mebibytes, error))
         return EXIT_USAGE;
-    if (!answers_find(arena, invocation, &answers, &mistakes, error)) {
+    if (!learner_complete_operands(invocation, "check", error) ||
+        !answers_find(arena, invocation, &answers, &mistakes, error)) {
         if (mistakes)
             grading_accept_rubric(NULL, mistakes, error);
         return error->status;
@@ -105,15 +62,19 @@ static enum exit_status run_check(struct invocation *invocation, struct error *e
     // A script that asked for a report gets one that says "ungraded".
     if (!opened && !flag_given(invocation, "--format") && !flag_given(invocation, "--report"))
         return error->status;
-    if (opened && flag_given(invocation, "--watch"))
-        watch(invocation, &machine);
+    machine.inspect_failure = invocation->settings.no_findings ? NULL : writer_tell;
+    if (opened && flag_given(invocation, "--watch")) {
+        watch_answers(invocation, &machine);
+        return EXIT_PASSED;
+    }
     return grade(arena, invocation, opened ? &machine : NULL, answers, error);
 }
 
 static const struct flag flags[] = {
     {"--rubric", "FILE", "grade by this rubric, whatever the file's name", 0},
     {"--exercise", "NAME", "grade a file as this exercise; in a folder, look for it (may be repeated)", 0},
-    {"--watch", NULL, "grade again each time a file is saved", 0},
+    {"--watch", NULL, "grade again each time a file is saved; keys give a hint, a page, or the next exercise",
+     0},
     {"--exit-zero", NULL, "exit with 0 once the reports are written, whatever the grade", 0},
     {"--no-findings", NULL, "look for races and memory errors only where a check needs it", 0},
     {"--memory", "MIB", "a cap on each run's memory, and on its device memory, for a small machine", 0},
@@ -125,12 +86,12 @@ const struct command command_check = {
     .name = "check",
     .order = 14,
     .summary = "grade files against their rubrics",
-    .operands = "FILE...",
-    .least_operands = 1,
+    .operands = "[FILE...]",
     .most_operands = SIZE_MAX,
     .description =
         "Compiles each file, runs it, and grades it by the rubric that has the file's name. For a folder, "
-        "it grades the answers in it.",
+        "it grades the answers in it. With no file, it grades the exercise in hand: the one last started or "
+        "checked.",
     .example = "warpgrade check warp_starts.cu\nwarpgrade check --watch warp_starts.cu\n"
                "warpgrade check lab1.cu --rubric lab1.yaml --report junit=report.xml",
     .common_flags = FLAGS_COURSE | FLAGS_MACHINE | FLAGS_SEED,

@@ -16,14 +16,20 @@ static const char *status_of(const struct exercise *exercise, const struct stand
     return standing->passed ? "passed" : standing->graded ? "failed" : "untried";
 }
 
+static const char *topic_of(const struct exercise *exercise)
+{
+    return exercise->rubric ? exercise->rubric->topic : NULL;
+}
+
 static void print_json(struct arena *arena, const struct course *course, const struct progress *progress)
 {
     for (size_t i = 0; i < course->count; i++) {
         const struct exercise *exercise = &course->exercises[i];
         struct standing standing = progress_standing(progress, exercise->name);
         json_t *row =
-            json_pack("{si so so ss so so}", "version", LIST_VERSION, "exercise", json_text(exercise->name),
-                      "title", json_text(exercise->rubric ? exercise->rubric->title : NULL), "status",
+            json_pack("{si sI so so so ss so so}", "version", LIST_VERSION, "number", (json_int_t)i + 1,
+                      "exercise", json_text(exercise->name), "topic", json_text(topic_of(exercise)), "title",
+                      json_text(exercise->rubric ? exercise->rubric->title : NULL), "status",
                       status_of(exercise, &standing), "score",
                       standing.graded ? json_quantity(standing.score) : json_null(), "max_score",
                       standing.graded ? json_quantity(standing.max_score) : json_null());
@@ -52,11 +58,14 @@ static void print_text(struct arena *arena, const struct course *course, const s
     size_t passed = 0;
     for (size_t i = 0; i < course->count; i++) {
         struct standing standing = progress_standing(progress, course->exercises[i].name);
+        const char *topic = topic_of(&course->exercises[i]);
+        if (!bytes_equal(bytes_of(topic), bytes_of(i ? topic_of(&course->exercises[i - 1]) : NULL)))
+            printf("%s%s%s", i ? "\n" : "", text_excerpt(arena, bytes_of(topic), 200), topic ? "\n" : "");
         print_row(arena, i + 1, &course->exercises[i], &standing, name_width);
         passed += standing.passed;
     }
     printf("\n%zu of %zu passed.", passed, course->count);
-    const struct exercise *next = course_next(course, progress);
+    const struct exercise *next = course_next(course, progress, NULL);
     if (next)
         printf(" Next: warpgrade start %s%s", course_word(arena, next->name),
                course_flag(arena, course->folder));
@@ -84,9 +93,9 @@ const struct command command_list = {
     .order = 20,
     .summary = "show the course, and what you have passed",
     .operands = "",
-    .description =
-        "Lists the exercises in order. `check` records each grade, so the list shows which you have "
-        "passed, and your best score on the others.",
+    .description = "Lists the exercises in order, under their topics. `check` records each grade, so the "
+                   "list shows which you have "
+                   "passed, and your best score on the others.",
     .example = "warpgrade list",
     .common_flags = FLAGS_COURSE,
     .flags = (const struct flag[]){{"--format", "FORMAT", "text (default) or json", 0}, {0}},
