@@ -32,7 +32,7 @@ static bool rounds_to_nearest(const char *word, size_t *operation_size, size_t *
     return false;
 }
 
-struct program rounding_apply(struct arena *arena, const struct program *program, enum rounding rounding)
+struct program rounding_apply(struct arena *arena, const struct program *program, enum rounding_way rounding)
 {
     struct program rounded = *program;
     rounded.ptx = ARENA_ARRAY(arena, struct bytes, program->ptx_count);

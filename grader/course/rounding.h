@@ -8,13 +8,13 @@
 #include "compile/program.h"
 #include "rubric/trial.h"
 
-enum rounding {
+enum rounding_way {
     ROUNDING_UP,
     ROUNDING_DOWN,
     ROUNDING_COUNT
 };
 
-struct program rounding_apply(struct arena *arena, const struct program *program, enum rounding rounding);
+struct program rounding_apply(struct arena *arena, const struct program *program, enum rounding_way rounding);
 // Whether it has instructions that are inexact however they round, such as a fast sine or half precision.
 bool rounding_misses_some(const struct program *program);
 

@@ -250,7 +250,7 @@ static bool run_first(struct arena *arena, struct sample *sample, struct sampled
     if (!run->first.launch_count)
         return true;
     request.findings = request.metrics = false;
-    for (enum rounding way = 0;
+    for (enum rounding_way way = 0;
          !request.gpu && run->first.instructions < MOST_ROUNDED_INSTRUCTIONS && way < ROUNDING_COUNT; way++) {
         struct program rounded = rounding_apply(arena, &sample->program, way);
         struct run_request other = request;

@@ -98,7 +98,7 @@ static struct variants run_with_inputs(struct arena *arena, const struct sample 
     struct run_request request = sample_request(arena, sample, run);
     request.options = (struct run_options){sample->inputs, sample->input_count, .seed = seed};
     struct variants variants = {.nearest = sample_try(arena, sample, &request)};
-    for (enum rounding way = 0; way < ROUNDING_COUNT && run->rounded[way]; way++) {
+    for (enum rounding_way way = 0; way < ROUNDING_COUNT && run->rounded[way]; way++) {
         struct program rounded = rounding_apply(arena, &sample->program, way);
         struct run_request other = request;
         other.program = &rounded;
