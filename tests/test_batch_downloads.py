@@ -135,6 +135,12 @@ def test_a_canvas_group_s_other_members_get_no_zero(fill, out):
     assert list(returned(out)) == [f"team1_101_9001_{FEEDBACK}", f"threec_103_9002_{FEEDBACK}"]
 
 
+@pytest.mark.parametrize("name", ["élèveone", "lveone", "eleveone", "oneélève"])
+def test_a_student_s_own_name_is_not_taken_for_a_group_s(fill, name):
+    export = CANVAS_HEAD + '"Élève, One",101,s1,A,{}\n"Two, B",102,s2,A,{}\n'
+    assert fill({f"{name}_101_9001_{NAME}": RIGHT}, export.format("", "")) == export.format(10, 0)
+
+
 @pytest.mark.parametrize("label", ["Points Possible", "Points\xa0Possible", "Možné body", "满分"])
 def test_canvas_s_row_of_points_is_known_in_any_language_and_with_split_names(fill, out, label):
     export = f"LastName,FirstName,ID,Section,Lab 1 (4711),Celkem\n    {label},,,,100.00,(jen ke čtení)\nOne,Student,101,A,{{}},\n"

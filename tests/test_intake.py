@@ -16,6 +16,7 @@ from classroom import (
     WRONG,
     ZERO,
     Link,
+    arguments,
     batch,
     bomb,
     grades,
@@ -24,7 +25,7 @@ from classroom import (
     tarred,
     zipped,
 )
-from support import write
+from support import warpgrade, write
 
 NAME = "warp_starts.cu"
 TWO = {"student-001": PASSED, "student-002": PARTLY}
@@ -456,3 +457,14 @@ def test_exercises_are_those_that_anyone_handed_in(grade, out):
 def test_a_download_that_is_none(tmp_path, out, content, complaint):
     assert complaint in batch(write(tmp_path / "download.zip", content), out, status=2).stderr
     assert not (out / "grades.csv").exists()
+
+
+@pytest.mark.parametrize("boundary", ["landlock", "bubblewrap", "user"])
+def test_archives_are_unpacked_behind_each_boundary(tmp_path, out, boundary):
+    download = lay_out(
+        tmp_path / "download", {"one/lab.zip": zipped({"inner.tar.gz": tarred({NAME: RIGHT})})}
+    )
+    done = warpgrade(*arguments(download, out), env={"WARPGRADE_BOUNDARY": boundary})
+    if "--unconfined" in done.stderr:
+        pytest.skip(f"this machine has no {boundary} boundary")
+    assert grades(out) == {"one": PASSED}

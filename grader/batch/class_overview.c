@@ -166,9 +166,9 @@ static void add_range(const struct html *html, double from, double to, bool are_
 {
     html_add(html, "%g", from);
     if (!are_whole)
-        html_add(html, "<wbr>–&lt;%g", to);
+        html_add(html, "–<br>&lt;%g", to);
     else if (ceil(to) - 1 > from)
-        html_add(html, "<wbr>–%g", ceil(to) - 1);
+        html_add(html, "–<wbr>%g", ceil(to) - 1);
 }
 
 static void add_distribution(const struct html *html, const struct overview *overview,

@@ -244,7 +244,16 @@ void class_page_add_detail(struct arena *arena, const char *record, const struct
 {
     const struct html html = {arena, out};
     html_add(&html, "<noscript hidden id=r%s><div>", arena_printf(arena, "%.*s", KEY_DIGITS, record));
-    html_result(&html, result, true);
+    // Several students may share this, so the checks that each has a mark for are left to the form.
+    struct result automatic = *result;
+    automatic.checks = NULL;
+    automatic.check_count = 0;
+    for (size_t i = 0; i < result->check_count; i++)
+        if (!result->checks[i].manual)
+            *ARENA_PUSH(arena, automatic.checks, automatic.check_count) = result->checks[i];
+    if (automatic.check_count < result->check_count)
+        result_total(&automatic);
+    html_result(&html, &automatic, true);
     html_add(&html, "</div><div>");
     html_sources(&html, result, submission);
     html_add(&html, "</div></noscript>\n");

@@ -216,6 +216,12 @@ void deadlines_date_entry(struct arena *arena, const struct plan_request *reques
     }
     if (entry->lateness != LATENESS_LATE || request->late_penalty <= 0)
         return;
+    if (hand_in->lateness == LATENESS_ON_TIME) {
+        strings_add(arena, &entry->notes,
+                    "The platform does not count it as late, so its deadline or its time zone differs from "
+                    "this batch's.");
+        entry->flagged = true;
+    }
     if (!is_timed && is_extended) {
         strings_add(arena, &entry->notes,
                     "It is marked late, with no time to compare with the extension, so no penalty is taken.");

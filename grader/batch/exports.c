@@ -11,7 +11,7 @@ enum {
 static const struct export_form by_hand = {.excused = "EX"};
 static const struct export_form forms[] = {
     {"Brightspace", " endoflineindicator orgdefinedid ", .account_mark = '#', .title_end = " Points Grade <",
-     .maximum_start = "MaxPoints:",
+     .maximum_start = "Points:",
      .computed = {" Subtotal ", " Numerator", " Denominator", " Scheme Symbol", " Weighted Grade",
                   " Text Grade"}},
     {"Blackboard", " lastaccess availability childcourseid ", .title_end = " [", .maximum_start = ": ",
@@ -54,7 +54,7 @@ static size_t length_less_number(const char *heading)
 static const char *find_last(const char *text, const char *mark)
 {
     const char *last = NULL;
-    for (; mark && (text = strstr(text, mark)); text++)
+    for (; mark && (text = strcasestr(text, mark)); text++)
         last = text;
     return last;
 }
@@ -92,7 +92,7 @@ double export_maximum(const char *heading)
 {
     for (size_t i = 0; length_less_number(heading) == strlen(heading) && i < COUNT_OF(forms); i++) {
         const char *tail = find_last(heading, forms[i].title_end);
-        const char *start = tail ? strstr(tail, forms[i].maximum_start) : NULL;
+        const char *start = tail ? strcasestr(tail, forms[i].maximum_start) : NULL;
         if (start)
             return read_points(start + strlen(forms[i].maximum_start), forms[i].parts_thousands);
     }

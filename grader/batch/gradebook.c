@@ -2,7 +2,6 @@
 // that student's. And nothing that a person entered is replaced without being listed.
 
 #include "base/text.h"
-#include "batch/exports.h"
 #include "batch/gradebook_columns.h"
 
 #include <math.h>
@@ -47,7 +46,6 @@ static const char *const titles[LIST_COUNT] = {
 struct filling {
     struct arena *arena;
     const struct gradebook *gradebook;
-    const struct export_form *form;
     const struct mark *marks;
     char decimal_mark;
     bool withholds_zeros;
@@ -137,14 +135,14 @@ static const char *score_for(struct filling *filling, const struct gradebook_tar
         return list(filling, LIST_EXCUSED, name);
     if (tally.is_ungraded || tally.is_misnamed)
         return list(filling, tally.is_ungraded ? LIST_UNGRADED : LIST_MISNAMED, name);
-    if (is_excused && !filling->form->excused)
+    if (is_excused && !gradebook->form->excused)
         return list(filling, LIST_TO_EXCUSE, name);
     double score = tally.score, before = 0;
     if (tally.max_score > 0 && (gradebook->request.scales || tally.has_excuse))
         score = round(100 * score * (gradebook->request.scales ? target->out_of : target->max_score) /
                       tally.max_score) /
                 100;
-    const char *text = is_excused ? filling->form->excused : format_score(filling, score);
+    const char *text = is_excused ? gradebook->form->excused : format_score(filling, score);
     bool is_empty = !*held || strcmp(held, "-") == 0; // as Moodle writes it
     bool is_precious = !is_empty && (!table_number(held, &before) || before > score + 0.005);
     const char *cell = arena_printf(arena, "%s, in '%s': %s", name,
@@ -219,7 +217,7 @@ static void fill_row(struct filling *filling, size_t index)
             filling->filled[i]++;
         }
     }
-    bool takes_comments = (gradebook->table.is_worksheet || filling->form->takes_comments) &&
+    bool takes_comments = (gradebook->table.is_worksheet || gradebook->form->takes_comments) &&
                           gradebook->target_count == 1 && comments != TABLE_NO_COLUMN &&
                           comments > gradebook->targets->column;
     if (text && takes_comments && (text = comment_for(filling, index, comments)) && *text)
@@ -250,6 +248,11 @@ static bool is_group(struct arena *arena, const struct gradebook *gradebook, siz
     const char *name = plan->people[student].name;
     struct person in_download = {
         .name = arena_strndup(arena, name, strcspn(name, " "))}; // less a namesake's number
+    struct bytes ascii;                                          // older versions drop other letters
+    text_convert(arena, bytes_of(named.name), "UTF-8", "ASCII//IGNORE", &ascii);
+    named.aliases = (struct strings){0};
+    strings_extend(arena, &named.aliases, gradebook->rows.people[row].aliases);
+    strings_add(arena, &named.aliases, ascii.data);
     return strcmp(in_download.name, named.id) != 0 &&
            !starts_with(person_squash(arena, named.name), person_squash(arena, in_download.name)) &&
            person_find(person_index_new(arena, &named, 1), &in_download, &found) == PERSON_UNKNOWN;
@@ -357,11 +360,7 @@ bool gradebook_write(const struct gradebook *gradebook, const struct store *stor
 {
     struct arena *arena = arena_new();
     const struct table *table = &gradebook->table;
-    struct filling filling = {arena,
-                              gradebook,
-                              export_form_of(table),
-                              marks,
-                              find_decimal_mark(table),
+    struct filling filling = {arena, gradebook, marks, find_decimal_mark(table),
                               .filled = ARENA_ARRAY(arena, size_t, gradebook->target_count)};
     find_doubts(&filling);
     for (size_t i = 0; i < table->row_count; i++)

@@ -1,7 +1,6 @@
 #include "batch/gradebook_columns.h"
 
 #include "base/text.h"
-#include "batch/exports.h"
 #include "intake/naming.h"
 
 #include <stdlib.h>
@@ -25,6 +24,9 @@ static bool is_assignment(const struct gradebook *gradebook, size_t column)
     if (export_is_computed(text) || (gradebook->points_possible &&
                                      *table_text(gradebook->points_possible, column) == '(')) // "(read only)"
         return false;
+    for (size_t i = 0; gradebook->form->maximum_start && !strpbrk(text, "[<") && i < table->header.count; i++)
+        if (export_maximum(table->header.cells[i].text) > 0)
+            return false; // on a platform that heads its assignments with their points
     return *text && (table->roles[column] == COLUMN_UNKNOWN || table->roles[column] == COLUMN_POINTS ||
                      table->roles[column] == COLUMN_EXERCISE);
 }
@@ -35,8 +37,8 @@ static double column_maximum(const struct gradebook *gradebook, size_t column)
     double most = export_maximum(table_text(&table->header, column));
     if (gradebook->points_possible)
         table_number(table_text(gradebook->points_possible, column), &most);
-    else if (table->row_count)
-        table_number(table_text(table->rows, table_column(table, COLUMN_MAXIMUM)), &most);
+    for (size_t i = 0; most == 0 && i < table->row_count; i++)
+        table_number(table_text(&table->rows[i], table_column(table, COLUMN_MAXIMUM)), &most);
     return most;
 }
 
@@ -247,6 +249,7 @@ struct gradebook *gradebook_open(struct arena *arena, const struct class_plan *p
                     request->path);
         return NULL;
     }
+    gradebook->form = export_form_of(&gradebook->table);
     gradebook->rows = table_pair_people(arena, &gradebook->table, plan->people, plan->student_count);
     gradebook->points_possible = find_points_possible(gradebook);
     return aim_columns(arena, gradebook, error) ? gradebook : NULL;

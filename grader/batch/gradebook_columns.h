@@ -3,6 +3,7 @@
 
 // Which of a gradebook's columns take which exercises.
 
+#include "batch/exports.h"
 #include "batch/gradebook.h"
 #include "batch/table_people.h"
 
@@ -18,6 +19,7 @@ struct gradebook {
     const struct class_plan *plan;
     struct gradebook_request request;
     struct table table;
+    const struct export_form *form;
     struct row_people rows;
     const struct table_row *points_possible; // may be NULL
     struct gradebook_target *targets;        // from left to right

@@ -73,8 +73,13 @@ static double mark_check(struct marker *marker, const struct adjustment *adjustm
     note(marker, "The instructor gave '%s' %s of %s%s", planned->name, number(marker, points),
          number(marker, planned->points), because(arena, adjustment));
     marker->mark.is_by_hand = true;
-    if (check)
+    if (check) {
+        struct check_result before = *check;
         result_mark(arena, result, at, points, NULL);
+        if (before.verdict == VERDICT_FAILED &&
+            check->verdict == VERDICT_FAILED) // it is still wrong in that way
+            result->checks[at].shown = before.shown;
+    }
     return result ? 0 : points;
 }
 

@@ -220,11 +220,11 @@ bool table_number(const char *text, double *number)
     text += sign > 0 && *text == '+';
     text += strspn(text, " ");
     char plain[48];
-    size_t size = 0, whole = strspn(text, "0123456789");
+    size_t size = 0;
     const char *comma = strrchr(text, ','), *point = strrchr(text, '.');
     const char *thousands = comma && point ? (comma < point ? "," : ".") : "";
-    if (whole > 9 || strlen(text) >= sizeof plain || !strpbrk(text, "0123456789") ||
-        text[strspn(text, "0123456789,.")])
+    if (strlen(text) >= sizeof plain || !strchr("0123456789,.", *text) || !*text ||
+        text[strspn(text, "0123456789,.Ee+-")])
         return false;
     for (; *text; text++)
         if (*text != *thousands || strspn(text + 1, "0123456789") != 3)
@@ -232,9 +232,10 @@ bool table_number(const char *text, double *number)
     plain[size] = '\0';
     char *end;
     double value = strtod(plain, &end);
-    if (!*end)
-        *number = sign * value;
-    return !*end;
+    if (*end || value >= 1e9)
+        return false;
+    *number = sign * value;
+    return true;
 }
 
 static bool starts_formula(const char *text)
