@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/map.h"
+#include "base/shell.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -291,12 +292,12 @@ static void add_copies(const struct html *html, const struct overview *overview)
         html_add(html, "<h3>Identical submissions</h3>");
         add_groups(html, overview, "copies", copies, copies.count);
     }
-    const char *name = plan->exercises[overview->exercise].name;
+    const char *name = shell_quote(html->arena, plan->exercises[overview->exercise].name);
     html_add(html,
              "<details class=tools><summary class=faint>Commands for JPlag and Dolos, to run in this "
              "folder</summary><pre class=quote>"
              "java -jar jplag.jar --language cpp --suffixes .cu,.cuh,.h,.hpp,.cpp sources/%s\n"
-             "dolos run --language cpp sources/%s/*/*.cu</pre></details>",
+             "find sources/%s -name '*.cu' -exec dolos run --language cpp {} +</pre></details>",
              name, name);
 }
 

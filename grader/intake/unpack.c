@@ -5,7 +5,6 @@
 #include "intake/unpack.h"
 
 #include "base/file.h"
-#include "base/install.h"
 #include "base/json.h"
 #include "base/pool.h"
 #include "intake/archive.h"
@@ -157,7 +156,7 @@ void unpack_if_asked(int count, char **arguments)
 
 // Puts the student's archives into the private spool.
 static bool make_request(struct arena *arena, const struct download *download, const struct student *student,
-                         const struct spool *private, struct bytes *request, struct error *error)
+                         const struct spool *own_spool, struct bytes *request, struct error *error)
 {
     json_t *archives = json_array();
     bool copied = true;
@@ -168,7 +167,7 @@ static bool make_request(struct arena *arena, const struct download *download, c
             continue;
         struct arena *scratch = arena_new();
         if (archive_source_of(scratch, download, &archive, &source))
-            copied = spool_append(private, source.descriptor, source.extent, &archive.spooled, error);
+            copied = spool_append(own_spool, source.descriptor, source.extent, &archive.spooled, error);
         else
             download_file_mark(&archive, FILE_UNREADABLE, "cannot be read");
         arena_free(scratch);
@@ -184,10 +183,10 @@ static bool make_request(struct arena *arena, const struct download *download, c
 }
 
 // Leaves `answer` empty, and says why, if the process did not finish.
-static bool ask_confined(struct arena *arena, const struct sandbox *sandbox, const struct spool *private,
+static bool ask_confined(struct arena *arena, const struct sandbox *sandbox, const struct spool *own_spool,
                          struct bytes input, struct bytes *answer, const char **death, struct error *error)
 {
-    const char *program = install_program(arena);
+    const char *program = sandbox_own_program(sandbox);
     struct process_request request = {
         .arguments = {(const char *[]){program, UNPACK_ARGUMENT, NULL}, 2},
         .folder = sandbox_folder(arena, sandbox, "unpack", error),
@@ -195,9 +194,9 @@ static bool ask_confined(struct arena *arena, const struct sandbox *sandbox, con
         .limits = {.cpu_seconds = CPU_SECONDS,
                    .wall_seconds = 10 * CPU_SECONDS,
                    .output_bytes = LONGEST_LIST,
-                   .file_bytes = (size_t) * private->end + MOST_SPOOLED},
+                   .file_bytes = (size_t)*own_spool->end + MOST_SPOOLED},
         .input = input,
-        .channel = private->descriptor,
+        .channel = own_spool->descriptor,
     };
     struct process_result result;
     if (!request.folder || !process_run(arena, sandbox, &request, &result, error))
@@ -214,18 +213,18 @@ static void unpack_student(void *context, struct arena *arena, size_t job, struc
 {
     const struct unpacking *unpacking = context;
     const struct download *download = unpacking->download;
-    struct spool private;
+    struct spool own_spool;
     struct bytes request, answer = {0};
     struct extent added = {0}, moved = {0};
     struct error error = {0};
     const char *death = NULL;
-    if (spool_open(arena, &private, &error) &&
-        make_request(arena, download, unpacking->students[job], &private, &request, &error) &&
-        ask_confined(arena, download->options.sandbox, &private, request, &answer, &death, &error) &&
+    if (spool_open(arena, &own_spool, &error) &&
+        make_request(arena, download, unpacking->students[job], &own_spool, &request, &error) &&
+        ask_confined(arena, download->options.sandbox, &own_spool, request, &answer, &death, &error) &&
         !death) {
-        added = (struct extent){*private.end, lseek(private.descriptor, 0, SEEK_END) - *private.end};
+        added = (struct extent){*own_spool.end, lseek(own_spool.descriptor, 0, SEEK_END) - *own_spool.end};
         if (added.size > 0)
-            spool_append(&download->spool, private.descriptor, added, &moved, &error);
+            spool_append(&download->spool, own_spool.descriptor, added, &moved, &error);
     }
     json_t *head = json_pack("{s:o, s:o, s:I, s:I, s:I}", "error", json_text(error.message), "death",
                              json_text(death), "from", (json_int_t)added.offset, "to",

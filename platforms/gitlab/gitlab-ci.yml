@@ -23,6 +23,7 @@ grade:
     - mkdir -p .warpgrade-build
     - git cat-file blob FETCH_HEAD:.warpgrade/warpgrade.tar.gz | tar -xz -C .warpgrade-build
     - .warpgrade-build/scripts/setup build
+    - if git grep -qw cmake FETCH_HEAD -- 'rubrics/*.y*ml'; then .warpgrade-build/scripts/setup packages cmake; fi
     - make -s -C .warpgrade-build -j"$(nproc)" CFLAGS=-O2
     # In a container without Landlock, submissions run as another user, who must reach the toolkit and nothing else.
     - if [ -d .warpgrade-build/.toolkit ]; then export CUDA_HOME=/opt/warpgrade-toolkit; cp -a .warpgrade-build/.toolkit "$CUDA_HOME"; fi

@@ -10,6 +10,9 @@ tar -xzf "$source/warpgrade.tar.gz" -C "$home"
 export CUDA_HOME=/opt/warpgrade-toolkit
 "$home/scripts/setup" toolkit "$CUDA_HOME"
 "$home/scripts/setup" build
+if grep -rqsw cmake "$source/course/rubrics" --include='*.yaml' --include='*.yml'; then
+    "$home/scripts/setup" packages cmake
+fi
 make -s -C "$home" CFLAGS=-O2
 chmod 700 "$source" "$home"
 

@@ -1,6 +1,7 @@
 #include "cli/export_repository.h"
 
-static enum exit_status export(struct invocation *invocation, struct error *error) {
+static enum exit_status export_github(struct invocation *invocation, struct error *error)
+{
     return export_repository(invocation, (struct workflow){".github/workflows/grade.yml", "github/grade.yml"},
                              error);
 }
@@ -17,5 +18,5 @@ const struct command command_export_github = {
         "With names, only those exercises.",
     .example = "warpgrade export github homework-1 warp_starts vector_add",
     .common_flags = FLAGS_COURSE | FLAGS_MACHINE | FLAGS_SEED,
-    .run = export,
+    .run = export_github,
 };

@@ -1,6 +1,7 @@
 #include "cli/export_repository.h"
 
-static enum exit_status export(struct invocation *invocation, struct error *error) {
+static enum exit_status export_gitlab(struct invocation *invocation, struct error *error)
+{
     return export_repository(invocation, (struct workflow){".gitlab-ci.yml", "gitlab/gitlab-ci.yml"}, error);
 }
 
@@ -16,5 +17,5 @@ const struct command command_export_gitlab = {
                    "With names, only those exercises.",
     .example = "warpgrade export gitlab homework-1 warp_starts vector_add",
     .common_flags = FLAGS_COURSE | FLAGS_MACHINE | FLAGS_SEED,
-    .run = export,
+    .run = export_gitlab,
 };

@@ -46,32 +46,32 @@ static bool check_course(struct arena *arena, const struct bundle *bundle, const
     return true;
 }
 
-static enum exit_status export(struct invocation *invocation, struct error *error) {
-    struct arena *arena = invocation->arena; struct strings names = {0};
-        for (size_t i = 0; i < invocation->operands.count;
-             i++) if (!strings_contain(names, invocation->operands.items[i]))
+static enum exit_status export_gradescope(struct invocation *invocation, struct error *error)
+{
+    struct arena *arena = invocation->arena;
+    struct strings names = {0};
+    for (size_t i = 0; i < invocation->operands.count; i++)
+        if (!strings_contain(names, invocation->operands.items[i]))
             strings_add(arena, &names, invocation->operands.items[i]);
-        const char *course = invocation->settings.course,
-    *path = flag_value(invocation, "--out");
-        path = !path                 ? "autograder.zip"
-               : folder_exists(path) ? path_join(arena, path, "autograder.zip")
-                                     : path;
-        struct bundle bundle = {0}; struct bytes zip; bundle_add(
-            arena, &bundle, ".",
-            (struct source_file){"exercises.txt",
-                                 bytes_of(arena_printf(arena, "%s\n", strings_join(arena, names, "\n")))},
-            NULL);
-        if (!add_course(arena, &bundle, course, names, error) ||
-            !check_course(arena, &bundle, course, names, error) ||
-            !packing_add_template(arena, &bundle, "setup.sh", "gradescope/setup.sh", error) ||
-            !packing_add_template(arena, &bundle, "run_autograder", "gradescope/run_autograder", error) ||
-            !packing_add_grader(arena, &bundle, "warpgrade.tar.gz", error) ||
-            !packing_zip(arena, &bundle, &zip, error) ||
-            !file_replace(path, zip, 0600, error)) return error->status;
-        printf("Wrote %s. Upload it under Configure Autograder.\nIt holds the solutions: keep it from "
-               "students.\n",
-               text_printable(arena, bytes_of(path)));
-        return EXIT_PASSED;
+    const char *course = invocation->settings.course, *path = flag_value(invocation, "--out");
+    path = !path ? "autograder.zip" : folder_exists(path) ? path_join(arena, path, "autograder.zip") : path;
+    struct bundle bundle = {0};
+    struct bytes zip;
+    bundle_add(arena, &bundle, ".",
+               (struct source_file){"exercises.txt",
+                                    bytes_of(arena_printf(arena, "%s\n", strings_join(arena, names, "\n")))},
+               NULL);
+    if (!add_course(arena, &bundle, course, names, error) ||
+        !check_course(arena, &bundle, course, names, error) ||
+        !packing_add_template(arena, &bundle, "setup.sh", "gradescope/setup.sh", error) ||
+        !packing_add_template(arena, &bundle, "run_autograder", "gradescope/run_autograder", error) ||
+        !packing_add_grader(arena, &bundle, "warpgrade.tar.gz", error) ||
+        !packing_zip(arena, &bundle, &zip, error) || !file_replace(path, zip, 0600, error))
+        return error->status;
+    printf("Wrote %s. Upload it under Configure Autograder.\nIt holds the solutions: keep it from "
+           "students.\n",
+           text_printable(arena, bytes_of(path)));
+    return EXIT_PASSED;
 }
 
 const struct command command_export_gradescope = {
@@ -86,5 +86,5 @@ const struct command command_export_gradescope = {
     .example = "warpgrade export gradescope warp_starts vector_add --out homework-1.zip",
     .common_flags = FLAGS_COURSE,
     .flags = (const struct flag[]){{"--out", "FILE", "where to write it (default autograder.zip)", 'o'}, {0}},
-    .run = export,
+    .run = export_gradescope,
 };
