@@ -48,7 +48,7 @@ def test_starter_scores_nothing():
             10,
             "",
         ),
-        ("lane == 0", "threadIdx.x == 0 || threadIdx.x == 32 || threadIdx.x == 64", 7, "block set to 160"),
+        ("lane == 0", "threadIdx.x == 0 || threadIdx.x == 32 || threadIdx.x == 64", 7, "160"),
         ("warpStarts", "warp_starts", 5, "no kernel named warpStarts"),
         ("%d\\n", "%d", 2, "End each one with \\n"),
         ("return 0", "return 1", 0, "status 1"),
