@@ -82,20 +82,6 @@ static bool gather_inputs(const struct invocation *invocation, struct one_progra
     return true;
 }
 
-// The oldest profile that runs code for this architecture, or else the newest.
-static const struct profile *profile_for(int architecture)
-{
-    const struct profile *best = profile_find(NULL);
-    for (const char *const *name = profile_names(); *name; name++) {
-        const struct profile *each = profile_find(*name);
-        bool is_nearer = best->architecture < architecture
-                             ? each->architecture > best->architecture
-                             : each->architecture >= architecture && each->architecture < best->architecture;
-        best = is_nearer ? each : best;
-    }
-    return best;
-}
-
 // Gives 0 without the flag, and for the values that leave the choice to the machine.
 static bool read_architecture(struct invocation *invocation, struct one_program *program, int *architecture,
                               struct error *error)
@@ -114,7 +100,7 @@ static bool read_architecture(struct invocation *invocation, struct one_program 
     if (*suffix)
         strings_add(program->arena, &program->compile.flags, arena_printf(program->arena, "-arch=%s", asked));
     if (!flag_given(invocation, "--profile"))
-        invocation->settings.profile = profile_for(*architecture)->name;
+        invocation->settings.profile = gpu_profile_for(*architecture)->name;
     return true;
 }
 
@@ -147,10 +133,11 @@ static bool read_run(struct invocation *invocation, struct run_request *run, str
 static void choose_device(struct one_program *program, int architecture)
 {
     const struct machine *machine = &program->machine;
-    for (size_t i = 0; i < machine->gpu_count && !program->gpu; i++)
-        if (!architecture || machine->settings.device == DEVICE_GPU ||
-            machine->gpus[i].architecture == architecture)
-            program->gpu = &machine->gpus[i];
+    const struct gpu *gpus = program->is_timed ? machine->timers : machine->gpus;
+    size_t count = program->is_timed ? machine->timer_count : machine->gpu_count;
+    for (size_t i = 0; i < count && !program->gpu; i++)
+        if (!architecture || machine->settings.device == DEVICE_GPU || gpus[i].architecture == architecture)
+            program->gpu = &gpus[i];
     const struct profile *profile = profile_find(machine->settings.profile);
     int used = program->gpu ? program->gpu->architecture : profile->architecture;
     if (architecture && used != architecture)
@@ -162,6 +149,7 @@ static void choose_device(struct one_program *program, int architecture)
 bool one_program_open(struct invocation *invocation, struct one_program *program, struct error *error)
 {
     *program = (struct one_program){.arena = invocation->arena,
+                                    .is_timed = flag_given(invocation, "--time"),
                                     .compile = {.submission = &program->submission,
                                                 .guess_libraries = true,
                                                 .flags = flag_values(invocation, "--nvcc-flag")}};

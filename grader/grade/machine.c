@@ -33,11 +33,17 @@ static bool find_gpus(struct arena *arena, struct machine *machine, struct error
         machine->why_no_gpu = "--device cpu was given.";
         return true;
     }
-    machine->gpu_count =
-        gpu_find(arena, machine->sandbox, &machine->toolkit, &machine->gpus, &machine->why_no_gpu);
-    if (machine->gpu_count > 0)
+    machine->gpu_count = gpu_find(arena, machine->sandbox, &machine->toolkit, GPU_FOR_PROGRAMS,
+                                  &machine->gpus, &machine->why_no_gpu);
+    machine->timers = machine->gpus;
+    machine->timer_count = machine->gpu_count;
+    const char *why_no_timer;
+    if (machine->gpu_count == 0)
+        machine->timer_count = gpu_find(arena, machine->sandbox, &machine->toolkit, GPU_FOR_TIMING,
+                                        &machine->timers, &why_no_timer);
+    if (machine->timer_count > 0)
         machine->gpu_queue = gpu_queue_open(arena);
-    else if (machine->settings.device == DEVICE_GPU)
+    if (machine->gpu_count == 0 && machine->settings.device == DEVICE_GPU)
         return error_machine(error,
                              "--device gpu needs a working GPU, and there is none. %s\n"
                              "Leave the flag out to use the CPU device.",

@@ -31,6 +31,8 @@ struct machine {
     struct gpu *gpus;    // none with --device cpu
     size_t gpu_count;
     const char *why_no_gpu;
+    struct gpu *timers; // for timed runs: the same, or without those any whose driver works
+    size_t timer_count;
     int jobs;             // processes that one grade may run at once; 0 is as many as help
     bool stop_at_failure; // for mutants: skip every check after the first that fails
     bool fresh_runs;      // for verify: a submission's runs are made anew, though its compiles may be cached

@@ -63,9 +63,10 @@ static const char *cache_key(struct observer *observer, const struct wanted_run 
 // Code for the oldest of them runs on all.
 static int oldest_architecture(const struct machine *machine)
 {
-    int oldest = machine->gpus[0].architecture;
-    for (size_t i = 1; i < machine->gpu_count; i++)
-        oldest = machine->gpus[i].architecture < oldest ? machine->gpus[i].architecture : oldest;
+    const struct gpu *gpus = machine->gpu_count ? machine->gpus : machine->timers;
+    int oldest = gpus[0].architecture;
+    for (size_t i = 1; i < (machine->gpu_count ? machine->gpu_count : machine->timer_count); i++)
+        oldest = gpus[i].architecture < oldest ? gpus[i].architecture : oldest;
     return oldest;
 }
 

@@ -1,6 +1,7 @@
 #include "grade/timing.h"
 
 #include "grade/gpu_queue.h"
+#include "sandbox/sandbox.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -82,8 +83,9 @@ static struct timing play_round(struct contest *contest, struct arena *arena, si
         return (struct timing){.problem = "cannot draw a seed"};
     contest->own.options.seed = contest->solution.options.seed = seed;
     struct observation own, solution;
-    const char *problem = run_solution(contest, arena, &solution);
-    if (problem || (problem = run_one(contest, arena, &contest->own, &own)))
+    // In this order, so that no result for this seed has ever been on the GPU when the answer runs.
+    const char *problem = run_one(contest, arena, &contest->own, &own);
+    if (problem || (problem = run_solution(contest, arena, &solution)))
         return (struct timing){.problem = problem};
     if (!contest->accept(contest->context, &own, &solution))
         return (struct timing){.refused = true};
@@ -107,7 +109,7 @@ struct timing timing_measure(struct observer *observer, struct job *job, timing_
     const struct machine *machine = observer->machine;
     struct contest contest = {.observer = observer, .accept = accept, .context = context};
     struct timing timing = {0};
-    if (!machine->gpu_count)
+    if (!machine->timer_count)
         timing.problem = arena_printf(observer->arena, "speed is measured on a GPU, and there is none. %s",
                                       machine->why_no_gpu);
     else if (!observer->rubric->solution_path)
@@ -125,9 +127,12 @@ struct timing timing_measure(struct observer *observer, struct job *job, timing_
     if ((timing.problem = observer_prepare_timed(observer, job, true, &contest.solution)))
         return timing;
 
+    struct arena *folders = arena_new();
+    contest.own.driver_cache = sandbox_folder(folders, machine->sandbox, "driver", NULL);
+    contest.solution.driver_cache = sandbox_folder(folders, machine->sandbox, "driver", NULL);
     // Only now, so that nobody waits for a compile.
     contest.own.timed_on = contest.solution.timed_on =
-        &machine->gpus[gpu_queue_enter_alone(machine->gpu_queue, machine->gpu_count)];
+        &machine->timers[gpu_queue_enter_alone(machine->gpu_queue, machine->timer_count)];
     while (!is_decided(&timing)) {
         struct arena *arena = arena_new();
         timing = play_round(&contest, arena, timing.rounds);
@@ -135,5 +140,6 @@ struct timing timing_measure(struct observer *observer, struct job *job, timing_
         arena_free(arena);
     }
     gpu_queue_leave(machine->gpu_queue);
+    arena_free(folders);
     return timing;
 }

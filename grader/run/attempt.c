@@ -45,7 +45,7 @@ void attempt_receive_from_device(void *context, enum process_stream stream, stru
     struct attempt *attempt = context;
     if (stream == PROCESS_REPORT)
         report_reader_feed(attempt->reader, data);
-    else if (attempt->device_errors.size < KIB)
+    else if (stream == PROCESS_STDERR && attempt->device_errors.size < KIB)
         buffer_add(&attempt->device_errors, data.data, data.size);
 }
 

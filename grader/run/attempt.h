@@ -81,7 +81,7 @@ void gpu_grant(struct arena *arena, const struct gpu *gpu, struct strings librar
                struct process_request *request);
 // False, with the reason, if a fresh process of our own cannot run a kernel on it.
 bool gpu_works(struct arena *arena, const struct sandbox *sandbox, const struct toolkit *toolkit,
-               const struct gpu *gpu, struct error *error);
+               enum gpu_use use, const struct gpu *gpu, struct error *error);
 
 // sanitizer.c
 bool sanitizer_add_findings(const struct attempt *finished, struct observation *observation,

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/install.h"
+#include "profile/profile.h"
 #include "protocol/frame.h"
 #include "run/attempt.h"
 
@@ -58,6 +59,14 @@ static json_t *inputs_to_json(const struct run_options *options)
     return all;
 }
 
+static const char *profile_of_card(const struct gpu *gpu)
+{
+    for (const char *const *name = profile_names(); *name; name++)
+        if (strcmp(profile_find(*name)->device_name, gpu->name) == 0)
+            return *name;
+    return gpu_profile_for(gpu->architecture)->name;
+}
+
 static json_t *setup_to_json(const struct attempt *attempt)
 {
     const struct run_request *request = attempt->request;
@@ -71,7 +80,7 @@ static json_t *setup_to_json(const struct attempt *attempt)
         const char *key;
         json_t *value;
     } fields[] = {
-        {"profile", json_text(request->profile)},
+        {"profile", json_text(request->timed_on ? profile_of_card(request->timed_on) : request->profile)},
         {"backend", json_text(request->timed_on ? "gpu" : "cpu")},
         {"cudart_version", json_integer(attempt->toolkit->cudart_version)},
         {"findings", json_boolean(request->findings)},
@@ -105,6 +114,20 @@ static json_t *setup_to_json(const struct attempt *attempt)
     return setup;
 }
 
+static void grant_gpu(const struct attempt *attempt, struct process_request *device)
+{
+    struct arena *arena = attempt->arena;
+    const char *cache = attempt->request->driver_cache;
+    gpu_grant(arena, attempt->request->timed_on, (struct strings){0}, device);
+    // The driver writes kernels' text there, and nobody reads it.
+    device->limits.output_bytes = SIZE_MAX;
+    if (!cache)
+        return;
+    strings_add(arena, &device->writable, cache);
+    strings_add(arena, &device->environment, "CUDA_CACHE_DISABLE=0");
+    strings_add(arena, &device->environment, arena_printf(arena, "CUDA_CACHE_PATH=%s", cache));
+}
+
 static struct process *start_device(struct attempt *attempt, int channel, struct error *error)
 {
     struct arena *arena = attempt->arena;
@@ -125,7 +148,7 @@ static struct process *start_device(struct attempt *attempt, int channel, struct
     strings_add(arena, &device.arguments,
                 path_join(arena, sandbox_library_folder(attempt->sandbox), INSTALL_DEVICE));
     if (request->timed_on)
-        gpu_grant(arena, request->timed_on, (struct strings){0}, &device);
+        grant_gpu(attempt, &device);
     struct buffer setup = {0};
     frame_add(&setup, FRAME_SETUP, json_format_exactly(arena, setup_to_json(attempt)), (struct bytes){0});
     for (size_t i = 0; i < request->program->ptx_count; i++)

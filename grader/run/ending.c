@@ -143,7 +143,8 @@ static bool check_gpu(const struct attempt *attempt, struct ending *ending, stru
     ending->may_be_load = ending->may_be_load || suspect;
     if (!suspect && ending->outcome != OUTCOME_TIMEOUT)
         return true;
-    return gpu_works(attempt->arena, attempt->sandbox, attempt->toolkit, attempt->request->gpu, error);
+    return gpu_works(attempt->arena, attempt->sandbox, attempt->toolkit, GPU_FOR_PROGRAMS,
+                     attempt->request->gpu, error);
 }
 
 // Any program can end as the loader does when it fails. So the loader is asked again, in the mode in which it
@@ -233,7 +234,7 @@ bool ending_find(const struct attempt *attempt, struct ending *ending, struct er
         judge_program(attempt, ending);
     }
     if (attempt->request->timed_on && ending->outcome == OUTCOME_TIMEOUT)
-        return gpu_works(attempt->arena, attempt->sandbox, attempt->toolkit, attempt->request->timed_on,
-                         error);
+        return gpu_works(attempt->arena, attempt->sandbox, attempt->toolkit, GPU_FOR_TIMING,
+                         attempt->request->timed_on, error);
     return attempt->device || check_gpu(attempt, ending, error);
 }

@@ -3,10 +3,24 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "base/text.h"
+#include "profile/profile.h"
 #include "protocol/report.h"
 #include "run/attempt.h"
 
 #include <stdlib.h>
+
+const struct profile *gpu_profile_for(int architecture)
+{
+    const struct profile *best = profile_find(NULL);
+    for (const char *const *name = profile_names(); *name; name++) {
+        const struct profile *each = profile_find(*name);
+        bool is_nearer = best->architecture < architecture
+                             ? each->architecture > best->architecture
+                             : each->architecture >= architecture && each->architecture < best->architecture;
+        best = is_nearer ? each : best;
+    }
+    return best;
+}
 
 // Modules and containers often supply the driver through LD_LIBRARY_PATH, which confined processes lack.
 static const char *driver_folder(struct arena *arena)
@@ -49,7 +63,7 @@ void gpu_grant(struct arena *arena, const struct gpu *gpu, struct strings librar
 
 // Gives what the probe printed, or NULL.
 static char *probe(struct arena *arena, const struct sandbox *sandbox, const struct toolkit *toolkit,
-                   const struct gpu *gpu, struct error *error)
+                   enum gpu_use use, const struct gpu *gpu, struct error *error)
 {
     const char *library_folder = sandbox_library_folder(sandbox);
     struct process_request request = {.folder = sandbox_folder(arena, sandbox, "probe", error),
@@ -62,7 +76,8 @@ static char *probe(struct arena *arena, const struct sandbox *sandbox, const str
     const char *words[] = {"/bin/sh", "-c", "LD_PRELOAD=" INSTALL_RECORDER " exec /bin/sh -c :"};
     request.arguments = (struct strings){words, COUNT_OF(words)};
     strings_add(arena, &request.environment,
-                arena_printf(arena, PROTOCOL_ORDERS_VARIABLE "=probe %s", toolkit->cudart));
+                arena_printf(arena, PROTOCOL_ORDERS_VARIABLE "=probe %s",
+                             use == GPU_FOR_TIMING ? "" : toolkit->cudart));
     strings_extend(arena, &request.readable, toolkit->folders);
     strings_add(arena, &request.environment, "CUDA_DEVICE_MAX_CONNECTIONS=1");
     if (!request.folder)
@@ -128,7 +143,7 @@ static size_t read_answer(struct arena *arena, const struct toolkit *toolkit, ch
 }
 
 size_t gpu_find(struct arena *arena, const struct sandbox *sandbox, const struct toolkit *toolkit,
-                struct gpu **gpus, const char **why_none)
+                enum gpu_use use, struct gpu **gpus, const char **why_none)
 {
     *gpus = NULL;
     struct error error;
@@ -136,10 +151,10 @@ size_t gpu_find(struct arena *arena, const struct sandbox *sandbox, const struct
     size_t count = 0;
     if (!driver_folder(arena) && !file_exists("/dev/nvidiactl") && !file_exists("/dev/dxg"))
         *why_none = "NVIDIA's driver is not loaded: there is no /dev/nvidiactl.";
-    else if (!toolkit->cudart)
+    else if (!toolkit->cudart && use != GPU_FOR_TIMING)
         *why_none = arena_printf(arena, "%s has no libcudart.so, which a run on a GPU needs.",
                                  toolkit->library_folder);
-    else if (!(answer = probe(arena, sandbox, toolkit, NULL, &error)))
+    else if (!(answer = probe(arena, sandbox, toolkit, use, NULL, &error)))
         *why_none = arena_printf(arena, "No GPU could be tested: %s.", error.message);
     else if ((count = read_answer(arena, toolkit, answer, gpus, why_none)))
         *why_none = NULL;
@@ -147,11 +162,11 @@ size_t gpu_find(struct arena *arena, const struct sandbox *sandbox, const struct
 }
 
 bool gpu_works(struct arena *arena, const struct sandbox *sandbox, const struct toolkit *toolkit,
-               const struct gpu *gpu, struct error *error)
+               enum gpu_use use, const struct gpu *gpu, struct error *error)
 {
     struct gpu *gpus = NULL;
     const char *why;
-    char *answer = probe(arena, sandbox, toolkit, gpu, error);
+    char *answer = probe(arena, sandbox, toolkit, use, gpu, error);
     return answer && (read_answer(arena, toolkit, answer, &gpus, &why) > 0 ||
                       error_machine(error, "the GPU stopped working during the run. %s", why));
 }

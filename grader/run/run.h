@@ -13,9 +13,16 @@ struct gpu {
     const char *id;   // its value for CUDA_VISIBLE_DEVICES
 };
 
+enum gpu_use {
+    GPU_FOR_PROGRAMS,
+    GPU_FOR_TIMING, // which needs only the driver, and not the toolkit's runtime
+};
+
+// The oldest profile that runs code for this architecture, or else the newest.
+const struct profile *gpu_profile_for(int architecture);
 // The visible GPUs that really run code from this toolkit. With none, `why_none` says why and how to mend it.
 size_t gpu_find(struct arena *arena, const struct sandbox *sandbox, const struct toolkit *toolkit,
-                struct gpu **gpus, const char **why_none);
+                enum gpu_use use, struct gpu **gpus, const char **why_none);
 
 struct run_request {
     const struct program *program; // one that did not compile gives OUTCOME_COMPILE_ERROR
@@ -23,6 +30,8 @@ struct run_request {
     // With no `gpu`: the device's process runs the kernels on this one and times them. The program is linked
     // to the stand-in, and cannot reach the GPU.
     const struct gpu *timed_on;
+    const char *driver_cache; // a sandbox folder where timed runs of this program alone keep its machine
+                              // code; may be NULL
     const char *profile;
     struct run_limits limits;
     struct strings arguments;

@@ -63,8 +63,8 @@ static void examine(struct examination *exam, const struct settings *settings)
         return;
     }
     exam->why_no_cpu_device = try_device(arena, machine, NULL);
-    machine->gpu_count =
-        gpu_find(arena, machine->sandbox, &machine->toolkit, &machine->gpus, &machine->why_no_gpu);
+    machine->gpu_count = gpu_find(arena, machine->sandbox, &machine->toolkit, GPU_FOR_PROGRAMS,
+                                  &machine->gpus, &machine->why_no_gpu);
     if (machine->gpu_count && (machine->why_no_gpu = try_device(arena, machine, machine->gpus)))
         machine->gpu_count = 0;
 }

@@ -111,14 +111,13 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
     program.run.relay_input = program.run.lists_discarded = true;
     program.run.relay_output = !as_json;
     program.run.keep_files_in = flag_value(invocation, "--keep-files");
-    program.is_timed = flag_given(invocation, "--time");
     const struct gpu *gpu = program.gpu;
     if (program.is_timed && !gpu) {
         error_machine(
             error,
             "--time measures on a GPU, and none is in use. %s\nWithout one, --metrics gives an estimate.",
-            program.machine.gpu_count ? "None has the architecture that -arch names."
-                                      : program.machine.why_no_gpu);
+            program.machine.timer_count ? "None has the architecture that -arch names."
+                                        : program.machine.why_no_gpu);
         return error->status;
     }
     struct observation observation;
