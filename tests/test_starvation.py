@@ -178,3 +178,12 @@ def test_nor_is_a_signal_that_we_handle_ourselves(grader, victim, number):
     command = grader.prepare("run", 400)
     assert grade_under_fire(grader, command, victim, number, most=9) != "failed"
     assert grader.grade(command) == "passed"
+
+
+@pytest.mark.slow
+def test_a_program_that_gets_no_processor_time_is_ungraded(grader):
+    command = grader.prepare("run", 400)
+    with open(grader.folder / "needy.yaml", "a") as rubric:
+        rubric.write("limits: {time: 1s, instructions: 1000}\n")
+    assert grade_under_fire(grader, command, "program", signal.SIGSTOP, most=9) == "ungraded"
+    assert grader.grade(command) == "passed"
