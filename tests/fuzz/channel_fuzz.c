@@ -7,6 +7,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
+static const char setup[] = "{\"buffers\": [{\"argument\": 0}, {\"result\": \"out\"}], \"inputs\": "
+                            "[{\"argument\": 0, \"size\": 4, \"most\": 9}]}";
+
 struct script {
     const uint8_t *next, *end;
 };
@@ -87,6 +90,16 @@ static void add_tail(struct script *script, struct buffer *tail)
     }
 }
 
+static bool takes_copy(enum call_id call)
+{
+    static const char *const handlers[] = {
+#define REQUEST(name, handler, ...) [CALL_##name] = #handler,
+#define RUNTIME_CALL(name, handler, ...) [CALL_##name] = #handler,
+#include "protocol/calls.def"
+    };
+    return strcmp(handlers[call], "copy_submit") == 0 || strcmp(handlers[call], "fill_submit") == 0;
+}
+
 static void add_request(struct script *script, struct session *session)
 {
     uint8_t call = next_byte(script);
@@ -103,8 +116,13 @@ static void add_request(struct script *script, struct session *session)
         for (int i = 0; i < REQUEST_ARGUMENTS; i++)
             request.arguments[i] = next_number(script);
         struct buffer tail = {0};
-        if (call >= CALL_cudaMemcpy && call <= CALL_cudaMemset3DAsync)
+        if (takes_copy(call))
             add_copy(script, &tail);
+        else if (call == CALL_harness_input)
+            buffer_add(&tail, &(struct input_range){-1, (double)next_number(script)},
+                       sizeof(struct input_range));
+        else if (call == CALL_harness_result)
+            buffer_add_string(&tail, "out");
         else if (call == CALL_cudaMallocArray)
             add_array(script, &tail);
         else
@@ -117,7 +135,7 @@ static void add_request(struct script *script, struct session *session)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct script script = {data, data + size};
-    struct session session = session_begin("{}");
+    struct session session = session_begin(setup);
     if (next_byte(&script) & 1)
         buffer_add(&session.sent, script.next, size - 1);
     else

@@ -123,11 +123,19 @@ enum cuda_error errors_describe(struct server *server, struct exchange *call)
     return cudaSuccess;
 }
 
+void advice_forget_memset(struct server *server, uint64_t address)
+{
+    for (size_t i = 0; i < MEMSETS_KEPT; i++)
+        if (server->advice->memsets[i].address == address)
+            server->advice->memsets[i].address = 0;
+}
+
 void advice_hear_memset(struct server *server, const struct work *fill)
 {
     struct call_advice *advice = server->advice;
     int32_t value = (int32_t)fill->copy.value;
     uint32_t byte = (uint32_t)value & UINT8_MAX;
+    advice_forget_memset(server, fill->copy.to.address);
     // Such as 0x3f3f3f3f, which gives what it seems to.
     if (fill->copy.value_size != 1 || (uint32_t)value == byte * 0x01010101)
         return;

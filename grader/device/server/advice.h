@@ -11,6 +11,8 @@ struct call_advice *advice_new(struct arena *arena);
 void advice_hear_call(struct server *server, const struct exchange *call, enum cuda_error error);
 void advice_hear_launch(struct server *server, const struct work *launch);
 void advice_hear_memset(struct server *server, const struct work *fill);
+// Something else is written there.
+void advice_forget_memset(struct server *server, uint64_t address);
 // When a copy out of `from` is carried out.
 void advice_hear_copy(struct server *server, const struct work *copy, const struct allocation *from);
 // The program goes on as if all were well.

@@ -357,6 +357,7 @@ enum cuda_error copy_submit(struct server *server, struct exchange *call)
         (error = check_side(server, &work, request.shape, &from)) ||
         (error = check_direction(server, &work, request.kind, &to, &from)))
         return error;
+    advice_forget_memset(server, copy->to.address);
     if (!call->direction)
         call->direction = directions[is_on_device(&to) + 2 * is_on_device(&from)];
 
