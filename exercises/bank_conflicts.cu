@@ -8,8 +8,8 @@
 // shared memory, and then each thread adds one row. At each step of that, all 32 lanes hit one bank.
 // Remove every conflict, and keep the sums right and the global loads coalesced.
 //
-// Keep the kernel's name and parameters, and the tile in shared memory. The grader launches it as
-// main does, and looks for races and memory errors. To see the conflicts:
+// Keep the kernel's name and parameters, the tile in shared memory, and a thread for each row. The
+// grader launches it as main does, and looks for races and memory errors. To see the conflicts:
 //
 //     warpgrade run --metrics bank_conflicts.cu
 

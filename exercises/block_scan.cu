@@ -10,7 +10,8 @@
 //
 // Keep the kernel's name and parameters. The grader launches it from a main of its own, with several
 // lengths, and looks for races and memory errors. To see that the threads work together, it allows
-// each block 16 global and 240 shared loads, counted once for each warp.
+// each block 16 global and 240 shared loads, counted once for each warp, and no thread more than 128
+// loads and stores.
 
 #include <stdio.h>
 

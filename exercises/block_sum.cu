@@ -9,7 +9,8 @@
 //
 // Keep the kernel's name and parameters. The grader launches it from a main of its own, with several
 // lengths, and looks for races and memory errors. To see that it is a tree, it allows each block 16
-// global and 128 shared loads, counted once for each warp, and no atomic operations.
+// global and 128 shared loads, counted once for each warp, no atomic operations, and no thread more
+// than 80 loads and stores.
 
 #include <stdio.h>
 

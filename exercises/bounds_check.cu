@@ -8,7 +8,8 @@
 //
 //     element 14 goes to thread 2 of block 3
 //
-// The grader also tries the kernel with a launch that has more threads to spare.
+// Keep the kernel's name and parameter. The grader also tries it with more threads to spare, and with
+// other values of n.
 
 #include <stdio.h>
 

@@ -7,8 +7,8 @@
 // blockMax should set maxima[b] to the largest element of block b. It is right when n is a multiple
 // of 256, and otherwise the last block's answer depends on luck. Mend it, for any ints.
 //
-// Keep the kernel's name and parameters. The grader launches it from a main of its own, in blocks of
-// 256 threads, and looks for races and for reads of memory that nothing has written.
+// Keep the kernel's name and parameters, and the tree. The grader launches it from a main of its own,
+// in blocks of 256 threads, and looks for races and for reads of memory that nothing has written.
 
 #include <limits.h>
 #include <stdio.h>

@@ -7,8 +7,9 @@
 //
 // negateOnGpu should flip the sign of n doubles on the host, but gets most of them wrong. Mend it.
 //
-// Keep the names and parameters, and keep the work in the kernel. The grader calls negateOnGpu from
-// a main of its own, with several lengths, and looks for memory errors and leaks.
+// Keep the names and parameters, and keep the work in the kernel, with a thread for each number. The
+// grader calls negateOnGpu from a main of its own, with several lengths, and looks for memory errors
+// and leaks.
 
 #include <stdio.h>
 

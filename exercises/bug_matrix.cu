@@ -7,8 +7,9 @@
 // addToRows should add offsets[column] to every element of a matrix of rows x columns. It passed
 // its author's test, on 4 x 4, but fails on main's 3 x 5. It has two mistakes. Mend both.
 //
-// Keep the kernel's name and parameters. The grader launches it from a main of its own, with x along
-// the columns and y along the rows, on wide and tall matrices, and looks for memory errors.
+// Keep the kernel's name and parameters, and a thread for each element. The grader launches it from a
+// main of its own, with x along the columns and y along the rows, on wide and tall matrices, and
+// looks for memory errors.
 
 #include <stdio.h>
 

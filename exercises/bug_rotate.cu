@@ -7,8 +7,8 @@
 // rotateLeft should move the 128 elements of a ring one place to the left, `steps` times. On a GPU it
 // is often right, but not always. Mend it. A run that happens to be right is not enough.
 //
-// Keep the kernel's name and parameters, and the ring in shared memory. The grader launches it from
-// a main of its own, as one block of 128 threads, and looks for races.
+// Keep the kernel's name and parameters, the ring in shared memory, and a thread for each element.
+// The grader launches it from a main of its own, as one block of 128 threads, and looks for races.
 
 #include <stdio.h>
 

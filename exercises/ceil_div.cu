@@ -4,9 +4,9 @@
 // elements out. n / 4 + 1 is right for 15, but gives 16 elements a fifth block with nothing to do.
 // You need a division that rounds up.
 //
-// Make blocksFor return the fewest blocks that have a thread for each of n elements, for any n and
-// any block size from 1 up. Leave the kernel and main as they are. The grader gives main other
-// sizes, and looks at the launch. You can too:
+// Make blocksFor return the fewest blocks that have a thread for each of n elements, for any n from 1
+// to 2,000,000,000 and any block size from 1 to 1024. Leave the kernel and main as they are. The
+// grader gives main other sizes, and looks at the launch. You can too:
 //
 //     warpgrade run ceil_div.cu -- 16 4
 

@@ -5,7 +5,8 @@
 // warps go the same way, and you are free to choose which thread takes which element.
 //
 // scramble gives even elements one long job and odd elements another, so every warp runs both. Hand
-// out each block's 256 elements so that no warp diverges, and keep every result the same.
+// out each block's 256 elements, one to each thread, so that no warp diverges, and keep every result
+// the same.
 //
 // Keep the kernel's name and parameters. The grader launches it as main does, on whole blocks of 256
 // threads. It checks that no branch diverges, that a warp runs the instructions of only one job,

@@ -6,8 +6,9 @@
 //     float4 four = ((const float4 *)a)[i];   // a[4 * i] to a[4 * i + 3]
 //
 // Make addFloat4 set c[k] = a[k] + b[k] for each k below n. Thread i of the grid takes the i-th group
-// of four, with one load from each input and one store. If n is not a multiple of 4, the last one
-// to three elements are added singly, since a float4 there would run past the end.
+// of four, with one load from each input and one store. If n is not a multiple of 4, the last one to
+// three elements are added singly, since a float4 there would run past the end. Each element is
+// stored once.
 //
 // Keep the kernel's name and parameters. The grader launches it from a main of its own, with at
 // least (n + 3) / 4 threads, counts its loads and stores, and looks for accesses out of bounds.

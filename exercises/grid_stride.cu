@@ -8,8 +8,8 @@
 // Make saxpy set y[i] = a * x[i] + y[i] for each i below n, exactly once, whatever the launch.
 //
 // Keep the kernel's name and parameters. The grader launches it from a main of its own, with too few
-// threads and with too many. It also checks that the 32 lanes of a warp take neighbouring elements,
-// and that there are no memory errors.
+// threads and with too many. It also checks that all threads share the work, that the 32 lanes of a
+// warp take neighbouring elements, and that there are no memory errors.
 
 #include <stdio.h>
 

@@ -9,8 +9,8 @@
 // fewer threads than there are bins.
 //
 // Keep the kernel's name and parameters. The grader launches it from a main of its own, with the bins
-// at 0. It allows each block 256 atomic operations on global memory, and looks for races and memory
-// errors.
+// at 0. It checks that all blocks and threads share the bytes, allows each block 256 atomic
+// operations on global memory, and looks for races and memory errors.
 
 #include <stdio.h>
 

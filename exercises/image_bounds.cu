@@ -8,8 +8,9 @@
 // 2. Launch it once with blocks of 32 x 32 threads, just enough of them for 1920 x 1080 pixels.
 //
 // Keep the kernel's name and parameters. The grader looks at the image that the kernel leaves in
-// device memory, and also launches it with tiles of another shape that hang over both edges. main
-// saves the image as bounds.pgm, for you to look at.
+// device memory, and also launches it on an image of another size, with tiles of another shape that
+// hang over both edges. main saves the image as bounds.pgm, which `warpgrade run --keep-files .`
+// keeps for you to look at.
 
 #include <stdio.h>
 

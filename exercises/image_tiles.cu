@@ -9,7 +9,9 @@
 //    of 64 to 1024 threads whose sides divide the image's. 32 x 32 does not.
 //
 // Keep the kernel's name and parameters. The grader looks at the image that the kernel leaves in
-// device memory, and for memory errors. main also saves it as tiles.pgm, for you to look at.
+// device memory, and for memory errors. main also saves it as tiles.pgm. To look at that:
+//
+//     warpgrade run --keep-files . image_tiles.cu
 
 #include <stdio.h>
 

@@ -7,7 +7,8 @@
 // Unless the length is a multiple of the block's size, the last block has threads to spare. They
 // must not touch the arrays.
 //
-// 1. Make the kernel set c[i] = a[i] + b[i] for each i below n, with blocks of any size.
+// 1. Make the kernel set c[i] = a[i] + b[i] for each i below n, with a thread for each element and
+//    blocks of any size.
 // 2. Make addOnGpu add two arrays that are on the host: allocate, copy in, launch vectorAdd once
 //    with a thread for each element and no spare block, copy out, and free.
 //

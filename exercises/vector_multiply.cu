@@ -9,10 +9,10 @@
 //     cudaMemcpy(onHost, onDevice, bytes, cudaMemcpyDeviceToHost);   wait, and copy the result out
 //     cudaFree(onDevice);                                            free
 //
-// Make multiply set c[i] = a[i] * b[i] for 512 elements. Launch it once, as one block of 512
-// threads, with a separate allocation for each array. Bring the result back for main to print, and
-// free what you allocated. Keep main's inputs and printing, and the kernel's name and parameters:
-// the grader also calls it on numbers of its own.
+// Make multiply set c[i] = a[i] * b[i] for 512 elements, with a thread for each. Launch it once, as
+// one block of 512 threads, with a separate allocation for each array. Bring the result back for main
+// to print, and free what you allocated. Keep main's inputs and printing, and the kernel's name and
+// parameters: the grader also calls it on numbers of its own.
 
 #include <stdio.h>
 

@@ -4,7 +4,8 @@
 // moves one cell, y moves a row, and z moves a slice. A grid and its blocks can have three dimensions
 // as well, and each needs its own index, its own rounding up and its own bounds check.
 //
-// 1. Make label set the cell at (x, y, z) to x + 100 * y + 10000 * z, with blocks of any shape.
+// 1. Make label set the cell at (x, y, z) to x + 100 * y + 10000 * z, with a thread for each cell
+//    and blocks of any shape.
 // 2. Make labelVolume launch it once, with blocks of 8 x 4 x 2 threads and just enough of them. Its
 //    pointer is already on the device, and its caller waits for the kernel.
 //

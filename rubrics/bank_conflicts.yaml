@@ -1,6 +1,7 @@
 version: 1
 title: Thirty-two banks
 order: 37
+topic: Speed
 build: {provided: harness.h}
 run: {harness: bank_conflicts.cu, args: ["{seed}", 3]}
 hints:
@@ -14,8 +15,8 @@ checks:
 
   - name: Loads a tile with coalesced reads
     points: 0
-    metrics: {kernel: rowSums, assert: [sectors_per_load <= 4, shared_stores > 0, shared_loads > 0]}
-    hint: Keep the copy into shared memory, with a warp reading along a row.
+    metrics: {kernel: rowSums, assert: [sectors_per_load <= 4, shared_stores > 0, shared_loads > 0, thread_share <= 2.0 / 96]}
+    hint: Keep the copy into shared memory, with a warp reading along a row, and a thread for each sum.
 
   - name: Has at most half of the conflicts
     points: 3

@@ -1,6 +1,7 @@
 version: 1
 title: Running totals
 order: 35
+topic: Threads that work together
 build: {provided: harness.h}
 run: {harness: block_scan.cu, args: ["{seed}", 768]}
 hints:
@@ -15,7 +16,7 @@ checks:
   - name: Works when the last block is not full
     points: 2
     needs: Finds each block's running totals
-    matrix: &lengths {n: [1, 700]}
+    matrix: &lengths {n: [1, 255, 257, 700]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: *out
     hint: Guard the load and the store, and let every thread take part in the steps between.
@@ -23,7 +24,7 @@ checks:
   - name: The threads share the work
     points: 3
     needs: Finds each block's running totals
-    metrics: {kernel: blockScan, assert: [global_loads <= 3 * 16, shared_loads <= 3 * 240]}
+    metrics: {kernel: blockScan, assert: [global_loads <= 3 * 16, shared_loads <= 3 * 240, thread_accesses <= 128]}
     hint: No thread should loop over all the elements to its left. Double the distance at each step.
 
   - name: Has no races or memory errors

@@ -1,6 +1,7 @@
 version: 1
 title: Add up a block in eight steps
 order: 29
+topic: Threads that work together
 build: {provided: harness.h}
 run: {harness: block_sum.cu, args: ["{seed}", 1024]}
 hints:
@@ -15,7 +16,7 @@ checks:
   - name: Works when the last block is not full
     points: 2
     needs: Sums each block
-    matrix: &lengths {n: [1, 700]}
+    matrix: &lengths {n: [1, 255, 257, 700]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: *sums
     hint: A thread with no element must still put a 0 into shared memory.
@@ -23,7 +24,9 @@ checks:
   - name: Adds as a tree
     points: 3
     needs: Sums each block
-    metrics: {kernel: blockSum, assert: [global_loads <= 4 * 16, shared_loads <= 4 * 128, atomics == 0]}
+    metrics:
+      kernel: blockSum
+      assert: [global_loads <= 4 * 16, shared_loads <= 4 * 128, atomics == 0, thread_accesses <= 80]
     hint: No thread should loop over all the elements. Halve the number of sums at each step.
 
   - name: Has no races or memory errors

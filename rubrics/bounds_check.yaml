@@ -1,6 +1,7 @@
 version: 1
 title: One thread too many
 order: 15
+topic: Arrays and grids
 hints:
   - The elements are numbered 0 to 14, so the thread whose global index is 15 has none.
   - Put the printf under an if that compares the global index with n.
@@ -20,8 +21,16 @@ checks:
     hint: The test is i < n, not i <= n.
 
   - name: Works with more threads to spare
-    points: 3
+    points: 2
     needs: Visits each of the 15 elements, and no more
     run: {kernel: visit, grid: 5, block: 6}
     output: {from: device, same_as: solution}
     hint: Every index from n up is out of range, not only n itself.
+
+  - name: Works for other numbers of elements
+    points: 1
+    needs: Works with more threads to spare
+    matrix: [{n: 1, blocks: 1, size: 4}, {n: 16, blocks: 4, size: 4}, {n: 300, blocks: 5, size: 96}]
+    run: {harness: bounds_check.cu, args: ["{n}", "{blocks}", "{size}"]}
+    output: {from: device, same_as: solution}
+    hint: Compare the index with the parameter n, not with 15.

@@ -1,6 +1,7 @@
 version: 1
 title: Find the bug in a round trip to the GPU
 order: 20
+topic: Memory
 build: {provided: harness.h}
 run: {harness: bug_copy.cu, args: ["{seed}", 256]}
 hints:
@@ -9,20 +10,20 @@ hints:
 checks:
   - name: The kernel does the work
     points: 0
-    metrics: {kernel: flipSigns, assert: global_stores >= 8}
+    metrics: {kernel: flipSigns, assert: [global_stores >= 8, thread_share <= 0.05]}
     hint: Keep the kernel and its launch. The bug is elsewhere.
 
   - name: Negates every number
     points: 5
-    output: {from: host, same_as: solution, extra: ignore}
+    buffer: {result: values, type: double}
     hint: Compare the sizes that the three calls are given.
 
   - name: Works for other lengths
     points: 3
     needs: Negates every number
-    matrix: {n: [1, 300]}
+    matrix: {n: [1, 300, 70001]}
     run: {args: ["{seed}", "{n}"]}
-    output: {from: host, same_as: solution, extra: ignore}
+    buffer: {result: values, type: double}
     hint: The size of the copy depends on n.
 
   - name: Makes no memory errors, and frees what it allocates

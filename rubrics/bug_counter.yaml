@@ -1,6 +1,7 @@
 version: 1
 title: Find the bug in a shared count
 order: 33
+topic: Threads that work together
 build: {provided: harness.h}
 run: {harness: bug_counter.cu, args: ["{seed}", 1000]}
 hints:
@@ -9,12 +10,12 @@ hints:
 checks:
   - name: Keeps a thread for each element
     points: 0
-    metrics: {kernel: summarize, assert: global_loads <= 4 * 32}
+    metrics: {kernel: summarize, assert: [global_loads <= 4 * 32, thread_share <= 0.05, block_share <= 0.3]}
     hint: One thread that loops over the array has no race, but it wastes the GPU.
 
   - name: Counts the even elements
     points: 3
-    matrix: &lengths {n: [33, 1000]}
+    matrix: &lengths {n: [1, 33, 1000, 70001]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: {kernel: summarize, arg: evens, type: int}
     hint: All the lanes of a warp load the count before any of them stores it.

@@ -1,6 +1,7 @@
 version: 1
 title: Find the bug in managed memory
 order: 21
+topic: Memory
 build: {provided: harness.h}
 run: {harness: bug_managed.cu, args: ["{seed}", 300]}
 hints:
@@ -14,7 +15,7 @@ checks:
 
   - name: The kernel does the squaring
     points: 0
-    metrics: {kernel: square, assert: global_stores >= 10}
+    metrics: {kernel: square, assert: [global_stores >= 10, thread_share <= 0.05]}
     hint: Keep the kernel and its launch as they are.
 
   - name: The host and the kernel take turns
@@ -25,9 +26,10 @@ checks:
   - name: Returns the sum of the squares
     points: 4
     needs: The host and the kernel take turns
-    matrix: {n: [1, 256, 300]}
+    matrix: {n: [2, 256, 300, 70001]}
     run: {args: ["{seed}", "{n}"]}
-    output: {from: host, same_as: solution, extra: ignore}
+    on_device: true
+    output: {from: harness, same_as: solution}
     hint: Square each number once, and add them after that.
 
   - name: Makes no memory errors, and frees what it allocates

@@ -1,6 +1,7 @@
 version: 1
 title: Find the bug in a ring of threads
 order: 27
+topic: Threads that work together
 build: {provided: harness.h}
 run: {harness: bug_rotate.cu, args: ["{seed}", 5]}
 hints:
@@ -9,7 +10,7 @@ hints:
 checks:
   - name: Keeps the ring in shared memory
     points: 0
-    metrics: {kernel: rotateLeft, assert: [shared_stores > 0, shared_loads > 0]}
+    metrics: {kernel: rotateLeft, assert: [shared_stores > 0, shared_loads > 0, thread_share <= 0.05]}
     hint: The kernel can be mended by adding one line.
 
   # A condition, because on a GPU the racing kernel often gets the right result.
@@ -26,7 +27,7 @@ checks:
   - name: Works for any number of steps
     points: 3
     needs: Rotates the ring
-    matrix: {steps: [0, 1, 130]}
+    matrix: {steps: [0, 1, 2, 111, 128, 387]}
     run: {args: ["{seed}", "{steps}"]}
     buffer: *data
     hint: After 128 steps, each element is back where it began.

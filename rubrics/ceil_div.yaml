@@ -1,6 +1,7 @@
 version: 1
 title: Just enough blocks
 order: 16
+topic: Arrays and grids
 hints:
   - Add something to n before you divide, so that any remainder carries over into one more block.
   - What you add must be less than a whole block, or an exact multiple would carry over too.
@@ -19,7 +20,7 @@ checks:
     hint: When the block's size divides n, there is nothing to round.
 
   - name: Is right for other sizes
-    points: 4
+    points: 2
     needs: Has no spare block for 16 elements
     matrix:
       - {n: 1, size: 4}
@@ -30,3 +31,12 @@ checks:
     run: {args: ["{n}", "{size}"]}
     launch: {kernel: visit, block: size, covers: n, tight: true, count: 1}
     hint: Use the threads parameter, not the number 4.
+
+  - name: Is right for long arrays and any block size
+    points: 2
+    needs: Is right for other sizes
+    run:
+      harness: ceil_div.cu
+      args: 192 96 193 96 9 3 4 3 1 1024 1000 1000 16777217 256 16777217 1 1999999999 1023 2000000000 1024
+    output: {from: harness, same_as: solution}
+    hint: Stay with ints. A float cannot hold every whole number above 16,777,216.

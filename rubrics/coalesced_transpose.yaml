@@ -1,6 +1,7 @@
 version: 1
 title: Coalesce a transpose
 order: 36
+topic: Speed
 build: {provided: harness.h}
 run: {harness: coalesced_transpose.cu, args: ["{seed}", 64, 96]}
 hints:
@@ -14,9 +15,11 @@ checks:
 
   - name: Loads and stores are coalesced
     points: 6
+    matrix: [{rows: 64, columns: 96}, {rows: 56, columns: 88}]
+    run: {args: ["{seed}", "{rows}", "{columns}"]}
     metrics:
       kernel: transpose
-      assert: [sectors_per_load <= 4, sectors_per_store <= 4, global_stores <= 64 * 96 / 32]
+      assert: [sectors_per_load <= 4, sectors_per_store <= 4, global_stores <= 64 * 96 / 32, thread_accesses <= 32]
     hint: Each warp should read 32 floats of one row, and write 32 floats of one row.
 
   - name: Works when the tiles hang over the edges

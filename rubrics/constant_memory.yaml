@@ -1,8 +1,9 @@
 version: 1
 title: Numbers that every thread reads
 order: 25
+topic: Memory
 build: {provided: harness.h}
-run: {harness: constant_memory.cu, args: ["{seed}", 500, 1]}
+run: {harness: constant_memory.cu, args: ["{seed}", 500]}
 hints:
   - The declaration goes outside every function. Give cudaMemcpyToSymbol the array itself, with no &.
   - Start from c[4]. Then, for each lower coefficient, multiply by x and add it.
@@ -15,13 +16,14 @@ checks:
   - name: Reads the coefficients from constant memory
     points: 3
     needs: Evaluates the polynomial
-    metrics: {kernel: polynomial, assert: [constant_loads > 0, global_loads <= 16]}
+    metrics: {kernel: polynomial, assert: [constant_loads > 0, global_loads <= 16, thread_share <= 2.0 / 500]}
     hint: Declare the array __constant__, not __device__, and keep x[i] in a variable.
 
   - name: Takes new coefficients
     points: 2
     needs: Evaluates the polynomial
-    run: {args: ["{seed}", 70, 2]}
+    matrix: {changed: [0, 2, 4]}
+    run: {args: ["{seed}", 70, "{changed}"]}
     buffer: *y
     hint: Copy on every call of setCoefficients.
 

@@ -1,6 +1,7 @@
 version: 1
 title: Keep a warp on one path
 order: 38
+topic: Speed
 build: {provided: harness.h}
 run: {harness: divergence.cu, args: ["{seed}", 2, 101]}
 hints:
@@ -9,7 +10,7 @@ hints:
 checks:
   - name: Gives each element its own job
     points: 0
-    matrix: {rounds: [3, 101]}
+    matrix: {rounds: [0, 3, 101]}
     run: {args: ["{seed}", 2, "{rounds}"]}
     buffer: {kernel: scramble, arg: data, type: unsigned}
     hint: The job depends on the element's index, not the thread's, and each element is done once.
@@ -22,8 +23,8 @@ checks:
   - name: Each warp does only one job
     points: 5
     needs: No branch diverges
-    metrics: {kernel: scramble, assert: instructions <= 1.4 * solution.instructions}
-    hint: Doing both jobs and picking one result has no branch, but it is just as slow.
+    metrics: {kernel: scramble, assert: [instructions <= 1.4 * solution.instructions, thread_share <= 1.5 / 512]}
+    hint: Each thread takes one element. Doing both jobs and picking one result has no branch, but is just as slow.
 
   - name: Has no races or memory errors
     points: 2

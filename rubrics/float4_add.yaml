@@ -1,6 +1,7 @@
 version: 1
 title: Four floats at a time
 order: 9
+topic: Arrays and grids
 build: {provided: harness.h}
 run: {harness: float4_add.cu, args: ["{seed}", 1024]}
 hints:
@@ -8,23 +9,30 @@ hints:
   - A float4 has no + operator. Add the members, and join the sums with make_float4.
 checks:
   - name: Adds whole groups of four
-    points: 3
+    points: 2
     buffer: {kernel: addFloat4, arg: c, type: float, unwritten: -999}
     hint: Thread i takes elements 4 * i to 4 * i + 3.
 
   - name: Loads and stores 16 bytes at a time
     points: 3
     needs: Adds whole groups of four
-    metrics: {kernel: addFloat4, assert: [global_loads <= 16, global_stores <= 8]}
+    metrics: {kernel: addFloat4, assert: [global_loads <= 16, global_stores <= 8, thread_share <= 1.5 / 256]}
     hint: Copy each float4 into a variable before you use its members, and store the result whole.
 
   - name: Adds the elements that are left over
     points: 2
     needs: Adds whole groups of four
-    matrix: {n: [1, 514, 1003]}
+    matrix: {n: [1, 3, 385, 514, 1003, 70002]}
     run: {args: ["{seed}", "{n}"]}
     buffer: {kernel: addFloat4, arg: c, type: float, unwritten: -999}
     hint: The last n % 4 elements belong to no whole group.
+
+  - name: Stores each element once
+    points: 1
+    needs: Adds the elements that are left over
+    run: {args: ["{seed}", 1003]}
+    metrics: {kernel: addFloat4, assert: writers_per_element == 1}
+    hint: Of the spare threads, only as many as are needed should take what is left over.
 
   - name: Stays inside the arrays
     points: 2

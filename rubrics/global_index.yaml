@@ -1,6 +1,7 @@
 version: 1
 title: One number for each thread
 order: 12
+topic: Arrays and grids
 hints:
   - Block b has b blocks before it, and each of them has blockDim.x threads.
   - The six indices should be 0 to 5, each of them once.
@@ -22,6 +23,7 @@ checks:
   - name: Works for another launch too
     points: 3
     needs: Each thread prints its global index
-    run: {kernel: showIndex, grid: 5, block: 40}
+    run: {kernel: showIndex}
+    matrix: [{grid: 5, block: 40}, {grid: 3, block: 1024}, {grid: 260, block: 1}]
     output: {from: device, same_as: solution}
     hint: Take the block's size from blockDim.x.

@@ -1,6 +1,7 @@
 version: 1
 title: Tiles that fit an image exactly
 order: 13
+topic: Arrays and grids
 hints:
   - 1080 is 8 * 27 * 5, so a tile may be 8, 24, 27 or 30 rows high, but not 16 or 32.
   - The grid counts tiles, not pixels. Divide each side of the image by that side of the tile.
@@ -14,14 +15,14 @@ checks:
       assert: [threads == 1920 * 1080, threads_per_block >= 64]
     hint: Both sides of the tile must divide the image's with no remainder.
 
-  - name: The kernel stores pixels
+  - name: Each thread paints its own pixel
     points: 0
-    metrics: {kernel: paint, assert: global_stores > 0}
+    metrics: {kernel: paint, assert: [global_stores > 0, thread_accesses <= 3]}
     hint: Each thread inside the image stores one pixel.
 
   - name: Paints every pixel
     points: 5
-    needs: The kernel stores pixels
+    needs: Each thread paints its own pixel
     buffer:
       kernel: paint
       arg: image

@@ -1,6 +1,7 @@
 version: 1
 title: Where a thread is in its launch
 order: 11
+topic: Arrays and grids
 hints:
   - Write dim3(2, 4). Without the word dim3, C++ reads (2, 4) as just 4.
   - Print the whole line with one printf, or other threads' text will land in the middle of it.
@@ -22,6 +23,7 @@ checks:
   - name: Works in three dimensions
     points: 3
     needs: Each thread says where it is
-    run: {kernel: showDims, grid: [4, 3, 2], block: [2, 3, 4]}
+    run: {kernel: showDims}
+    matrix: [{grid: [4, 3, 2], block: [2, 3, 4]}, {grid: [1, 2, 11], block: [12, 1, 3]}]
     output: {from: device, same_as: solution}
     hint: Print all twelve numbers from the built-in variables, even those that are 0 or 1 here.

@@ -1,6 +1,7 @@
 version: 1
 title: A thread's lane
 order: 5
+topic: Threads and warps
 hints:
   - The % operator gives the remainder of a division.
   - Check your formulas on thread 70, which is 2 * 32 + 6.
@@ -22,6 +23,7 @@ checks:
   - name: Works for another block size too
     points: 3
     needs: Each thread prints its lane and warp
-    run: {kernel: printLanes, block: 200}
+    run: {kernel: printLanes}
+    matrix: {block: [5, 200, 1024]}
     output: {from: device, same_as: solution}
     hint: A warp has 32 lanes, whatever the size of the block.

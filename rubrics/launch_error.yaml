@@ -1,6 +1,7 @@
 version: 1
 title: Notice a refused launch
 order: 18
+topic: The device and its errors
 run: {exit: any}
 hints:
   - cudaGetLastError() returns a cudaError_t, which is cudaSuccess when all is well.
@@ -12,7 +13,7 @@ checks:
     hint: Leave the launch as it is, and ask the runtime what became of it.
 
   - name: Reports the refusal
-    points: 4
+    points: 3
     matrix: {args: [2048, 1025, 0]}
     output:
       from: host
@@ -40,8 +41,21 @@ checks:
     calls: {cudaGetLastError|cudaPeekAtLastError: true}
     hint: Launches are refused for many reasons, and only the runtime knows them all.
 
+  - name: Goes by the runtime's answer
+    points: 1
+    needs: Asks the runtime
+    run: {args: [2048], kernel: greet, block: 32}
+    output: {from: host, lines: launch accepted, extra: ignore}
+    hint: Here the grader shrank the block to 32 threads. Let the runtime's error decide, not the argument.
+
+  - name: Takes the error's name from the runtime
+    points: 1
+    needs: Asks the runtime
+    source: {require: {pattern: '\bcudaGetErrorName\b', message: Print the name that cudaGetErrorName gives.}}
+    hint: Toolkits differ in what they call this error.
+
   - name: Lets a legal launch run
-    points: 3
+    points: 2
     needs: Reports the refusal
     run: {args: [1024], exit: 0}
     output: {lines: [hello from a block of 1024 threads, launch accepted], order: exact}

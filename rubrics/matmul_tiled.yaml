@@ -1,6 +1,7 @@
 version: 1
 title: Multiply matrices in tiles
 order: 39
+topic: Speed
 build: {provided: harness.h}
 run: {harness: matmul_tiled.cu, args: ["{seed}", 32, 64, 48]}
 hints:
@@ -15,7 +16,7 @@ checks:
   - name: Works for any sizes
     points: 2
     needs: Multiplies matrices of whole tiles
-    matrix: &sizes [{m: 1, k: 1, n: 1}, {m: 21, k: 37, n: 35}, {m: 35, k: 5, n: 18}]
+    matrix: &sizes [{m: 1, k: 1, n: 1}, {m: 21, k: 37, n: 35}, {m: 35, k: 5, n: 18}, {m: 2, k: 300, n: 3}]
     run: &size {args: ["{seed}", "{m}", "{k}", "{n}"]}
     buffer: {kernel: matmul, arg: c, type: float, unwritten: -999}
     hint: Round the number of tiles up, and fill what lies outside a matrix with zeros.
@@ -24,7 +25,7 @@ checks:
     points: 3
     needs: Multiplies matrices of whole tiles
     # The plain kernel loads 2 * 64 times in each of 48 warps.
-    metrics: {kernel: matmul, assert: [global_loads <= 2 * 64 * 48 / 4, shared_loads > 0]}
+    metrics: {kernel: matmul, assert: [global_loads <= 2 * 64 * 48 / 4, shared_loads > 0, thread_share <= 2.0 / 1536]}
     hint: The inner loop should read only the two tiles.
 
   - name: Has no races or memory errors

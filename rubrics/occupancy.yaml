@@ -1,6 +1,7 @@
 version: 1
 title: How full can an SM get?
 order: 19
+topic: The device and its errors
 hints:
   - Count in warps. How many does one block take, and how many does an SM hold?
   - Work out how many blocks each limit allows, and take the smaller number.
@@ -32,6 +33,6 @@ checks:
     points: 2
     needs: [Counts a partial warp as a whole one, Keeps to the limit on blocks]
     run: {args: 1 32 100 256 768 1024}
-    matrix: {profile: [p100, v100, t4, a100, l40s, h100, b100]}
+    matrix: {profile: [p100, v100, t4, a100, rtx3060, l40s, h100, h200, b100]}
     output: *lines
     hint: Build no GPU's limits into the program.

@@ -1,6 +1,7 @@
 version: 1
 title: A warp that is not full
 order: 4
+topic: Threads and warps
 hints:
   - A thread is the first of its warp when its number divides by 32 with no remainder.
   - From thread t to the end of the block there are blockDim.x - t threads. A warp takes at most 32.
@@ -23,6 +24,6 @@ checks:
     points: 3
     needs: Each warp says how full it is
     run: {kernel: describeWarps}
-    matrix: {block: [7, 64, 161]}
+    matrix: {block: [1, 7, 32, 64, 161, 1023, 1024]}
     output: {from: device, same_as: solution}
     hint: When the block's size is a multiple of 32, its last warp is full, not empty.

@@ -1,6 +1,7 @@
 version: 1
 title: Memory that a block shares
 order: 26
+topic: Threads that work together
 build: {provided: harness.h}
 run: {harness: shared_reverse.cu, args: ["{seed}", 1]}
 hints:
@@ -22,8 +23,8 @@ checks:
   - name: Goes through shared memory
     points: 2
     needs: Reverses one segment
-    metrics: {kernel: reverseSegments, assert: [shared_stores > 0, shared_loads > 0]}
-    hint: Declare the array with __shared__.
+    metrics: {kernel: reverseSegments, assert: [shared_stores > 0, shared_loads > 0, global_loads <= 4, thread_share <= 2.0 / 128]}
+    hint: Declare the array with __shared__. Each thread puts one element in, and takes one out.
 
   - name: Has no races or memory errors
     points: 3

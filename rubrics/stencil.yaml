@@ -1,6 +1,7 @@
 version: 1
 title: A window over an array
 order: 28
+topic: Threads that work together
 build: {provided: harness.h}
 run: {harness: stencil.cu, args: ["{seed}", 512]}
 hints:
@@ -15,7 +16,7 @@ checks:
   - name: Works when the last block is not full
     points: 2
     needs: Adds up each window
-    matrix: &lengths {n: [2, 130, 300]}
+    matrix: &lengths {n: [1, 2, 127, 129, 130, 300, 1281]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: *out
     hint: The array can end in the middle of a tile, or of its halo.
@@ -23,8 +24,8 @@ checks:
   - name: Takes its windows from shared memory
     points: 3
     needs: Adds up each window
-    metrics: {kernel: windowSum, assert: [global_loads <= 3 * 16, shared_loads > 0]}
-    hint: After the barrier, read only the tile.
+    metrics: {kernel: windowSum, assert: [global_loads <= 3 * 16, shared_loads > 0, thread_accesses <= 40]}
+    hint: After the barrier, each thread reads its own window, and only from the tile.
 
   - name: Has no races or memory errors
     points: 2

@@ -1,6 +1,7 @@
 version: 1
 title: Copy and compute at the same time
 order: 40
+topic: Speed
 build: {provided: harness.h}
 run: {harness: streams.cu, args: ["{seed}", 600]}
 hints:
@@ -9,19 +10,19 @@ hints:
 checks:
   - name: The kernel does the doubling
     points: 0
-    metrics: {kernel: twice, assert: global_stores >= 600 / 32}
+    metrics: {kernel: twice, assert: [global_stores >= 600 / 32, thread_share <= 0.05]}
     hint: Launch twice with a thread for each element of the chunk.
 
   - name: Has no races, missing waits or memory errors
     points: 0
     clean: true
-    hint: Put a chunk's copies and its kernel in the same stream, and wait for every stream before you return.
+    hint: A chunk's copies and kernel touch only that chunk, in one stream. Wait for every stream before you return.
 
   - name: Doubles every element
     points: 3
-    matrix: {n: [4, 600, 1024]}
+    matrix: {n: [4, 600, 1024, 70004]}
     run: {args: ["{seed}", "{n}"]}
-    output: {from: host, same_as: solution, extra: ignore}
+    buffer: {result: host, type: float}
     hint: Offsets into the arrays count floats, but the size of a copy counts bytes.
 
   - name: Launches each chunk in its own stream

@@ -1,6 +1,7 @@
 version: 1
 title: Arrays longer than a block
 order: 8
+topic: Arrays and grids
 build: {provided: harness.h}
 run: {harness: vector_add.cu, args: ["{seed}", 2000, host]}
 hints:
@@ -8,10 +9,17 @@ hints:
   - With 256 threads in a block, (n + 255) / 256 blocks are just enough for n elements.
 checks:
   - name: The kernel adds the arrays
-    points: 3
+    points: 2
     run: {args: ["{seed}", 2000, kernel]}
     buffer: {kernel: vectorAdd, arg: c, type: float, unwritten: -999}
     hint: threadIdx.x starts again in each block. Add the threads of all the blocks before this one.
+
+  - name: Each thread adds one element
+    points: 1
+    needs: The kernel adds the arrays
+    run: {args: ["{seed}", 2000, kernel]}
+    metrics: {kernel: vectorAdd, assert: thread_accesses <= 6}
+    hint: The kernel needs no loop. The launch starts a thread for each element.
 
   - name: Spare threads stay out of the arrays
     points: 2
@@ -35,8 +43,8 @@ checks:
 
   - name: addOnGpu returns the sums
     points: 2
-    needs: [The kernel adds the arrays, addOnGpu launches a thread for each element]
-    output: {from: host, same_as: solution, extra: ignore}
+    needs: [Each thread adds one element, addOnGpu launches a thread for each element]
+    buffer: {result: c, type: float, unwritten: -999}
     hint: a, b and c are on the host, so the kernel needs copies of its own.
 
   - name: addOnGpu leaks nothing and has no memory errors
@@ -49,6 +57,6 @@ checks:
     points: 2
     hidden: true
     needs: addOnGpu returns the sums
-    matrix: {n: [1, 31, 257, 1025, 4099]}
+    matrix: {n: [1, 31, 257, 1025, 70001]}
     run: {args: ["{seed}", "{n}", host]}
-    output: {from: host, same_as: solution, extra: ignore}
+    buffer: {result: c, type: float, unwritten: -999}

@@ -1,6 +1,7 @@
 version: 1
 title: The warps of the largest block
 order: 3
+topic: Threads and warps
 hints:
   - Every block has a thread 0, whatever its size.
   - The number of warps follows from blockDim.x as a thread's warp does from threadIdx.x.
@@ -28,6 +29,7 @@ checks:
   - name: Works for a smaller block too
     points: 2
     needs: [Each thread prints its warp, The total is printed once]
-    run: {kernel: countWarps, block: 96}
+    run: {kernel: countWarps}
+    matrix: {block: [32, 96, 992]}
     output: {from: device, same_as: solution}
     hint: Take the block's size from blockDim.x, and print nothing else.

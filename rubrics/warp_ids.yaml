@@ -1,6 +1,7 @@
 version: 1
 title: Which warp is this thread in?
 order: 1
+topic: Threads and warps
 hints:
   - Dividing one int by another drops the remainder, so 70 / 32 is 2.
   - A kernel can call printf just as main does. Use %d for each of the three numbers.
@@ -22,6 +23,7 @@ checks:
   - name: Works for another launch too
     points: 3
     needs: Each thread prints its warp
-    run: {kernel: "*", grid: 3, block: 160}
+    run: {kernel: "*"}
+    matrix: [{grid: 3, block: 160}, {grid: 2, block: 1000}, {grid: 260, block: 1}]
     output: {from: device, same_as: solution}
     hint: Take the block's number from blockIdx.x, and count warps within the block.

@@ -1,6 +1,7 @@
 version: 1
 title: Warps start again in each block
 order: 2
+topic: Threads and warps
 hints:
   - A kernel that takes its numbers from blockIdx.x and threadIdx.x works for any launch.
   - A launch returns at once. cudaDeviceSynchronize() waits for the kernel and delivers its lines.
@@ -22,6 +23,7 @@ checks:
   - name: Works for another launch too
     points: 3
     needs: Warps are counted within each block
-    run: {kernel: "*", grid: 3, block: 96}
+    run: {kernel: "*"}
+    matrix: [{grid: 3, block: 96}, {grid: 2, block: 1000}, {grid: 260, block: 1}]
     output: {from: device, same_as: solution}
     hint: Do not build 2 or 64 into the kernel.

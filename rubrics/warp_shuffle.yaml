@@ -1,6 +1,7 @@
 version: 1
 title: Lanes that pass values along
 order: 31
+topic: Threads that work together
 build: {provided: harness.h}
 run: {harness: warp_shuffle.cu, args: ["{seed}", 384]}
 hints:
@@ -15,7 +16,7 @@ checks:
   - name: Works when the last warp is not full
     points: 2
     needs: Sums each warp
-    matrix: &lengths {n: [1, 128, 211]}
+    matrix: &lengths {n: [1, 31, 33, 128, 211]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: *sums
     hint: All 32 lanes take part in each shuffle, with or without an element.
@@ -32,4 +33,4 @@ checks:
     matrix: *lengths
     run: *length
     clean: true
-    hint: A warp that lies wholly past the end has no place in sums.
+    hint: All 32 lanes make each shuffle, and one lane of each warp that has an element stores its sum.

@@ -1,6 +1,7 @@
 version: 1
 title: Where each warp starts
 order: 6
+topic: Threads and warps
 hints:
   - A thread's warp is threadIdx.x / 32, and its lane is threadIdx.x % 32.
   - Every thread runs the whole kernel, so you need no loop. Put the printf under a test that only lane 0 passes.
@@ -23,9 +24,10 @@ checks:
   - name: Works for another launch too
     points: 3
     needs: [Lane 0 of each warp says where it starts]
-    run: {kernel: warpStarts, grid: 3, block: 160}
+    matrix: [{grid: 3, block: 160}, {grid: 3, block: 161}, {grid: 3, block: 1024}]
+    run: {kernel: warpStarts}
     output:
       from: device
-      each: {b: 0..2, w: 0..4}
+      each: {b: 0..2, w: 0..(block - 1) / 32}
       line: "block {b}, warp {w} starts at thread {32 * w}"
     hint: Work everything out from threadIdx and blockIdx, so that no size is written into the kernel.

@@ -1,6 +1,7 @@
 version: 1
 title: A warp takes a vote
 order: 32
+topic: Threads that work together
 build: {provided: harness.h}
 run: {harness: warp_vote.cu, args: ["{seed}", 384]}
 hints:
@@ -14,7 +15,7 @@ checks:
 
   - name: Counts them
     points: 2
-    matrix: &lengths {n: [128, 211, 384]}
+    matrix: &lengths {n: [1, 128, 211, 222, 384]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: {kernel: findAbove, arg: counts, type: int, unwritten: -999}
     hint: __popc counts the bits of the mask. Lanes past the end must add none.
@@ -22,7 +23,8 @@ checks:
   - name: Works when the last warp is not full
     points: 1
     needs: Marks the elements above the limit
-    run: {args: ["{seed}", 211]}
+    matrix: *lengths
+    run: *length
     buffer: {kernel: findAbove, arg: masks, type: unsigned, unwritten: 999}
     hint: Lanes with no element take part in the vote, and say no.
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from support import FIXTURES, warpgrade
+from support import FIXTURES, SAMPLES, warpgrade
 
 RELEASED = FIXTURES / "released"
 
@@ -30,8 +30,9 @@ def paths_in(value, prefix=""):
 def json_fields(command):
     course = ["--course", RELEASED / "course"]
     answers = [RELEASED / "class" / student / "warp_starts.cu" for student in ("student002", "student004")]
+    answers.append(SAMPLES / "warp_starts" / "wrong" / "operators_swapped.cu")
     arguments = {
-        "check": [*course, "--device", "cpu", *answers],
+        "check": [*course, "--device", "cpu", "--exercise", "warp_starts", *answers],
         "run": ["--device", "cpu", "--metrics", RELEASED / "race.cu"],
         "list": course,
         "verify": [*course, "--device", "cpu", "warp_starts"],

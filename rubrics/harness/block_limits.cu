@@ -8,8 +8,8 @@ int main(int argc, char **argv)
         dim3 shape;
         sscanf(argv[i], "%ux%ux%u", &shape.x, &shape.y, &shape.z);
         bool legal = launchIfLegal(shape);
-        printf("launchIfLegal(dim3(%u, %u, %u)) returned %s\n", shape.x, shape.y, shape.z,
-               legal ? "true" : "false");
+        warpgrade_printf("launchIfLegal(dim3(%u, %u, %u)) returned %s\n", shape.x, shape.y, shape.z,
+                         legal ? "true" : "false");
     }
     return 0;
 }

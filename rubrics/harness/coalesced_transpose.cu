@@ -6,7 +6,7 @@ int main(int, char **argv)
 {
     harness::seed(argv[1]);
     int high = atoi(argv[2]), wide = atoi(argv[3]);
-    float *matrix = harness::random_on_device<float>(high * wide, 1, 999);
+    float *matrix = harness::secret_on_device<float>(high * wide, -900, 900);
     float *turned = harness::unwritten_on_device<float>(high * wide);
     dim3 tiles(harness::blocks_for(wide, 32), harness::blocks_for(high, 32));
     transpose<<<tiles, dim3(32, 32)>>>(matrix, turned, high, wide);

@@ -1,15 +1,19 @@
-// Arguments: seed, n, launches
+// Arguments: seed, n, and which coefficients change, each before one more launch
 
 #include "harness.h"
 
-int main(int, char **argv)
+int main(int argc, char **argv)
 {
     harness::seed(argv[1]);
     int elements = atoi(argv[2]);
     float *points = harness::random_on_device<float>(elements, -3, 3);
     float *results = harness::unwritten_on_device<float>(elements);
-    for (int launch = 0; launch < atoi(argv[3]); launch++) {
-        setCoefficients(harness::random_on_host<float>(5, 1, 9));
+    float *factors = harness::random_on_host<float>(5, 1, 9);
+    factors[1] = -factors[1];
+    for (int i = 2; i < argc; i++) {
+        if (i > 2)
+            factors[atoi(argv[i])] -= 10;
+        setCoefficients(factors);
         polynomial<<<harness::blocks_for(elements, 96), 96>>>(points, results, elements);
         cudaDeviceSynchronize();
     }

@@ -3,8 +3,10 @@
 // everything here stays inside one namespace.
 #pragma once
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <warpgrade.h>
 
 namespace harness {
 
@@ -18,7 +20,7 @@ inline void seed(const char *text)
 inline int random_between(int lowest, int highest)
 {
     random_state = random_state * 6364136223846793005ull + 1442695040888963407ull;
-    return lowest + (int)((random_state >> 33) % (unsigned)(highest - lowest + 1));
+    return (int)(lowest + (long long)(random_state >> 24) % (1ll + highest - lowest));
 }
 
 // Floats are multiples of 1/4, so that their sums are exact in any order.
@@ -41,12 +43,28 @@ template <class Element> Element *random_on_host(int elements, int lowest, int h
 }
 
 // The allocation has no slack, so that a step past its end is noticed.
-template <class Element> Element *random_on_device(int elements, int lowest, int highest)
+template <class Element> Element *copy_to_device(const Element *on_host, int elements)
 {
-    Element *on_host = random_on_host<Element>(elements, lowest, highest), *on_device;
+    Element *on_device;
     cudaMalloc(&on_device, elements * sizeof(Element));
     cudaMemcpy(on_device, on_host, elements * sizeof(Element), cudaMemcpyHostToDevice);
+    return on_device;
+}
+
+template <class Element> Element *random_on_device(int elements, int lowest, int highest)
+{
+    Element *on_host = random_on_host<Element>(elements, lowest, highest);
+    Element *on_device = copy_to_device(on_host, elements);
     free(on_host);
+    return on_device;
+}
+
+// Values that the host never held. Floats use all of their digits.
+template <class Element> Element *secret_on_device(int elements, double lowest, double highest)
+{
+    Element *on_device;
+    cudaMalloc(&on_device, elements * sizeof(Element));
+    warpgrade_input(on_device, elements, lowest, highest);
     return on_device;
 }
 

@@ -7,8 +7,8 @@ int main(int, char **argv)
     harness::seed(argv[1]);
     int elements = atoi(argv[2]);
     if (argv[3][0] == 'k') {
-        float *first = harness::random_on_device<float>(elements, -1000, 1000);
-        float *second = harness::random_on_device<float>(elements, -1000, 1000);
+        float *first = harness::secret_on_device<float>(elements, -1000, 1000);
+        float *second = harness::secret_on_device<float>(elements, -1000, 1000);
         float *sums = harness::unwritten_on_device<float>(elements);
         vectorAdd<<<harness::blocks_for(elements, 96), 96>>>(first, second, sums, elements);
         cudaDeviceSynchronize();
@@ -18,7 +18,6 @@ int main(int, char **argv)
     float *second = harness::random_on_host<float>(elements, -1000, 1000);
     float *sums = harness::random_on_host<float>(elements, -999, -999);
     addOnGpu(first, second, sums, elements);
-    for (int i = 0; i < elements; i++)
-        printf("c[%d] = %.2f\n", i, sums[i]);
+    warpgrade_result("c", sums, elements);
     return 0;
 }

@@ -6,7 +6,7 @@ int main(int, char **argv)
 {
     harness::seed(argv[1]);
     int elements = atoi(argv[2]);
-    int *inputs = harness::random_on_device<int>(elements, 1, 999);
+    int *inputs = harness::random_on_device<int>(elements, -60000000, 60000000);
     int *totals = harness::unwritten_on_device<int>(harness::blocks_for(elements, 32));
     warpSum<<<harness::blocks_for(elements, 96), 96>>>(inputs, totals, elements);
     cudaDeviceSynchronize();
