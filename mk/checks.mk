@@ -52,6 +52,7 @@ lint:
 	@clang-format --dry-run -Werror $(C_FILES)
 	scripts/check-layout
 	shellcheck $(SHELL_FILES)
+	NODE_PATH=/usr/share/nodejs eslint -f unix $(shell find grader -name '*.js')
 	build/tools/bin/ruff check --no-cache .
 	build/tools/bin/ruff format --no-cache --check .
 	mypy --strict --cache-dir $(BUILD)/mypy bench
