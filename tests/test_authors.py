@@ -311,7 +311,7 @@ def test_verify_tells_of_a_finding_in_a_provided_file(course):
         "    cudaMemset(values, 0, 1 << 20);\n    triple<<<",
     )
     done = author(course, "verify")
-    assert re.search(r"open.*:\d+: \S+ in a file that you provide", done.stdout), done.stdout
+    assert re.search(r"bad-copy: .* line \d+ of open.*, a file that you provide", done.stdout), done.stdout
 
 
 LAZY = ["one thread does everything", "every thread does everything", "one block does everything"]

@@ -8,7 +8,6 @@
 #include "grade/grade.h"
 #include "profile/profile.h"
 #include "report/report.h"
-#include "rubric/build.h"
 #include "rubric/trial.h"
 
 // A right answer may be slower than the solution, or run on a slower machine.
@@ -205,11 +204,15 @@ static void note_provided_findings(struct arena *arena, struct entry *entry)
 {
     const struct result *result = &entry->verification.solution;
     for (const struct finding *finding = result->findings; finding < result->findings + result->finding_count;
-         finding++)
-        if (place_is_provided(&entry->rubric, &entry->rubric.solution, finding->place))
-            add_note(arena, &entry->verification, "%s:%u: %s in a file that you provide: %s",
-                     finding->place.file, finding->place.line, finding_kind_name(finding->kind),
-                     finding->message);
+         finding++) {
+        // A finding in a harness has no place, and only its remedy says where it is.
+        const char *end =
+            finding->remedy ? strstr(finding->remedy, ", which is the instructor's file") : NULL;
+        if (end)
+            add_note(arena, &entry->verification, "%s: %s %.*s, a file that you provide.",
+                     finding_kind_name(finding->kind), finding->message, (int)(end - finding->remedy),
+                     finding->remedy);
+    }
 }
 
 static void note_checks_that_take_zeros(struct arena *arena, struct entry *entry, const struct result *result)
