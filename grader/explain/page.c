@@ -19,6 +19,7 @@ enum {
     LONGEST_MESSAGE = 2000,
     MOST_FINDINGS = 40,
     MOST_LISTED_LAUNCHES = 100,
+    MOST_TIMED_LINES = 1000,
     LANES = 32,
 };
 
@@ -318,6 +319,28 @@ static json_t *ptx_json(struct page *page)
     return json_string("");
 }
 
+// Of all the kernel's launches together, as its metrics are.
+static void add_estimate(struct page *page, json_t *json)
+{
+    const struct observation *seen = &page->run->seen;
+    json_t *lines = json_array();
+    json_object_set_new(json, "line_times", lines);
+    for (const struct kernel_metrics *kernel = seen->metrics;
+         page->run->launch && kernel < seen->metrics + seen->metric_count; kernel++) {
+        double total = kernel->values[METRIC_ESTIMATED_US];
+        if (strcmp(kernel->kernel, page->run->launch->kernel) != 0 || !(total > 0))
+            continue;
+        json_object_set_new(json, "estimate",
+                            json_pack("{so so so}", "microseconds", json_quantity(total), "launches",
+                                      json_quantity(kernel->values[METRIC_LAUNCHES]), "bound_by",
+                                      json_text(metrics_bound_words(kernel))));
+        for (size_t i = 0; i < kernel->line_time_count && i < MOST_TIMED_LINES; i++)
+            json_array_append_new(
+                lines, json_pack("{so so}", "place", place_json(page, kernel->line_times[i].place), "share",
+                                 json_quantity(kernel->line_times[i].estimated_us / total)));
+    }
+}
+
 static json_t *run_json(struct page *page)
 {
     const struct explained_run *run = page->run;
@@ -338,7 +361,7 @@ static json_t *run_json(struct page *page)
     json_object_set_new(json, "findings", findings_json(page));
     json_object_set_new(json, "failure", failure_json(page));
     json_object_set_new(json, "prints", prints_json(page));
-    json_object_set_new(json, "line_times", json_array());
+    add_estimate(page, json);
     json_object_set_new(json, "files", files_json(page));
     json_object_set(json, "trace", json_is_object(page->trace) ? page->trace : json_null());
     return json;

@@ -1,6 +1,6 @@
 // The launch: its blocks, their warps and lanes, and what each thread did.
 
-const MOST_DRAWN_BLOCKS = 512, MOST_WARPS_AT_ONCE = 16, MOST_LISTED = 8;
+const MOST_DRAWN_BLOCKS = 512, MOST_WARPS_AT_ONCE = 16, MOST_LISTED = 8, GRID_PIXELS = 200;
 const touchesMemory = trace.all_working > 0;
 
 function threadState(who) {
@@ -69,9 +69,11 @@ function gridPicture(chosen) {
     });
   };
   const hasRows = axesOf(launch.grid) > 1 && launch.grid[0] <= 64;
+  const height = Math.max(6, Math.min(15, Math.floor((GRID_PIXELS * launch.grid[0]) / drawn.length)));
   const hidden = blockCount - drawn.length - beyond.length;
-  return arrowKeys(el("figure.grid", null, el("figcaption", null, `The grid, of ${sizeText(launch.grid)} blocks. Choose one; a dot marks those whose steps were kept.`),
-    el("div.blocks", { style: hasRows ? `grid-template-columns: repeat(${launch.grid[0]}, minmax(0, 15px))` : "" }, drawn.map(cell)),
+  return arrowKeys(el("figure.grid", null, el("figcaption", null, "The grid. Choose a block to see its threads. A dot marks those whose steps were kept",
+    touchesMemory && trace.working.some((working) => working < threadCount) ? ", and a gap those where some threads touch no memory." : "."),
+    el("div.blocks", { style: hasRows ? `grid-template-columns: repeat(${launch.grid[0]}, minmax(0, 24px)); --height: ${height}px` : "" }, drawn.map(cell)),
     (hidden > 0 || beyond.length > 0) && el("div.beyond", null, hidden > 0 && el("span.faint", null, `… ${figure(hidden)} more …`), beyond.map(cell))));
 }
 

@@ -52,13 +52,6 @@ function racePicture([first, second]) {
       el("small", null, `${reason}, so either may come first.`)), side(second));
 }
 
-// The step at which a thread was on a line: its access that is not allowed, or else its last access there.
-function stepOf(who, place) {
-  const lane = who?.thread % LANES;
-  const steps = (who && warpAt(warpOfThread(who))?.steps.filter((step) => samePlace(step.place, place) && hasLane(step.mask, lane))) || [];
-  return steps.find((step) => hasLane(step.stray, lane)) ?? steps.findLast(isAccess) ?? steps[0];
-}
-
 function showFinding(finding, focus) {
   const step = finding.race?.[1].step ?? stepOf(finding.thread, finding.place);
   if (step?.stray) show("memory", step, focus);
@@ -78,7 +71,7 @@ function problems() {
   const { failure } = run, remark = (title, ...rest) => el("div.remark", null, el("p", null, el("b", null, title)), rest);
   const findings = run.findings.map(findingCard), more = findings.splice(MOST_OPEN_FINDINGS);
   const parts = [
-    failure && remark(failure.check, el("pre.failure", null, failure.text)),
+    failure && remark(failure.check, failure.text && el("pre.failure", null, failure.text)),
     run.ending && !failure && remark("The program did not end well", el("p.text", null, run.ending)),
     launch?.error && !findings.length && remark("The launch was refused", el("p.text", null, launch.refusal)),
     !launch && el("p.notice", null, "This run launched no kernel."),

@@ -1,8 +1,11 @@
 // One load or store of one warp: which lane touches which element, and in which sector or bank it lies.
 
+const MOST_WIDE_BANKS = 2;
+
 // A cell for some bytes of memory, which names the lanes that touch them.
-function memoryCell(step, touches, point) {
-  const label = touches.length > 1 ? `×${touches.length}` : touches[0].lane;
+function memoryCell(step, touches, point, isWide) {
+  const lanes = touches.length > 1 ? `×${touches.length}` : touches[0].lane;
+  const label = !isWide ? lanes : `${touches.length > 1 ? `${touches.length} lanes` : `lane ${lanes}`}: ${touches[0].element}`;
   const title = `${touches[0].element}: ${touches.length > 1 ? "lanes" : "lane"} ${touches.map(({ lane }) => lane).join(", ")}`;
   return el(`button.cell.${touches[0].stray ? "wrong" : step.kind}`,
     { ...pointing(() => point(touches[0])), "data-offset": touches[0].offset, title, "aria-label": title }, label);
@@ -27,11 +30,13 @@ function sectorPicture(step, touches, point) {
 function bankPicture(step, touches, point) {
   const words = groupBy([...touches].sort((a, b) => a.offset - b.offset), ({ offset }) => Math.floor(offset / BANK_BYTES));
   const banks = groupBy([...words], ([word]) => ((word % LANES) + LANES) % LANES);
+  const isWide = banks.size <= MOST_WIDE_BANKS;
   const columns = range(LANES).map((bank) =>
-    el(`div.bank.${banks.has(bank) ? "used" : ""}.${step.conflicts && banks.get(bank)?.length > 1 ? "conflict" : ""}`, { "data-bank": bank },
-      el("small", null, bank), banks.get(bank)?.map(([, inside]) => memoryCell(step, inside, point)) ?? el("span.cell.off")));
-  return [el("p.faint", null, "A column for each bank, and in it a cell for each word that is wanted, with the lane that wants it."),
-    arrowKeys(el("div.banks", null, columns))];
+    el(`div.bank.${isWide && banks.has(bank) ? "wide" : ""}.${step.conflicts && banks.get(bank)?.length > 1 ? "conflict" : ""}`, { "data-bank": bank },
+      el("small", null, isWide && banks.has(bank) ? `bank ${bank}` : bank),
+      banks.get(bank)?.map(([, inside]) => memoryCell(step, inside, point, isWide)) ?? el("span.cell.off")));
+  return el("figure", null, el("figcaption", null, "The 32 banks. Under each are the words that it must serve, with the lane that wants each."),
+    arrowKeys(el("div.banks", null, columns)));
 }
 
 function memoryVerdict(step) {
@@ -46,7 +51,8 @@ function memoryVerdict(step) {
   }
   if (array.shared && waste > 1)
     return verdict("warn", `Bank conflict: ${costText(step)}.`,
-      "Shared memory has 32 banks, and word N lies in bank N % 32. A bank serves one word at a time, so the tallest column sets the time.");
+      "Shared memory has 32 banks, and word N lies in bank N % 32. A bank serves one word at a time, so the tallest column sets the time." +
+        (array.columns && array.columns % LANES === 0 ? ` Rows of ${array.columns + 1} would spread a column of ${array.name} over the banks.` : ""));
   if (array.shared) return verdict("good", "No bank conflict.", "No bank has to serve two different words at once.");
   const rule = "Global memory moves in sectors of 32 bytes, each drawn as a box.";
   if (waste === 1) return verdict("good", `Coalesced: ${counted(cost.taken, "sector")}.`, rule);
@@ -82,6 +88,6 @@ function memoryView(chosen) {
       el("code", null, touchText(step, touch)), touch.stray ? "." : `${where}.`);
   };
   const view = el("div.access", null, quote(step.place), memoryVerdict(step), array && (array.shared ? bankPicture : sectorPicture)(step, touches, point),
-    readout, el("h3", null, `Each lane's element${array ? ` of ${array.name}` : ""}, and its value`), laneTable(step, point));
+    readout, el("h3", null, `Each lane's element${array ? ` of ${arrayName(array)}` : ""}, and its value`), laneTable(step, point));
   return [controls, el("div.chips", null, choices), view];
 }

@@ -56,14 +56,15 @@ function warpPicker(now, choose) {
 function laneTable(step, onPoint) {
   const touches = new Map(touchesOf(step).map((touch) => [touch.lane, touch]));
   const racing = run.findings.flatMap(({ race }) => race ?? []).filter((side) => side.step === step).map(({ touch }) => touch.lane);
+  const writer = run.failure?.writer, wroteWrong = writer && step === stepOf(writer.thread, writer.place) ? writer.thread.thread % LANES : null;
   const widest = Math.max(...[...touches.values()].map(({ index, value }) => Math.max(index.length, value?.length ?? 0)));
   const cells = range(LANES).map((lane) => {
     const touch = touches.get(lane);
-    if (!touch) return el("span.cell.lane.off", null, el("small", null, lane));
-    const kind = touch.stray || racing.includes(lane) ? "wrong" : step.kind;
+    if (!touch) return el("span.cell.lane.off", null, el("small", null, `lane ${lane}`));
+    const kind = touch.stray || racing.includes(lane) || lane === wroteWrong ? "wrong" : step.kind;
     const label = `lane ${lane}: ${touchText(step, touch)}`;
     return el(`button.cell.lane.${kind}`, { ...pointing(() => onPoint?.(touch)), "data-lane": lane, "aria-label": label, title: label },
-      el("small", null, lane), el("span", null, touch.index), el("b", null, touch.value ?? "✕"));
+      el("small", null, `lane ${lane}`), el("span", null, touch.index), el("b", null, touch.value ?? "✕"));
   });
   return arrowKeys(el(`div.lane-table.${widest > 12 ? "widest" : widest > 7 ? "wide" : ""}`, null, cells));
 }

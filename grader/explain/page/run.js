@@ -133,6 +133,13 @@ const keptWarps = trace.blocks.flatMap((block) =>
 const warpAt = ({ block, warp }) => keptWarps.find((kept) => kept.block === block && kept.warp === warp);
 const allAccesses = keptWarps.flatMap(({ steps }) => steps.filter(isAccess));
 
+// The step at which a thread was on a line: its access that is not allowed, or else its last access there.
+function stepOf(who, place) {
+  const lane = who?.thread % LANES;
+  const steps = (who && warpAt(warpOfThread(who))?.steps.filter((step) => samePlace(step.place, place) && hasLane(step.mask, lane))) || [];
+  return steps.find((step) => hasLane(step.stray, lane)) ?? steps.findLast(isAccess) ?? steps[0];
+}
+
 const printsByThread = groupBy(run.prints, ({ block, thread }) => `${block} ${thread}`);
 const printsOf = ({ block, thread }) => printsByThread.get(`${block} ${thread}`) ?? [];
 
@@ -150,18 +157,17 @@ function costOf(step) {
   return { unit: ["sector"], taken, needed: Math.ceil((offsets.size * step.size) / SECTOR_BYTES) };
 }
 
-function wasteOf(step) {
-  const cost = (step.cost ??= costOf(step));
-  // One sector more is only a matter of where the first lane starts.
-  return !cost || (cost.unit[0] === "sector" && cost.taken <= cost.needed + 1) ? 1 : cost.taken / cost.needed;
-}
+for (const step of allAccesses) step.cost = costOf(step);
 
+// One sector more is only a matter of where the first lane starts.
+const wasteOf = ({ cost }) => (!cost || (cost.unit[0] === "sector" && cost.taken <= cost.needed + 1) ? 1 : cost.taken / cost.needed);
+const arrayName = (array) => (!array ? "an invalid address" : array.is_scalar ? array.name : `${array.name}[]`);
 const accessName = (step) =>
-  `${{ load: "load from", store: "store to", atomic: "atomic on" }[step.kind]} ${trace.arrays[step.array]?.name ?? "an invalid address"}`;
+  `${{ load: "load from", store: "store to", atomic: "atomic on" }[step.kind]} ${arrayName(trace.arrays[step.array])}`;
 const accessKey = (step) => `${step.site} ${step.kind} ${step.array}`;
 const severity = (step) => (step.stray ? Infinity : wasteOf(step));
 const worstOf = (steps) => steps.reduce((worst, step) => (severity(step) > severity(worst) ? step : worst));
-const costText = (step) => (wasteOf(step), `${counted(step.cost.taken, ...step.cost.unit)} where ${step.cost.needed} would do`);
+const costText = ({ cost }) => `${counted(cost.taken, ...cost.unit)} where ${cost.needed} would do`;
 
 // The worst time that each load or store of the source ran, if it was wasteful.
 const wastefulAccesses = [...groupBy(allAccesses.filter((step) => !step.stray), accessKey).values()]

@@ -24,12 +24,19 @@ function ptxByLine() {
 const findingRemark = (finding) =>
   el(`div.remark.${finding.advice ? "mild" : ""}`, null, el("b", null, finding.kind), " ", el("span.text", null, finding.message));
 
+function estimateSentence({ microseconds, launches, bound_by }) {
+  const time = microseconds < 1000 ? `${rounded(microseconds, 2)} µs` : `${rounded(microseconds / 1000, 2)} ms`;
+  return `On a GPU, ${launch.kernel} would take an estimated ${time}${launches > 1 ? ` over its ${figure(launches)} launches` : ""}, bound by ${bound_by}. `;
+}
+
 function sourceView() {
   const ptx = ptxByLine();
   const sites = new Map(Object.values(trace.sites).map((site) => [placeKey(site.place), site]));
   const times = new Map(run.line_times.map(({ place, share }) => [placeKey(place), share]));
   const instructions = [...sites.values()].reduce((sum, site) => sum + site.instructions, 0);
   const shareOf = (key) => (times.size ? times.get(key) : sites.has(key) ? sites.get(key).instructions / instructions : undefined);
+
+  const unshared = 1 - run.line_times.reduce((sum, { share }) => sum + share, 0);
 
   const row = (file, text, line) => {
     const place = { file, line }, key = placeKey(place), site = sites.get(key), share = shareOf(key);
@@ -51,8 +58,9 @@ function sourceView() {
   };
 
   return [
-    el("p.lead", null, run.estimate ? `${launch.kernel} would take an estimated ${run.estimate}. ` : "",
-      `The bars give each line's share of ${times.size ? "that time" : "the instructions that ran"}.`),
+    el("p.lead", null, run.estimate && estimateSentence(run.estimate),
+      times.size ? `The bars give each line's share of that time${unshared > 0.05 ? `; ${percent(unshared)} of it goes to starting the kernel and its blocks` : ""}.`
+        : "The bars give each line's share of the instructions that ran."),
     run.files.map(({ name, lines }) => el("figure.listing", null, el("figcaption", null, name),
       el("div.line.faint", null, el("span.share", null, times.size ? "time" : "work"), el("span.lane-count", null, "lanes")),
       lines.map((text, i) => row(name, text, i + 1)))),

@@ -6,20 +6,22 @@ const MOST_ACCESSES_IN_A_STOP = 4, MOST_SHARED_CELLS = 1100, LINES_AROUND = 6;
 function stopsOf(warp) {
   if (warp.stops) return warp.stops;
   const stops = (warp.stops = []);
-  for (const step of warp.steps) {
+  for (const [index, step] of warp.steps.entries()) {
     const last = stops.at(-1), previous = last?.steps.at(-1);
+    // The compiler gives the kernel's first line the work on its parameters, wherever they are first used.
+    if (last && !step.kind && (step.site === stops[0].site || (step.site === last.site && step.mask === last.mask))) continue;
     const continues = last && step.kind && step.kind !== "gap" && last.site === step.site && (step.mask & ~last.mask) === 0 &&
       previous.kind !== "barrier" && last.steps.length <= MOST_ACCESSES_IN_A_STOP && !(previous.kind === "store" && step.kind === "load");
     if (continues) last.steps.push(step);
-    else stops.push({ site: step.site, place: step.place, mask: step.mask, steps: [step] });
+    else stops.push({ site: step.site, place: step.place, mask: step.mask, first: index, steps: [step] });
     stops.at(-1).barriers = step.barriers == null ? (last?.barriers ?? 0) : step.barriers + (step.kind === "barrier");
   }
   return stops;
 }
 
 function showStep(step, focus) {
-  const warp = warpAt(step);
-  show("steps", { block: step.block, warp: step.warp, at: stopsOf(warp).findIndex(({ steps }) => steps.includes(step)) }, focus);
+  const warp = warpAt(step), index = warp.steps.indexOf(step);
+  show("steps", { block: step.block, warp: step.warp, at: stopsOf(warp).findLastIndex(({ first }) => first <= index) }, focus);
 }
 
 function excerpt(place) {
