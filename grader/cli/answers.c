@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "course/course.h"
 #include "cxx/gather.h"
 #include "cxx/notebook.h"
 
@@ -137,6 +138,8 @@ static bool find_for_file(struct finder *finder, const char *path)
         add_exercises(finder->arena, names, path, &wanted);
         if (wanted.count == 0)
             add_by_submit(finder, names, (struct strings){&path, 1}, &wanted);
+        if (wanted.count == 0 && (name = course_name_within(finder->arena, names, path_name(path))))
+            strings_add(finder->arena, &wanted, name);
         if (wanted.count == 0)
             return reject_name(finder, path, names);
     }

@@ -91,7 +91,8 @@ static struct bytes wrapper_script(const struct compilation *compilation, bool q
     strings_extend(arena, &nvcc_flags, compilation->flags);
     strings_add(arena, &nvcc_flags, "-no-compress");
     strings_add(arena, &nvcc_flags, arena_printf(arena, "-ccbin=%s/toolkit/bin/g++", compilation->root));
-    strings_extend(arena, &host_flags, (struct strings){(const char *[]){"-g1", "-fPIC", "-fno-lto"}, 3});
+    strings_extend(arena, &host_flags,
+                   (struct strings){(const char *[]){"-gdwarf-4", "-g1", "-fPIC", "-fno-lto"}, 4});
     for (size_t i = 0; i < request->define_count; i++)
         strings_add(arena, &host_flags,
                     arena_printf(arena, "-D%s=%s", request->defines[i].name,
@@ -108,6 +109,8 @@ static struct bytes wrapper_script(const struct compilation *compilation, bool q
         {"host_flags", quoted_words(arena, host_flags)},
         {"program_name", request->project.program ? path_name(request->project.program) : ""},
         {"placeholder", compilation->is_prebuild ? PREBUILT_PLACEHOLDER : ""},
+        {"pruner",
+         quickly && !compilation->sources->moves_lines ? sandbox_own_program(compilation->sandbox) : ""},
         {"link_tag", PROJECT_LINK_TAG_HEX},
     };
     struct buffer script = {0};
@@ -149,6 +152,7 @@ static bool offer_build_tools(const struct compilation *compilation, struct proc
     struct arena *arena = compilation->arena;
     process->readable = (struct strings){0};
     strings_extend(arena, &process->readable, compilation->toolkit->folders);
+    strings_add(arena, &process->readable, sandbox_own_program(compilation->sandbox));
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         const char *found = path_find_program(arena, tools[i]),
                    *real = found ? path_real(arena, found) : NULL;

@@ -37,7 +37,7 @@ static bool list_files(struct arena *arena, const char *top, struct strings secr
                        struct error *error)
 {
     struct strings folders = {0}, names;
-    strings_add(arena, &folders, "");
+    strings_add(arena, &folders, ".");
     for (size_t i = 0; i < folders.count; i++) {
         if (!folder_list(arena, path_join(arena, top, folders.items[i]), &names, error))
             return false;

@@ -6,11 +6,12 @@
 #   nvcc_flags, host_flags   quoted words to add
 #   program_name             the last part of the program's path, if that is known
 #   placeholder              while the instructor's part is built: the word in the files that stand for the student's
+#   pruner                   warpgrade, if headers may be pruned; see compile/prune.h
 #   link_tag                 in hexadecimal, how every build id starts
 #
 # shellcheck shell=sh disable=SC2154
 
-# An object that needs a student's file cannot be made yet. One that holds the placeholder's word lets the build go
+# It does not return. An object that needs a student's file cannot be made yet. One that holds the placeholder's word lets the build go
 # on to the rest, and is then thrown away with all that it went into.
 run_compiler() {
     [ "$placeholder" ] || exec "$@"
@@ -26,10 +27,11 @@ run_compiler() {
     *) exit 1 ;;
     esac
     echo "__attribute__((weak)) char unfinished[] = \"$placeholder\";" | "$cc" -fPIC -x c -c - -o "$output"
+    exit
 } 3>&1
 
 as_nvcc() {
-    skip=''
+    skip='' is_old_dialect=''
     for word; do
         shift
         [ "$skip" ] && skip='' && continue
@@ -40,19 +42,49 @@ as_nvcc() {
             ;;
         -G | --device-debug | -dlto | --dlink-time-opt) ;;
         *)
-            case $word in *-compress-all) word=${word%-all}=false ;; esac
+            case $word in
+            *-compress-all) word=${word%-all}=false ;;
+            *c++1[14]) is_old_dialect=yes ;;
+            esac
             set -- "$@" "$word"
             ;;
         esac
     done
     eval "set -- \"\$@\" $nvcc_flags"
     export WARPGRADE_IN_NVCC=yes
+    if [ "$is_old_dialect" ]; then
+        # CUDA 13's Thrust and CUB refuse the dialects that older courses ask for.
+        { said=$(run_compiler "$nvcc" "$@" 2>&1 >&3); } 3>&1
+        status=$?
+        case $status$said in
+        0*) ;;
+        *"requires at least C++"*17*) run_compiler "$nvcc" "$@" -std=c++17 ;;
+        esac
+        [ -z "$said" ] || printf '%s\n' "$said" >&2
+        exit "$status"
+    fi
     run_compiler "$nvcc" "$@"
 }
 
-as_host_compiler() {
+# The host's compiler as one of nvcc's steps, whose last word names the output. Code for the device linker, and
+# extended lambdas, may use declarations without naming them.
+run_for_nvcc() {
+    side=''
+    case " $* " in
+    *" -D__CUDACC_RDC__"* | *" -D__CUDACC_EXTENDED_LAMBDA__"*) ;;
+    *" -E "*".cpp1.ii ") side=device ;;
+    *" -E "*".cpp4.ii ") side=host ;;
+    esac
+    for output; do :; done
     eval "set -- \"\$@\" $host_flags"
-    [ "$WARPGRADE_IN_NVCC" ] && exec "$@"
+    if [ -z "$pruner" ] || [ -z "$side" ]; then exec "$@"; fi
+    "$@" && exec "$pruner" --prune "$output" "$side"
+    exit
+}
+
+as_host_compiler() {
+    [ "$WARPGRADE_IN_NVCC" ] && run_for_nvcc "$@"
+    eval "set -- \"\$@\" $host_flags"
     run_compiler "$@"
 }
 
@@ -82,7 +114,7 @@ as_linker() {
     done
     linker=$(unset COMPILER_PATH && "$cc" -print-prog-name=ld)
     # shellcheck disable=SC2086
-    [ -z "$is_partial" ] && [ "$start_file" ] || exec "$linker" $words
+    if [ "$is_partial" ] || [ -z "$start_file" ]; then exec "$linker" $words; fi
     id=$(od -An -N8 -tx8 /dev/urandom)
     record=$root/links/${id# }
     mkdir -p "$record" && printf '%s\n' "$PWD" "$words" >"$record/words" && ar qc "$record/objects.a" "$@" || exit

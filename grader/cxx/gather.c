@@ -340,12 +340,6 @@ void submission_gather_for(struct arena *arena, struct file_tree tree, const cha
     give_names(&gathering, main_name);
 }
 
-void submission_gather(struct arena *arena, struct file_tree tree, const char *main_name, struct strings also,
-                       struct submission *submission)
-{
-    submission_gather_for(arena, tree, main_name, &(struct submit_rules){.patterns = also}, submission);
-}
-
 void submission_from_text(struct arena *arena, const char *name, struct bytes text,
                           struct submission *submission)
 {

@@ -32,8 +32,6 @@ struct submit_rules {
 // `main_name` is the student's first file, which may be a notebook.
 void submission_gather_for(struct arena *arena, struct file_tree tree, const char *main_name,
                            const struct submit_rules *rules, struct submission *submission);
-void submission_gather(struct arena *arena, struct file_tree tree, const char *main_name, struct strings also,
-                       struct submission *submission);
 
 struct path_rules {
     const struct submit_rules *submit; // NULL without a rubric

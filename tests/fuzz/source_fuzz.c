@@ -3,8 +3,8 @@
 
 #include "compile/products.h"
 #include "compile/prune.h"
+#include "cxx/functions.h"
 #include "cxx/gather.h"
-#include "cxx/signature.h"
 
 #include <stdlib.h>
 
@@ -17,7 +17,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct submission submission;
     submission_from_text(arena, "a.cu", text, &submission);
     submission_name_match(text.data, "a");
-    signature_of(arena, &submission, "k");
+    functions_find(arena, text);
     struct compile_request request = {.submission = &submission,
                                       .harness =
                                           &(struct source_file){"h.cu", bytes_of("#ifdef N\n#endif\n")},
