@@ -152,6 +152,33 @@ static struct judgement require_inputs(struct arena *arena, const struct evidenc
                                        evidence->seen->input_problem));
 }
 
+// Speed counts only for a result that is right in the very run that was timed.
+static struct judgement require_result(struct arena *arena, const struct evidence *evidence)
+{
+    const struct trial *trial = evidence->trial;
+    struct judgement undecided = JUDGEMENT_PASSED;
+    bool any_right = false;
+    for (size_t i = 0; i < trial->result_check_count; i++) {
+        const struct check *check = trial->result_checks[i];
+        struct trial borrowed = *trial;
+        borrowed.spec = check->trials->spec;
+        struct evidence again = *evidence;
+        again.trial = &borrowed;
+        again.kind = check->kind;
+        struct judgement judgement = check->kind->judge(arena, &again);
+        if (judgement.verdict == VERDICT_FAILED) {
+            judgement.why.message = arena_printf(arena, "In the run that is timed, the result is wrong. %s",
+                                                 judgement.why.message);
+            judgement.diagnosed = true;
+            return judgement;
+        }
+        // A check that was written for another mode of the program may find nothing to compare here.
+        any_right |= judgement.verdict == VERDICT_PASSED;
+        undecided = judgement;
+    }
+    return any_right ? JUDGEMENT_PASSED : undecided;
+}
+
 struct judgement judge_trial(struct arena *arena, const struct evidence *evidence)
 {
     struct judgement judgement = judge_run(arena, evidence);
@@ -159,5 +186,7 @@ struct judgement judge_trial(struct arena *arena, const struct evidence *evidenc
         judgement = require_launch(arena, evidence);
     if (judgement.verdict == VERDICT_PASSED && !evidence->trial->needs.compile_only)
         judgement = require_inputs(arena, evidence);
+    if (judgement.verdict == VERDICT_PASSED)
+        judgement = require_result(arena, evidence);
     return judgement.verdict == VERDICT_PASSED ? evidence->kind->judge(arena, evidence) : judgement;
 }

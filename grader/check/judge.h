@@ -17,6 +17,7 @@ struct evidence {
     const struct statuses *statuses;    // besides 0, that the rubric expects of this run
     const struct observation *inside;   // the same run on a device that reports findings; may be `seen`
     bool idle; // the kernels did nothing, so a pass says that the result came from elsewhere
+    const struct speed_figures *measured; // of a timed trial, once all of its rounds have been right
 };
 
 struct judgement {
@@ -25,6 +26,7 @@ struct judgement {
     const char *mistake; // free of what differs between two students who make it, such as line numbers
     bool diagnosed;      // the cause is known, so the rubric's hint, which guesses at it, is left out
     double credit;       // the share of the points, below 1, that a failure still earns
+    struct speed_figures speed;
     // The first wrong element of a buffer. Its address is 0 if that is not known.
     uint64_t wrong_address;
     size_t wrong_size;

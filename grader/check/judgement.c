@@ -33,6 +33,15 @@ struct judgement judgement_of_finding(struct arena *arena, const struct finding 
                               .diagnosed = true};
 }
 
+struct judgement judgement_copy(struct arena *arena, const struct judgement *judgement)
+{
+    struct judgement copy = *judgement;
+    copy.why = explanation_copy(arena, &judgement->why);
+    copy.mistake = arena_strdup(arena, judgement->mistake);
+    copy.wrong_name = arena_strdup(arena, judgement->wrong_name);
+    return copy;
+}
+
 struct judgement judgement_unless_gave_up(struct arena *arena, const struct matcher *matcher,
                                           struct judgement judgement)
 {

@@ -12,6 +12,7 @@
 struct judgement judgement_failed(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 struct judgement judgement_ungraded(struct arena *arena, const char *format, ...) PRINTF_LIKE(2);
 struct judgement judgement_of_finding(struct arena *arena, const struct finding *finding);
+struct judgement judgement_copy(struct arena *arena, const struct judgement *judgement);
 // Ungraded if a pattern met its limit, and otherwise `judgement`.
 struct judgement judgement_unless_gave_up(struct arena *arena, const struct matcher *matcher,
                                           struct judgement judgement);

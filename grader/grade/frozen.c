@@ -61,6 +61,9 @@ static void keep_for(const struct check_kind *kind, const struct trial *trial,
     kept->launch_count = whole->launch_count;
     if (kind->freeze)
         kind->freeze(trial, whole, kept);
+    for (size_t i = 0; i < trial->result_check_count; i++)
+        if (!trial->result_checks[i]->hidden)
+            keep_for(trial->result_checks[i]->kind, trial->result_checks[i]->trials, whole, kept);
 }
 
 // A place quotes the solution's text.
@@ -99,7 +102,8 @@ static bool freeze_job(struct observer *observer, const struct run_plan *plan, s
         for (size_t k = 0; k < check->trial_count; k++) {
             const struct trial *trial = &check->trials[k];
             bool on_gpu = rubric->device == DEVICE_GPU && !trial->needs.inside_view;
-            if (plan->job_of[i][k] != job || trial->needs.compile_only || (on_gpu && !trial->needs.solution))
+            if (plan->job_of[i][k] != job || trial->needs.compile_only || trial->needs.timed ||
+                (on_gpu && !trial->needs.solution))
                 continue;
             enum run_target target = on_gpu ? TARGET_GPU : TARGET_CPU;
             const struct observed_run *observed = observe_solution(observer, job, target);

@@ -24,6 +24,11 @@ struct row {
     struct judgement judgement;
 };
 
+static inline double row_credit(const struct row *row)
+{
+    return row->judgement.verdict == VERDICT_PASSED ? 1 : row->judgement.credit;
+}
+
 // What a machine's inspect_failure is given. It may add to the judgement.
 struct failed_run {
     struct observer *observer;
@@ -41,8 +46,12 @@ struct judgement grader_judge_row(struct grader *grader, struct arena *arena, st
 // All but its observations.
 struct evidence grader_evidence(const struct grader *grader, struct arena *arena, const struct row *row);
 struct judgement grader_our_failure(struct arena *arena, const char *problem);
+struct judgement grader_shortage(struct arena *arena, const char *shortage);
 
-// idle.c: whether the results of the rows that passed came from the kernels.
+// timed_row.c: the same, for a trial that is timed on a GPU.
+struct judgement grader_judge_timed(struct grader *grader, struct arena *arena, const struct row *row);
+
+// idle.c: whether the results of the rows that earn points came from the kernels.
 struct judgement grader_require_device(struct grader *grader, struct arena *arena, const struct row *rows,
                                        size_t count);
 // An idle run whose buffers can be read, or NULL.

@@ -55,8 +55,7 @@ struct judgement grader_require_device(struct grader *grader, struct arena *aren
     bool came_from_host = false;
     for (size_t i = count; i-- > 0;) {
         const struct row *row = &rows[i];
-        if (row->judgement.verdict != VERDICT_PASSED ||
-            !(row->check->on_device || row->trial->needs.device_made))
+        if (row_credit(row) == 0 || !(row->check->on_device || row->trial->needs.device_made))
             continue;
         const struct observed_run *idle =
             observe_submission(observer, plan_idle_job(observer->arena, row->job), row->target);

@@ -12,6 +12,12 @@ struct judgement grader_our_failure(struct arena *arena, const char *problem)
                               ends_with(problem, ".") ? "" : ".");
 }
 
+struct judgement grader_shortage(struct arena *arena, const char *shortage)
+{
+    return judgement_ungraded(arena, "This machine could not give the run what it is promised: %s.",
+                              shortage);
+}
+
 static void note_shares(struct grader *grader, const struct job *job, const struct observation *seen)
 {
     struct result *result = grader->result;
@@ -77,8 +83,7 @@ static struct judgement judge_at(struct grader *grader, struct arena *arena, con
                            : evidence.solution     ? evidence.solution->shortage
                                                    : NULL;
     if (judgement.verdict == VERDICT_FAILED && shortage)
-        return judgement_ungraded(arena, "This machine could not give the run what it is promised: %s.",
-                                  shortage);
+        return grader_shortage(arena, shortage);
     return judgement;
 }
 
@@ -138,6 +143,8 @@ struct judgement grader_judge_row(struct grader *grader, struct arena *arena, st
     struct job *job = row->job;
     struct evidence evidence = grader_evidence(grader, arena, row);
     row->target = plan_target(machine, grader->observer.rubric, row->trial);
+    if (row->trial->needs.timed)
+        return grader_judge_timed(grader, arena, row);
     if (row->target == TARGET_GPU && cpu_run_will_do(grader, job, row->trial))
         row->target = TARGET_CPU;
     *(row->target == TARGET_CPU ? &grader->used_cpu : &grader->used_gpu) = true;

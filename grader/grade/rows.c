@@ -72,11 +72,6 @@ static int by_size(const void *a, const void *b)
                                 : (left > right) - (left < right);
 }
 
-static double credit_of(const struct row *row)
-{
-    return row->judgement.verdict == VERDICT_PASSED ? 1 : row->judgement.credit;
-}
-
 // The smallest come first, since their failures are the easiest to follow. Gives how many were judged.
 static size_t judge_rows(struct grader *grader, struct arena *arena, struct row *rows, size_t count)
 {
@@ -84,13 +79,10 @@ static size_t judge_rows(struct grader *grader, struct arena *arena, struct row 
     for (size_t i = 0; i < count; i++) {
         struct arena *scratch = arena_new();
         struct judgement judgement = grader_judge_row(grader, scratch, &rows[i]);
-        judgement.why = explanation_copy(arena, &judgement.why);
-        judgement.mistake = arena_strdup(arena, judgement.mistake);
-        judgement.wrong_name = arena_strdup(arena, judgement.wrong_name);
-        rows[i].judgement = judgement;
+        rows[i].judgement = judgement_copy(arena, &judgement);
         arena_free(scratch);
-        bool settles =
-            grader->observer.machine->stop_at_failure || (!rows[i].check->partial && judgement.credit == 0);
+        bool settles = grader->observer.machine->stop_at_failure ||
+                       (!rows[i].check->partial && judgement.speed.seconds == 0);
         if (judgement.verdict == VERDICT_FAILED && settles)
             return i + 1;
     }
@@ -111,7 +103,7 @@ static struct row *deciding_row(struct row *rows, size_t count)
     struct row *worst = rows;
     for (struct row *row = rows; row < rows + count; row++)
         if (badness(row) > badness(worst) || badness(worst) == 0 ||
-            (badness(row) == badness(worst) && credit_of(row) < credit_of(worst)))
+            (badness(row) == badness(worst) && row_credit(row) < row_credit(worst)))
             worst = row;
     return worst;
 }
@@ -171,11 +163,27 @@ static void describe_rows(struct arena *arena, const struct row *rows, size_t co
                 arena_printf(arena, "%zu of its %zu runs passed.", passed, shown->check->trial_count));
 }
 
+// Of all the rows together, if each has a time.
+static struct speed_figures total_speed(const struct row *rows, size_t count)
+{
+    struct speed_figures total = {.estimated = rows->judgement.speed.estimated};
+    for (size_t i = 0; i < count; i++) {
+        const struct speed_figures *speed = &rows[i].judgement.speed;
+        if (speed->seconds == 0 || count < rows->check->trial_count)
+            return (struct speed_figures){0};
+        total.seconds += speed->seconds;
+        total.solution_seconds += speed->solution_seconds;
+        total.noise = speed->noise > total.noise ? speed->noise : total.noise;
+    }
+    return total;
+}
+
 static struct judgement sum_up(struct arena *arena, const struct row *rows, size_t count,
                                const struct row *shown)
 {
     const struct check *check = shown->check;
     struct judgement sum = shown->judgement;
+    sum.speed = total_speed(rows, count);
     if (sum.verdict == VERDICT_PASSED)
         return sum;
     struct strings lines = {0};
@@ -189,7 +197,7 @@ static struct judgement sum_up(struct arena *arena, const struct row *rows, size
         describe_rows(arena, rows, count, shown, &lines);
         sum.credit = 0;
         for (size_t i = 0; i < count; i++)
-            sum.credit += credit_of(&rows[i]) / (double)check->trial_count;
+            sum.credit += row_credit(&rows[i]) / (double)check->trial_count;
     }
     sum.why.remedy = lines.count ? strings_join(arena, lines, "\n") : NULL;
     return sum;
@@ -203,10 +211,10 @@ void grader_judge_check(struct grader *grader, size_t index)
     for (size_t i = 0; i < check->trial_count; i++)
         rows[i] = (struct row){check, &check->trials[i], .job = grader->plan.job_of[index][i]};
     size_t count = judge_rows(grader, arena, rows, check->trial_count);
-    if (check->partial || deciding_row(rows, count)->judgement.verdict == VERDICT_PASSED) {
+    if (check->partial || row_credit(deciding_row(rows, count)) > 0) {
         struct judgement origin = grader_require_device(grader, arena, rows, count);
         for (size_t i = 0; origin.verdict != VERDICT_PASSED && i < count; i++)
-            if (rows[i].judgement.verdict == VERDICT_PASSED)
+            if (row_credit(&rows[i]) > 0)
                 rows[i].judgement = origin;
     }
     struct row *shown = deciding_row(rows, count);

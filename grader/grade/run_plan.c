@@ -120,6 +120,9 @@ struct run_plan plan_jobs(struct arena *arena, const struct rubric *rubric,
                 run = run_for_source(arena, rubric, submission, run);
             plan.job_of[i][k] = job_for(arena, &plan, run);
             add_needs(arena, plan.job_of[i][k], &check->trials[k].needs);
+            for (size_t r = 0; r < check->trials[k].result_check_count; r++)
+                if (with_hidden || !check->trials[k].result_checks[r]->hidden)
+                    add_needs(arena, plan.job_of[i][k], &check->trials[k].result_checks[r]->trials->needs);
         }
     }
     return plan;
@@ -146,6 +149,8 @@ enum run_target plan_target(const struct machine *machine, const struct rubric *
 {
     if (trial->needs.compile_only && shared_compile(rubric))
         return plan_target(machine, rubric, shared_compile(rubric));
+    if (trial->needs.timed)
+        return TARGET_GPU;
     if (trial->needs.inside_view || rubric->device == DEVICE_CPU)
         return TARGET_CPU;
     if (rubric->device == DEVICE_GPU)

@@ -34,6 +34,7 @@ void tally_check(struct arena *arena, struct result *result, size_t index, const
 {
     struct check_result *own = &result->checks[index];
     own->verdict = judgement->verdict;
+    own->speed = judgement->speed;
     // Down to whole thousandths, so that less than full credit never rounds to all of the points.
     own->score = judgement->verdict == VERDICT_PASSED
                      ? check->points

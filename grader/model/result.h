@@ -40,6 +40,13 @@ struct explanation {
     const char *hint; // the rubric's
 };
 
+// What a `speed` check found. `seconds` is 0 for any other check, and when the result was wrong.
+struct speed_figures {
+    double seconds, solution_seconds;
+    double noise; // of their ratio, as a share of it
+    bool estimated;
+};
+
 struct check_result {
     const char *name;
     enum verdict verdict;
@@ -51,6 +58,7 @@ struct check_result {
     const char *mistake;
     // Failed for the reason that an earlier check already explains.
     bool same_cause;
+    struct speed_figures speed;
     struct explanation shown;
     struct explanation withheld; // a hidden check's, for instructors only
 };

@@ -114,6 +114,15 @@ static json_t *check_to_json(const struct check_result *check, bool withheld)
     set_flag(object, "graded_later", check->deferred);
     set_flag(object, "manual", check->manual);
     set_flag(object, "same_cause", check->same_cause);
+    const struct speed_figures *speed = &check->speed;
+    if (speed->seconds > 0 && (withheld || !check->hidden))
+        json_object_set_new(object, "speed",
+                            json_pack("{s:s, s:o, s:o, s:o, s:o}", "by",
+                                      speed->estimated ? "estimate" : "gpu", "seconds",
+                                      json_quantity(speed->seconds), "solution_seconds",
+                                      json_quantity(speed->solution_seconds), "ratio",
+                                      json_quantity(speed->seconds / speed->solution_seconds), "noise",
+                                      json_quantity(speed->noise)));
     if (withheld)
         set_text(object, "mistake", check->mistake);
     if (withheld && check->hidden)
@@ -221,6 +230,10 @@ static bool check_from_json(struct arena *arena, const json_t *object, struct ch
         .shown = get_explanation(arena, object),
         .withheld = get_explanation(arena, json_object_get(object, "withheld")),
     };
+    const json_t *speed = json_object_get(object, "speed");
+    check->speed =
+        (struct speed_figures){json_get_number(speed, "seconds"), json_get_number(speed, "solution_seconds"),
+                               json_get_number(speed, "noise"), text_is(speed, "by", "estimate")};
     return check->name && get_grade(object, &check->verdict, &check->score, &check->max_score);
 }
 

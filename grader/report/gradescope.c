@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "report/prose.h"
 
+#include <math.h>
+
 #define LONGEST_OUTPUT (16 * KIB)
 
 static json_t *output_of(const char *text)
@@ -29,10 +31,26 @@ static json_t *test_of(struct arena *arena, const struct result *result, const s
     return test;
 }
 
+// A ratio, unlike a time, compares across the machines of an autograder.
+static void add_to_leaderboard(struct arena *arena, const struct check_result *check, const char *prefix,
+                               json_t *leaderboard)
+{
+    const struct speed_figures *speed = &check->speed;
+    if (speed->seconds <= 0 || check->hidden)
+        return;
+    const char *name =
+        arena_printf(arena, "%s%s (%stime, with the solution's as 1)", prefix,
+                     text_excerpt(arena, bytes_of(check->name), KIB), speed->estimated ? "estimated " : "");
+    json_array_append_new(
+        leaderboard, json_pack("{so so ss}", "name", json_text(name), "value",
+                               json_quantity(round(1000 * speed->seconds / speed->solution_seconds) / 1000),
+                               "order", "asc"));
+}
+
 void report_gradescope(struct arena *arena, const struct report *report, struct buffer *out)
 {
     struct buffer output = {0};
-    json_t *tests = json_array(), *results = json_array();
+    json_t *tests = json_array(), *results = json_array(), *leaderboard = json_array();
     double score = 0;
     bool complete = true;
     for (size_t i = 0; i < report->notes.count; i++)
@@ -40,8 +58,10 @@ void report_gradescope(struct arena *arena, const struct report *report, struct 
     for (size_t i = 0; i < report->count; i++) {
         const struct result *result = &report->results[i];
         const char *prefix = report->count > 1 ? arena_printf(arena, "%s: ", result->exercise) : "";
-        for (size_t j = 0; j < result->check_count; j++)
+        for (size_t j = 0; j < result->check_count; j++) {
             json_array_append_new(tests, test_of(arena, result, &result->checks[j], prefix));
+            add_to_leaderboard(arena, &result->checks[j], prefix, leaderboard);
+        }
         score += result->score;
         complete &= !result->incomplete;
         buffer_printf(&output, "%s: %s\n%s\n", result->exercise,
@@ -60,5 +80,8 @@ void report_gradescope(struct arena *arena, const struct report *report, struct 
                             "output_format", "text", "test_output_format", "text", "test_name_format", "text",
                             "stdout_visibility", "hidden", "tests", tests, "extra_data", "ungraded",
                             !complete, "results", results);
+    if (json_array_size(leaderboard) > 0)
+        json_object_set(top, "leaderboard", leaderboard);
+    json_decref(leaderboard);
     buffer_printf(out, "%s\n", json_format(arena, top, true).data);
 }

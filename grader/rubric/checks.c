@@ -277,6 +277,34 @@ static void link_conditions(struct reader *reader, const struct node *list)
         reader_refuse(reader, list, "no check is worth any points");
 }
 
+static bool judges_run(const struct check *check, const struct run_spec *run)
+{
+    if (check->trial_count == 0 || !check->trials->needs.fits_any_run ||
+        (check->trials->needs.own_data && run->options.input_count))
+        return false;
+    const struct source_file *harness = check->trials->run.harness;
+    return harness && run->harness ? bytes_equal(harness->content, run->harness->content)
+                                   : harness == run->harness;
+}
+
+static void link_results(struct reader *reader, size_t index, const struct node *node)
+{
+    const struct rubric *rubric = reader->rubric;
+    const struct check *check = &rubric->checks[index];
+    if (check->trial_count == 0 || !check->trials->needs.right_result)
+        return;
+    bool needed[MOST_CHECKS] = {0};
+    reaches(rubric, index, SIZE_MAX, needed);
+    for (struct trial *trial = check->trials;
+         trial < check->trials + check->trial_count && reader_spend(reader, node, 1000 * rubric->check_count);
+         trial++) {
+        for (size_t i = 0; i < rubric->check_count; i++)
+            if (needed[i] && judges_run(&rubric->checks[i], &trial->run))
+                *ARENA_PUSH(reader->arena, trial->result_checks, trial->result_check_count) =
+                    &rubric->checks[i];
+    }
+}
+
 void read_checks(struct reader *reader, uint32_t seed)
 {
     struct rubric *rubric = reader->rubric;
@@ -307,5 +335,7 @@ void read_checks(struct reader *reader, uint32_t seed)
     for (size_t i = 0; i < list->count; i++)
         read_needs(reader, node_get(list->items[i], "needs"), i, names);
     link_conditions(reader, list);
+    for (size_t i = 0; i < list->count; i++)
+        link_results(reader, i, list->items[i]);
     reader->origin->uses_seed = reader->seed->used;
 }

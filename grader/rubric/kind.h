@@ -15,6 +15,7 @@
     X(clean)           \
     X(metrics)         \
     X(source)          \
+    X(speed)           \
     X(manual)
 
 struct evidence;
@@ -32,6 +33,9 @@ struct needs {
     bool leaks;          // among the findings
     bool own_data;       // secret inputs would change what it judges, since the program's own test then fails
     bool device_made;    // what the solution's kernels make must come from the student's
+    bool timed;          // on a GPU, in turn with the solution
+    bool right_result;   // by the checks that its own check needs, which are judged on this run too
+    bool fits_any_run;   // it compares with the solution, at whatever size, so it can be one of those
     bool refused_launch; // the task asks for one, so it is no fault
     const struct statuses *statuses;     // to exit with; the trial itself judges any other
     const struct buffer_request *buffer; // may be NULL, as may the next

@@ -58,7 +58,9 @@ struct trial {
     const char *label; // its row of the matrix, "n = 100"; NULL without one
     struct run_spec run;
     struct needs needs;
-    const void *spec; // what its kind has read
+    const void *spec;                   // what its kind has read
+    const struct check **result_checks; // see needs.right_result; each one's first trial stands for it
+    size_t result_check_count;
 };
 
 // The rubric with its trials at this seed: itself, if nothing in it depends on one. NULL, with `mistakes`, if

@@ -6,8 +6,10 @@
 #include "base/hash.h"
 #include "grade/grade.h"
 #include "grade/observer.h"
+#include "grade/timing.h"
 #include "sandbox/sandbox.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -65,6 +67,22 @@ bool run_observe(struct arena *arena, const struct sandbox *sandbox, const struc
         seen->reason = arena_printf(arena, "past %llu", (unsigned long long)request->limits.instructions);
     }
     return true;
+}
+
+// The program's word is its time, as a multiple of the solution's.
+struct timing timing_measure(struct observer *observer, struct job *job, timing_judge *accept, void *context)
+{
+    (void)job;
+    const char *word = observer->submission->files->content.data;
+    bool is_right = strcmp(word, "hasty") != 0;
+    if (!accept(context, rig_printed(observer->arena, is_right ? "right\n" : "wrong\n"),
+                rig_printed(observer->arena, "right\n")))
+        return (struct timing){.refused = true};
+    return (struct timing){.seconds = strtod(word, NULL) * 1e-3,
+                           .solution_seconds = 1e-3,
+                           .noise = 0.01,
+                           .too_noisy = strcmp(word, "noisy") == 0,
+                           .rounds = 5};
 }
 
 static struct machine machine_with(struct arena *arena, size_t gpu_count)
@@ -246,6 +264,37 @@ static void a_manual_check_waits_for_its_mark(void **state)
     assert_false(result_awaits_only_marks(&result));
 }
 
+static void points_for_speed_slide_and_need_a_right_result(void **state)
+{
+    struct machine machine = machine_with(*state, 1);
+    const char *rubric = "checks:\n"
+                         "  - {name: a, points: 0, output: {same_as: solution}}\n"
+                         "  - {name: b, points: 4, speed: {full: 2, zero: 10}}\n";
+    static const struct {
+        const char *word;
+        enum verdict verdict;
+        double score;
+        const char *message;
+    } cases[] = {
+        {"2", VERDICT_PASSED, 4,
+         "2 ms on the GPU, and the solution 1 ms: 2 times as long, give or take 1.0%"},
+        {"2.000001", VERDICT_FAILED, 3.999, "Up to 2 times earns all of the points"},
+        {"4", VERDICT_FAILED, 3, "4 times as long"},
+        {"11", VERDICT_FAILED, 0, "10 times or more earns none"},
+        {"hasty", VERDICT_FAILED, 0, "In the run that is timed, the result is wrong"},
+        {"noisy", VERDICT_UNGRADED, 0, "too much to grade by"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct check_result check = grade(*state, &machine, rubric, cases[i].word).checks[1];
+        assert_int_equal(check.verdict, cases[i].verdict);
+        assert_true(check.score == cases[i].score &&
+                    check.speed.seconds == strtod(cases[i].word, NULL) * 1e-3);
+        assert_contains(check.shown.message, cases[i].message);
+    }
+    assert_contains(grade(*state, &machine, "checks: [{name: a, speed: {full: 2}}]", "1").reason,
+                    "must need a `buffer` check");
+}
+
 int main(void)
 {
     counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -257,6 +306,7 @@ int main(void)
         ARENA_TEST(the_gpu_decides_and_the_cpu_device_explains),
         ARENA_TEST(rows_share_the_points_and_the_smallest_comes_first),
         ARENA_TEST(a_manual_check_waits_for_its_mark),
+        ARENA_TEST(points_for_speed_slide_and_need_a_right_result),
         ARENA_TEST(a_batch_makes_no_run_on_both_devices),
         ARENA_TEST(a_failure_outweighs_what_could_not_be_graded),
         ARENA_TEST(a_check_worth_nothing_still_stands_in_the_way_of_full_marks),

@@ -118,6 +118,7 @@ const void *buffer_read(struct reader *reader, const struct node *node, struct t
     else if (!read_same_as(reader, node_get(node, "same_as")))
         reader_need_solution(reader, node);
     trial->needs.solution = !values;
+    trial->needs.fits_any_run = !values && !(spec->count && spec->sorted);
     trial->needs.buffer = &spec->request;
     return spec;
 }

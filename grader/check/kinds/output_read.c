@@ -154,6 +154,8 @@ const void *output_read(struct reader *reader, const struct node *node, struct t
     spec->exact_whitespace = read_either(reader, node_get(node, "whitespace"), "collapse", "exact");
     read_expected(reader, node, read_printed_by(reader, node, spec), spec, trial);
     trial->needs.inside_view |= spec->printed_by.count > 0;
+    trial->needs.fits_any_run =
+        trial->needs.solution && !spec->has_count && !spec->match.count && !spec->printed_by.count;
     trial->needs.written_path = spec->path;
 
     const struct node *extra = node_get(node, "extra");
