@@ -126,17 +126,17 @@ RIG_CASE(calls_through_a_table_of_pointers_into_another_module)
 
 RIG_CASE(refuses_by_name_only_what_is_executed)
 {
-    const char *text = MODULE(".extern .func __cudaCDP2LaunchDeviceV2();\n",
+    const char *text = MODULE(".extern .func __cudaCDP2MemsetAsync();\n",
                               "setp.eq.u32 %p1, %t, 1; setp.eq.u32 %p2, %t, 32;\n.loc 1 9 1\n"
-                              "@%p1 wgmma.fence.sync.aligned; @%p2 call __cudaCDP2LaunchDeviceV2;");
+                              "@%p1 wgmma.fence.sync.aligned; @%p2 call __cudaCDP2MemsetAsync;");
     rig_run(text, 1, 1);
     assert_int_equal(rig_try(text, 1, 2), LAUNCH_UNSUPPORTED);
     assert_string_equal(rig.status.unsupported, "the instruction wgmma.fence.sync.aligned");
     assert_int_equal(rig_line(), 9);
     assert_int_equal(
-        rig_try(MODULE(".extern .func __cudaCDP2LaunchDeviceV2();", "call __cudaCDP2LaunchDeviceV2;"), 1, 1),
+        rig_try(MODULE(".extern .func __cudaCDP2MemsetAsync();", "call __cudaCDP2MemsetAsync;"), 1, 1),
         LAUNCH_UNSUPPORTED);
-    assert_string_equal(rig.status.unsupported, "dynamic parallelism");
+    assert_string_equal(rig.status.unsupported, "cudaMemsetAsync in a kernel");
 }
 
 RIG_CASE(a_barrier_does_not_wait_for_threads_that_have_exited)

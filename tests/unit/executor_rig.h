@@ -6,7 +6,7 @@
 #include "unit.h"
 
 #include "base/buffer.h"
-#include "device/watch/watch.h"
+#include "device/watch/child_launch.h"
 
 #include <stdlib.h>
 
@@ -142,6 +142,16 @@ void watch_reached(UNUSED struct watch_block *block, UNUSED uint32_t warp, UNUSE
 }
 
 void watch_constant_load(UNUSED struct watch_block *block, UNUSED const struct access *access)
+{
+}
+
+void watch_refused_child(UNUSED struct watch_block *block, UNUSED uint32_t thread, UNUSED uint32_t site,
+                         UNUSED const char *reason)
+{
+}
+
+void watch_copy(UNUSED struct watch *watch, UNUSED uint64_t stream, UNUSED uint32_t call,
+                UNUSED struct watch_range to, UNUSED struct watch_range from, UNUSED uint64_t size)
 {
 }
 

@@ -12,6 +12,7 @@ struct executor *executor_new(const struct executor_config *config)
     executor->config = *config;
     executor->config.multiprocessors = config->multiprocessors ? config->multiprocessors : 1;
     executor->arena = arena;
+    executor->texts = map_new(arena);
     executor->simd = simd_best_level();
     return executor;
 }

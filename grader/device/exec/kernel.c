@@ -133,6 +133,8 @@ static void survey_call(struct survey *survey, const struct ptx_instruction *cal
     if (position >= call->operand_count)
         return;
     const struct ptx_operand *target = &call->operands[position];
+    if (target->kind == PTX_OPERAND_FUNCTION && starts_with(target->function->name, DEVICE_RUNTIME_PREFIX))
+        survey->kernel->writes_known = false;
     if (target->kind == PTX_OPERAND_FUNCTION)
         reach(survey, target->function);
     else

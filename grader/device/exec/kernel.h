@@ -16,6 +16,9 @@
 #define PARAMETER_WINDOW (MEMORY_WINDOWS_BASE + 3 * WINDOW_SIZE)
 #define CODE_WINDOW (MEMORY_WINDOWS_BASE + 4 * WINDOW_SIZE)
 
+// In place of "cuda", in the name of a runtime call that a kernel makes.
+#define DEVICE_RUNTIME_PREFIX "__cudaCDP2"
+
 enum {
     SHARED_START = 1024,   // a GPU keeps the addresses below for itself
     SHARED_GRANULE = 128,  // what a block is given is a multiple of this
@@ -47,6 +50,7 @@ struct executor {
     uint64_t skipped_time; // what sleeps and waits on the clock have added to it
     uint64_t launches;
     uint64_t thread_bytes; // held by frames and local memory
+    struct map *texts;     // the allocation that holds each of the runtime's strings, by the string's address
     struct buffer text;    // for printf and assert
 };
 

@@ -2,7 +2,7 @@
 //
 // Blocks run one after another in a single place for as long as each ends by itself. More become resident
 // only when those that are seem to wait for one that has not started.
-#include "device/exec/warp.h"
+#include "device/exec/family.h"
 
 enum {
     BLOCK_SLICE = 1 << 20, // instructions
@@ -81,6 +81,7 @@ static void describe(struct running_launch *launch)
         .shared_variables = variables,
         .shared_variable_count = count,
         .writes_known = kernel->writes_known,
+        .is_child = launch->family != NULL,
         .has_ordering = kernel->has_ordering,
     };
 }
@@ -98,7 +99,8 @@ static bool make_workspace(struct running_launch *launch)
     return true;
 }
 
-struct running_launch *launch_start(struct executor *executor, const struct launch_config *config)
+struct running_launch *grid_start(struct executor *executor, const struct launch_config *config,
+                                  struct family *family)
 {
     struct kernel *kernel = config->kernel;
     kernel_prepare(kernel);
@@ -108,6 +110,7 @@ struct running_launch *launch_start(struct executor *executor, const struct laun
     struct running_launch *launch = ARENA_NEW(arena, struct running_launch);
     launch->arena = arena;
     launch->executor = executor;
+    launch->family = family;
     launch->serial = ++executor->launches;
     launch->config = *config;
     launch->config.parameters =
@@ -318,15 +321,14 @@ static void run_until_stopped(struct running_launch *launch)
         end_round(launch);
 }
 
-enum launch_state launch_run(struct running_launch *launch, uint64_t quantum)
+enum launch_state grid_run(struct running_launch *launch, uint64_t quantum)
 {
     if (is_over(launch))
         return launch->status.state;
     uint64_t done = launch->counts.warp_instructions;
     launch->status.state = LAUNCH_RUNNING;
     launch->clock_base = launch->executor->instructions - done;
-    launch->pause_at =
-        quantum < UINT64_MAX - launch->work ? launch->work + (quantum ? quantum : 1) : UINT64_MAX;
+    launch->pause_at = quantum < UINT64_MAX - launch->work ? launch->work + quantum : UINT64_MAX;
     run_until_stopped(launch);
     launch->executor->work += launch->work - launch->status.work;
     launch->status.work = launch->work;
@@ -337,7 +339,7 @@ enum launch_state launch_run(struct running_launch *launch, uint64_t quantum)
     return launch->status.state;
 }
 
-struct launch_status launch_status(const struct running_launch *launch)
+struct launch_status grid_status(const struct running_launch *launch)
 {
     struct launch_status status = launch->status;
     status.block_count = launch->blocks.count;
@@ -349,7 +351,7 @@ struct launch_status launch_status(const struct running_launch *launch)
     return status;
 }
 
-void launch_give_up(struct running_launch *launch)
+void grid_give_up(struct running_launch *launch)
 {
     if (is_over(launch))
         return;
@@ -359,11 +361,45 @@ void launch_give_up(struct running_launch *launch)
     wind_up(launch);
 }
 
-void launch_free(struct running_launch *launch)
+void grid_free(struct running_launch *launch)
 {
-    if (!launch)
-        return;
-    launch->status = launch_status(launch);
+    launch->status = grid_status(launch);
     wind_up(launch);
     arena_free(launch->arena);
+}
+
+struct running_launch *launch_start(struct executor *executor, const struct launch_config *config)
+{
+    return grid_start(executor, config, NULL);
+}
+
+enum launch_state launch_run(struct running_launch *launch, uint64_t quantum)
+{
+    quantum = quantum ? quantum : 1;
+    if (launch->family)
+        family_run(launch, quantum);
+    else
+        grid_run(launch, quantum);
+    return launch->family ? family_status(launch).state : launch->status.state;
+}
+
+struct launch_status launch_status(const struct running_launch *launch)
+{
+    return launch->family ? family_status(launch) : grid_status(launch);
+}
+
+void launch_give_up(struct running_launch *launch)
+{
+    if (launch->family)
+        family_give_up(launch);
+    else
+        grid_give_up(launch);
+}
+
+void launch_free(struct running_launch *launch)
+{
+    if (launch && launch->family)
+        family_free(launch);
+    if (launch)
+        grid_free(launch);
 }

@@ -122,7 +122,7 @@ void warp_begin(struct warp *warp)
     root->local_top = root->local_base + root->routine->local_bytes;
     warp->groups[0] = (struct group){root->routine->ops, root, warp->threads, GROUP_READY};
     warp->group_count = 1;
-    warp->long_turns = 0;
+    warp->long_turns = warp->refused = 0;
 }
 
 struct group *warp_split(struct warp *warp, struct group *group, lane_mask lanes, const struct op *op)

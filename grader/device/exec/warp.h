@@ -69,7 +69,8 @@ struct warp {
     lane_mask live;
     lane_mask gathering;
     lane_mask carry;
-    bool tracking; // whether registers carry taint
+    lane_mask refused; // their last error is a launch that was refused
+    bool tracking;     // whether registers carry taint
     uint32_t long_turns;
     lane_mask threads; // the lanes that exist
     struct activation *root;
@@ -135,6 +136,7 @@ struct running_launch {
     uint64_t clock_base;
     uint32_t warp_count;
     uint32_t shared_bytes;
+    struct family *family;        // NULL until a kernel launches another
     struct allocation *workspace; // for a grid barrier
     struct watch_launch *watch;
     struct watch_launch_info info;
@@ -236,6 +238,15 @@ void block_free(struct running_launch *launch, struct block *block);
 uint64_t block_hash(const struct running_launch *launch, const struct block *block);
 
 // launch.c
+
+// As launch_start and the rest, for one kernel without those that it launches. `family` is NULL for the
+// host's.
+struct running_launch *grid_start(struct executor *executor, const struct launch_config *config,
+                                  struct family *family);
+enum launch_state grid_run(struct running_launch *launch, uint64_t quantum);
+struct launch_status grid_status(const struct running_launch *launch);
+void grid_give_up(struct running_launch *launch);
+void grid_free(struct running_launch *launch);
 
 _Noreturn void launch_stop(struct running_launch *launch, enum launch_state state, struct thread_place place);
 // Counts memory against what all threads may hold. False when that is too much.

@@ -1,6 +1,7 @@
 // The .approx instructions, as the steps that ptxas builds around the special function unit. The unit knows
 // no subnormal numbers, so without .ftz they are scaled out of the way and back.
 #include "device/exec/isa/form.h"
+#include "device/exec/isa/isa.h"
 #include "device/exec/isa/sfu.h"
 
 #include <float.h>
@@ -90,6 +91,13 @@ LANE_FUNCTION(power_of_two)
 static uint32_t turns_of(uint64_t radians)
 {
     return (uint32_t)number_round(&FORMAT_F32, as_float((uint32_t)radians) * TURNS_PER_RADIAN, ROUND_TO_ZERO);
+}
+
+void isa_approximate_waves(float angle, float *sine, float *cosine)
+{
+    uint32_t turns = turns_of(float_bits(angle));
+    *sine = as_float(sfu_sine(turns));
+    *cosine = as_float(sfu_cosine(turns));
 }
 
 LANE_FUNCTION(sine)

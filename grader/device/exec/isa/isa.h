@@ -37,4 +37,7 @@ uint16_t isa_half_add(enum ptx_type type, uint16_t a, uint16_t b);
 uint16_t isa_half_min(enum ptx_type type, uint16_t a, uint16_t b);
 uint16_t isa_half_max(enum ptx_type type, uint16_t a, uint16_t b);
 
+// As __sincosf.
+void isa_approximate_waves(float angle, float *sine, float *cosine);
+
 #endif

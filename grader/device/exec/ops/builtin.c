@@ -7,17 +7,9 @@
 #include <stdio.h>
 
 enum {
-    MAX_ARGUMENTS = 5,
+    LANE_WORK = 64, // see warp_charge
+    HEAP_WORK = 256,
     MAX_ASSERT_TEXT = 1024, // for each of its strings
-};
-
-struct invocation {
-    struct warp *warp;
-    const struct op *op;
-    unsigned lane;
-    uint64_t arguments[MAX_ARGUMENTS];
-    struct taint printed;
-    const struct allocation *format; // it is read a byte at a time; or NULL
 };
 
 static struct executor *executor_of(const struct invocation *invocation)
@@ -105,8 +97,9 @@ static uint64_t fail_assertion(struct invocation *invocation)
     return 0;
 }
 
-static uint64_t allocate(struct invocation *invocation)
+uint64_t builtin_malloc(struct invocation *invocation)
 {
+    warp_charge(invocation->warp, HEAP_WORK);
     const struct executor_config *config = &executor_of(invocation)->config;
     uint64_t size = invocation->arguments[0];
     struct allocation *allocation = memory_allocate(config->memory, ALLOCATION_HEAP, size ? size : 1);
@@ -135,8 +128,9 @@ static void report_bad_free(const struct invocation *invocation, const struct al
     watch_bad_access(invocation->warp->watch, &access);
 }
 
-static uint64_t release(struct invocation *invocation)
+uint64_t builtin_free(struct invocation *invocation)
 {
+    warp_charge(invocation->warp, HEAP_WORK);
     const struct executor_config *config = &executor_of(invocation)->config;
     uint64_t address = invocation->arguments[0];
     struct allocation *allocation = address ? memory_find(config->memory, address) : NULL;
@@ -152,14 +146,10 @@ static uint64_t release(struct invocation *invocation)
     return 0;
 }
 
-static const struct builtin {
-    const char *names;
-    uint64_t (*run)(struct invocation *invocation);
-    int fault; // once every lane has run it
-} BUILTINS[] = {
+static const struct builtin BUILTINS[] = {
     {"vprintf", print, 0},
-    {"malloc", allocate, 0},
-    {"free", release, 0},
+    {"malloc", builtin_malloc, 0},
+    {"free", builtin_free, 0},
     {"__assertfail", fail_assertion, FAULT_ASSERT},
 };
 
@@ -168,17 +158,30 @@ static const struct builtin *find_builtin(struct warp *warp, const struct op *op
     for (size_t i = 0; i < COUNT_OF(BUILTINS); i++)
         if (ptx_word_position(name, BUILTINS[i].names) >= 0)
             return &BUILTINS[i];
-    if (starts_with(name, "__cudaCDP") || starts_with(name, "cudaLaunchDevice") ||
-        starts_with(name, "cudaGetParameterBuffer"))
-        warp_unsupported(warp, op, "dynamic parallelism");
+    bool is_runtime = starts_with(name, DEVICE_RUNTIME_PREFIX);
+    name += is_runtime ? strlen(DEVICE_RUNTIME_PREFIX) : 0;
+    if (is_runtime && device_runtime_find(name))
+        return device_runtime_find(name);
     char what[256];
-    snprintf(what, sizeof what, "the device function %s", name);
+    snprintf(what, sizeof what, is_runtime ? "cuda%s in a kernel" : "the device function %s", name);
     warp_unsupported(warp, op, what);
 }
 
 static size_t slot_bytes(struct slot slot)
 {
     return slot.size < sizeof(uint64_t) ? slot.size : sizeof(uint64_t);
+}
+
+void builtin_read_argument(const struct invocation *invocation, uint32_t index, void *into, size_t size)
+{
+    const struct device_call *call = invocation->op->extra;
+    struct slot slot = index < call->argument_count ? call->arguments[index] : (struct slot){0};
+    memset(into, 0, size);
+    if (slot.size)
+        memcpy(into,
+               warp_local(invocation->warp, invocation->lane,
+                          warp_activation(invocation->warp)->local_base + slot.offset),
+               slot.size < size ? slot.size : size);
 }
 
 void builtin_call(struct warp *warp, const struct op *op, const struct ptx_function *function, lane_mask mask)
@@ -188,14 +191,12 @@ void builtin_call(struct warp *warp, const struct op *op, const struct ptx_funct
     uint32_t base = warp_activation(warp)->local_base;
     struct invocation invocation = {.warp = warp, .op = op};
     warp->launch->writes++;
+    warp_charge(warp, LANE_WORK * lanes_count(mask));
     EACH_LANE_IN(lane, mask)
     {
         invocation.lane = lane;
-        memset(invocation.arguments, 0, sizeof invocation.arguments);
-        for (uint32_t i = 0; i < call->argument_count && i < MAX_ARGUMENTS; i++)
-            if (call->arguments[i].size)
-                memcpy(&invocation.arguments[i], warp_local(warp, lane, base + call->arguments[i].offset),
-                       slot_bytes(call->arguments[i]));
+        for (uint32_t i = 0; i < BUILTIN_ARGUMENTS; i++)
+            builtin_read_argument(&invocation, i, &invocation.arguments[i], sizeof(uint64_t));
         uint64_t result = builtin->run(&invocation);
         if (call->result_count && call->results->size) {
             uint32_t address = base + call->results->offset, size = (uint32_t)slot_bytes(*call->results);

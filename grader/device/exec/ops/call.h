@@ -20,7 +20,34 @@ struct device_call {
 void copy_lanes_apart(void *to, size_t to_spacing, const void *from, size_t from_spacing, size_t size,
                       lane_mask mask);
 
-// Runs a function that the GPU's driver would supply, or stops the launch as unsupported.
+enum {
+    BUILTIN_ARGUMENTS = 5
+};
+
+// One lane's call of a function that the GPU's driver would supply.
+struct invocation {
+    struct warp *warp;
+    const struct op *op;
+    unsigned lane;
+    uint64_t arguments[BUILTIN_ARGUMENTS];
+    struct taint printed;
+    const struct allocation *format; // it is read a byte at a time; or NULL
+};
+
+struct builtin {
+    const char *names;
+    uint64_t (*run)(struct invocation *invocation);
+    int fault; // once every lane has run it
+};
+
+// For one that is wider than 64 bits.
+void builtin_read_argument(const struct invocation *invocation, uint32_t index, void *into, size_t size);
+uint64_t builtin_malloc(struct invocation *invocation);
+uint64_t builtin_free(struct invocation *invocation);
+// By its name after DEVICE_RUNTIME_PREFIX. NULL when there is none.
+const struct builtin *device_runtime_find(const char *name);
+
+// Runs such a function, or stops the launch as unsupported.
 void builtin_call(struct warp *warp, const struct op *op, const struct ptx_function *function,
                   lane_mask mask);
 
