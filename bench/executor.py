@@ -66,14 +66,14 @@ def start(folder: Path, *command: object) -> subprocess.Popen[str]:
         )
 
 
-def finish(folder: Path, process: subprocess.Popen[str]) -> Usage:
-    """Waits for a command that must succeed."""
+def finish(folder: Path, process: subprocess.Popen[str], statuses: tuple[int, ...] = (0,)) -> Usage:
+    """Waits for a command that must end with one of these statuses."""
     assert process.stdin and process.stdout
     with process.stdin, process.stdout:
         output = process.stdout.read()
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
+    if process.returncode not in statuses:
         sys.exit(f"{process.args!r} ended with {process.returncode}:\n{(folder / 'errors').read_text()}")
     return Usage(output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024)
 

@@ -47,7 +47,9 @@ def test_cublas_refuses_what_a_gpu_does():
 
 def test_curand_gives_a_gpus_sequences():
     def tolerance(line):
-        return {"n": (1e-6, 2e-6), "l": (1e-6, 2e-6), "N": (1e-12, 1e-12), "L": (1e-12, 0)}.get(line[2], (0, 0))
+        return {"n": (1e-6, 2e-6), "l": (1e-6, 2e-6), "N": (1e-12, 1e-12), "L": (1e-12, 0)}.get(
+            line[2], (0, 0)
+        )
 
     assert_as_recorded(observe("rand"), "rand.out", tolerance)
 
