@@ -3,7 +3,7 @@
 import csv
 
 import pytest
-from support import FIXTURES, run
+from support import FIXTURES, run, warpgrade
 
 FOLDER = FIXTURES / "metrics"
 with open(FOLDER / "nsight.tsv", newline="") as table:
@@ -13,9 +13,10 @@ with open(FOLDER / "nsight.tsv", newline="") as table:
     }
 
 
-def measure(name):
+def measure(name, profile="h100"):
     return {
-        kernel["kernel"]: kernel for kernel in run(FOLDER / name, "--metrics", "--profile", "h100")["metrics"]
+        kernel["kernel"]: kernel
+        for kernel in run(FOLDER / name, "--metrics", "--profile", profile)["metrics"]
     }
 
 
@@ -83,3 +84,67 @@ def test_resources_are_those_of_the_worst_launch(counts):
     kernel = counts["scratch"]
     assert (kernel["shared_bytes"], kernel["occupancy"], kernel["spill_bytes"]) == (48 * 1024, 0.5, 0)
     assert 0 < kernel["registers"] <= 32
+
+
+@pytest.fixture(scope="module")
+def spread():
+    return measure("spread.cu")
+
+
+@pytest.mark.parametrize(
+    ("kernel", "expected"),
+    [
+        ("honest", (2, 1 / 1024, 1 / 4, 1)),
+        ("one_thread", (2048, 1, 1, 1)),
+        ("one_block", (8, 1 / 256, 1, 1)),
+        ("every_thread", (2048, 1 / 1024, 1 / 4, 1024)),
+        ("launch_each", (2048, 1, 1, 1)),
+        ("accumulate", (17, 1 / 1024, 1 / 4, 1)),
+    ],
+)
+def test_spread_tells_lazy_kernels_from_honest_ones(spread, kernel, expected):
+    names = ("thread_accesses", "thread_share", "block_share", "writers_per_element")
+    assert tuple(spread[kernel][name] for name in names) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("profile", ["h100", "t4"])
+def test_a_librarys_reduction_counts_as_shuffles(profile):
+    kernel = measure("spread.cu", profile)["library_sum"]
+    assert kernel["shuffles"] > 0 == kernel["votes"]
+
+
+@pytest.fixture(scope="module")
+def bounds():
+    return measure("bounds.cu")
+
+
+def test_the_estimate_names_what_bounds_each_kernel(bounds):
+    assert len(bounds) == 9
+    assert [kernel["bound_by"] for kernel in bounds.values()] == [name.replace("_", "-") for name in bounds]
+
+
+def test_the_estimate_is_the_same_every_time(bounds):
+    assert measure("bounds.cu") == bounds
+
+
+def test_lines_share_the_estimated_time(bounds):
+    kernel = bounds["cache"]
+    assert "the scattered store" in kernel["line_times"][0]["source"]
+    assert 0.7 < sum(line["estimated_us"] for line in kernel["line_times"]) / kernel["estimated_us"] < 1
+
+
+def test_the_estimate_follows_the_profile(bounds):
+    h200, geforce = measure("bounds.cu", "h200"), measure("bounds.cu", "rtx3060")
+    assert h200["memory"]["estimated_us"] < 0.9 * bounds["memory"]["estimated_us"]
+    assert h200["instructions"]["estimated_us"] == pytest.approx(bounds["instructions"]["estimated_us"], 0.01)
+    assert geforce["double_precision"]["estimated_us"] > 30 * geforce["instructions"]["estimated_us"]
+
+
+def test_the_report_leads_with_the_estimate_and_has_no_zeros():
+    done = warpgrade("run", FOLDER / "bounds.cu", "--device", "cpu", "--metrics", "--profile", "h100")
+    report = (done.stdout + done.stderr).split("Kernel cache\n")[1].split("Kernel ")[0]
+    lines = report.splitlines()
+    assert lines[0].strip().startswith("Estimated time: ") and lines[0].endswith("bound by cache traffic.")
+    assert "the scattered store" in lines[1]
+    assert "neighbouring threads use neighbouring elements" in report
+    assert "sectors_per_store" in report and "barriers" not in report

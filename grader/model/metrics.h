@@ -35,7 +35,8 @@
     X(THREAD_ACCESSES, thread_accesses, "elements that the busiest thread reads and writes") \
     X(THREAD_SHARE, thread_share, "the busiest thread's share of all reads and writes")      \
     X(BLOCK_SHARE, block_share, "the busiest block's share of all reads and writes")         \
-    X(WRITERS_PER_ELEMENT, writers_per_element, "most threads that store to one element")
+    X(WRITERS_PER_ELEMENT, writers_per_element, "most threads that store to one element")    \
+    X(ESTIMATED_US, estimated_us, "estimated time in microseconds")
 
 enum metric {
 #define X(constant, name, label) METRIC_##constant,
@@ -72,6 +73,7 @@ static inline const char *metric_label(enum metric metric)
     X(SHARED, "shared-memory")      \
     X(CONSTANT, "constant-memory")  \
     X(ATOMICS, "atomics")           \
+    X(BARRIERS, "barriers")         \
     X(INSTRUCTIONS, "instructions") \
     X(DOUBLE, "double-precision")   \
     X(SPECIAL, "special-functions") \
@@ -118,5 +120,10 @@ struct kernel_metrics {
     struct line_time *line_times; // the costliest first. Starting launches and blocks belongs to no line
     size_t line_time_count;
 };
+
+// Completes "It is bound by ...".
+const char *metrics_bound_words(const struct kernel_metrics *metrics);
+// One sentence on how to make the kernel faster, or NULL if its bound is unknown.
+const char *metrics_speed_advice(const struct kernel_metrics *metrics);
 
 #endif

@@ -80,6 +80,30 @@ size_t profile_count(void)
     return COUNT_OF(profiles);
 }
 
+uint32_t profile_float_lanes(const struct profile *profile)
+{
+    return profile->architecture >= 86 ? 128 : 64;
+}
+
+// From Hopper on, mma reaches only half of what the tensor cores can do.
+uint32_t profile_tensor_products(const struct profile *profile)
+{
+    return profile->architecture == 80 || profile->architecture >= 90 ? 1024 : 512;
+}
+
+uint32_t profile_l1_bytes(const struct profile *profile, uint64_t shared_bytes)
+{
+    return (uint32_t)(28 * KIB + profile->shared_per_multiprocessor -
+                      MIN(shared_bytes, profile->shared_per_multiprocessor));
+}
+
+const char *profile_estimate_note(const struct profile *profile)
+{
+    return profile->architecture == 90
+               ? "The times are estimates, which were checked against a real card of this kind."
+               : "The times are estimates, which were not checked against a real card of this kind.";
+}
+
 static uint32_t warps_of(uint32_t threads)
 {
     return howmany((uint64_t)threads, PROFILE_WARP_SIZE);

@@ -50,6 +50,15 @@ const struct profile *profile_find(const char *name);
 const char *const *profile_names(void);
 size_t profile_count(void);
 
+// What one multiprocessor does in a cycle: operations on floats, and its tensor cores' multiply-adds of
+// halves.
+uint32_t profile_float_lanes(const struct profile *profile);
+uint32_t profile_tensor_products(const struct profile *profile);
+// Its L1 cache is what the resident blocks' shared memory leaves.
+uint32_t profile_l1_bytes(const struct profile *profile, uint64_t shared_bytes);
+// A sentence on whether estimates for it have been compared with a real card.
+const char *profile_estimate_note(const struct profile *profile);
+
 // What a kernel needs. Zero means "not known" or "no demand".
 struct kernel_needs {
     uint32_t registers; // for each thread

@@ -248,9 +248,9 @@ static const char *describe_wild(struct arena *arena, const struct watch_block *
                   "as in (size_t)n * n * sizeof(element), and check what cudaMalloc returns."
                 : "Ask for less memory, and check what cudaMalloc returns.";
         return arena_printf(arena,
-                            "%s through a null pointer. The allocation of %" PRIu64
+                            "%s through a null pointer. The allocation of %" PRId64
                             " bytes at line {other} had failed.",
-                            verb, facts->failed_bytes);
+                            verb, (int64_t)facts->failed_bytes);
     }
     if (argument && facts->host_variable && bad->address >= NEAR_NULL) {
         entry->remedy = "In host code, the name of such a variable is not its address on the device. Use it "

@@ -110,7 +110,8 @@ void buffers_check_tail(struct watch *watch, uint32_t call, struct watch_range f
     uint64_t threads = block * launch->grid[0] * launch->grid[1] * launch->grid[2],
              elements = size >> cells->shift;
     uint64_t tail = unset_tail(&shadow->defined, from.offset, end) >> cells->shift;
-    bool ran_out = threads > 1 && threads < elements && (tail || elements - threads < block) &&
+    bool ran_out = threads > 1 && threads < elements &&
+                   ((tail && !shadow->is_rewritten) || elements - threads < block) &&
                    writes_end_at(cells, from.offset, end, threads);
     if (ran_out)
         tail = elements - threads;

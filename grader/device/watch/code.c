@@ -1,6 +1,6 @@
 #include "device/watch/code.h"
 
-#include "device/watch/metrics.h"
+#include "device/watch/estimate/estimate.h"
 #include "device/watch/suspects.h"
 #include "device/watch/words.h"
 
@@ -260,6 +260,8 @@ struct code_mark *const *watch_mark_code(struct watch *watch, const struct ptx_b
         .marks = ARENA_ARRAY(watch->arena, struct code_mark *, count + 1)};
     map_set_object(watch->code, body->function, code);
     if (layout_blocks(code->scratch, body, arena_alloc(code->scratch, count), &code->layout)) {
+        if (watch->config.metrics)
+            straight_runs_mark(code);
         if (watch->trace)
             mark_lines(code);
         if (watch->config.findings) {
@@ -274,6 +276,8 @@ struct code_mark *const *watch_mark_code(struct watch *watch, const struct ptx_b
 
 void watch_reached(struct watch_block *block, uint32_t warp, lane_mask mask, struct code_mark *code_mark)
 {
+    if (code_mark->run)
+        estimate_run(block, warp, code_mark->run);
     if (code_mark->barrier_count && mask != ALL_LANES)
         skipped_barriers_note_join(block, warp, mask, code_mark);
     if (code_mark->line_length)

@@ -66,7 +66,7 @@ void watch_barrier(struct watch_block *block, const struct barrier_arrival *arri
     if (block->trace)
         trace_barrier(block->trace, arrivals, count);
     if (watch->config.metrics)
-        metrics_barrier(block->launch->kernel);
+        metrics_barrier(block, arrivals, count);
     if (!watch->config.findings)
         return;
     check_divergence(block, arrivals, count, whole_block);

@@ -1,14 +1,12 @@
 #include "device/watch/metrics.h"
 
+#include "device/watch/estimate/estimate.h"
 #include "device/watch/spread.h"
 #include "model/metrics.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 enum {
-    SECTOR_BYTES = 32,
-    BANKS = 32,
-    BANK_BYTES = 4,
     WORST_LINES = 3, // for each metric
 };
 
@@ -35,36 +33,29 @@ struct kernel_counters {
     struct launch_facts worst;
     struct launch_counts totals;
     struct spread spread;
+    struct kernel_estimate estimate;
+    struct arena *arena;
 };
 
-struct kernel_counters *metrics_new(void)
+struct kernel_counters *metrics_new(struct arena *arena)
 {
-    return watch_allocate(1, sizeof(struct kernel_counters));
-}
-
-void metrics_free(struct kernel_counters *counters)
-{
-    if (counters)
-        free(counters->lines);
-    free(counters);
+    struct kernel_counters *counters = ARENA_NEW(arena, struct kernel_counters);
+    counters->arena = counters->estimate.arena = arena;
+    return counters;
 }
 
 static uint64_t *line_of(struct kernel_counters *counters, uint32_t site)
 {
-    if (site >= counters->line_count) {
-        size_t count = 2 * (size_t)site + 1;
-        void *lines = watch_allocate(count, sizeof *counters->lines);
-        if (counters->lines)
-            memcpy(lines, counters->lines, counters->line_count * sizeof *counters->lines);
-        free(counters->lines);
-        counters->lines = lines;
-        counters->line_count = count;
-    }
+    while (counters->line_count <= site)
+        (void)ARENA_PUSH(counters->arena, counters->lines, counters->line_count);
     return counters->lines[site];
 }
 
-void metrics_launch(struct watched_kernel *kernel, const struct launch_facts *facts)
+void metrics_begin_launch(struct watch_launch *launch)
 {
+    const struct watched_kernel *kernel = launch->kernel;
+    const struct launch_facts *facts = &launch->facts;
+    estimate_begin_launch(launch, &kernel->counters->estimate);
     struct launch_facts *worst = &kernel->counters->worst;
     worst->registers = MAX(worst->registers, facts->registers);
     worst->spill_bytes = MAX(worst->spill_bytes, facts->spill_bytes);
@@ -87,45 +78,35 @@ void metrics_totals(struct watched_kernel *kernel, const struct launch_counts *c
 void metrics_end_launch(struct watch_launch *launch)
 {
     spread_end_launch(launch, &launch->kernel->counters->spread);
+    estimate_end_launch(launch);
+}
+
+void metrics_begin_block(struct watch_block *block)
+{
+    estimate_begin_block(block);
 }
 
 void metrics_end_block(struct watch_block *block)
 {
     spread_end_block(block);
+    estimate_end_block(block);
 }
 
 void watch_constant_load(struct watch_block *block, const struct access *access)
 {
-    (void)block, (void)access;
+    if (block->estimate)
+        estimate_constant_load(block, access);
 }
 
-void metrics_barrier(struct watched_kernel *kernel)
+void metrics_barrier(struct watch_block *block, const struct barrier_arrival *arrivals, size_t count)
 {
-    kernel->counters->barriers++;
+    block->launch->kernel->counters->barriers++;
+    estimate_barrier(block, arrivals, count);
 }
 
 void metrics_divergent_branch(struct watched_kernel *kernel, uint32_t site)
 {
     line_of(kernel->counters, site)[TALLY_DIVERGENT_BRANCHES]++;
-}
-
-// The different values of (base + offset) >> shift among these lanes.
-static unsigned distinct_units(const struct access *access, lane_mask lanes, uint64_t base, unsigned shift,
-                               uint64_t units[WARP_LANES])
-{
-    unsigned count = 0;
-    uint64_t highest = 0;
-    EACH_LANE_IN(lane, lanes)
-    {
-        uint64_t unit = (base + access_offset(access, lane)) >> shift;
-        unsigned unseen = unit > highest ? 0 : count;
-        while (unseen > 0 && units[unseen - 1] != unit)
-            unseen--;
-        if (unseen == 0)
-            units[count++] = unit;
-        highest = unit > highest ? unit : highest;
-    }
-    return count;
 }
 
 // Whether each lane loads what its neighbour at this distance does.
@@ -142,33 +123,31 @@ static bool lanes_pair_up(const struct access *access, unsigned distance)
 
 // Shared memory serves 128 bytes a pass, so 8-byte accesses go by half warps and 16-byte ones by quarters, or
 // twice as many lanes when they load in pairs. Only lanes that are served together conflict.
-static unsigned bank_conflicts(const struct access *access)
+static unsigned bank_conflicts(const struct access *access, const struct footprint *whole)
 {
-    unsigned width = MAX(access->size, BANK_BYTES), slots = BANKS * BANK_BYTES / width, group = slots;
-    if (group < WARP_LANES && access->kind == ACCESS_LOAD &&
-        (lanes_pair_up(access, 1) || lanes_pair_up(access, 2)))
+    if (access->size <= WORD_BYTES || whole->passes == 1)
+        return whole->passes - 1;
+    unsigned group = LINE_BYTES / access->size, conflicts = 0;
+    if (access->kind == ACCESS_LOAD && (lanes_pair_up(access, 1) || lanes_pair_up(access, 2)))
         group *= 2;
-
-    unsigned conflicts = 0;
     for (unsigned first = 0; first < WARP_LANES; first += group) {
-        uint64_t units[WARP_LANES];
-        lane_mask lanes = access->mask & ALL_LANES >> (WARP_LANES - group) << first;
-        unsigned count = distinct_units(access, lanes, 0, (unsigned)__builtin_ctz(width), units);
-        unsigned char depths[BANKS] = {0};
-        unsigned passes = 1;
-        for (unsigned i = 0; i < count; i++)
-            passes += ++depths[units[i] & (slots - 1)] > passes;
-        conflicts += passes - 1;
+        struct footprint part;
+        footprint_of(access, access->mask & ALL_LANES >> (WARP_LANES - group) << first, &part);
+        conflicts += part.passes - 1;
     }
     return conflicts;
 }
 
 void metrics_access(struct watch_block *block, const struct access *access)
 {
-    spread_access(block, access);
+    struct footprint footprint;
+    footprint_of(access, access->mask, &footprint);
     uint64_t *line = line_of(block->launch->kernel->counters, access->site);
     bool loads = access->kind == ACCESS_LOAD;
-    unsigned conflicts = access->allocation || access->kind == ACCESS_ATOMIC ? 0 : bank_conflicts(access);
+    unsigned conflicts =
+        access->allocation || access->kind == ACCESS_ATOMIC ? 0 : bank_conflicts(access, &footprint);
+    spread_access(block, access);
+    estimate_access(block, access, &footprint, conflicts);
     if (block->trace)
         trace_access(block->trace, access, conflicts);
     if (access->kind == ACCESS_ATOMIC) {
@@ -177,9 +156,7 @@ void metrics_access(struct watch_block *block, const struct access *access)
         line[loads ? TALLY_SHARED_LOADS : TALLY_SHARED_STORES] += !access->continues;
         line[TALLY_BANK_CONFLICTS] += conflicts;
     } else {
-        uint64_t units[WARP_LANES];
-        unsigned sectors = distinct_units(access, access->mask, access->allocation->base,
-                                          (unsigned)__builtin_ctz(SECTOR_BYTES), units);
+        unsigned sectors = footprint.sectors;
         unsigned filled = (lanes_count(access->mask) * access->size + SECTOR_BYTES - 1) / SECTOR_BYTES;
         line[loads ? TALLY_LOADS : TALLY_STORES] += !access->continues;
         line[loads ? TALLY_LOAD_SECTORS : TALLY_STORE_SECTORS] += sectors;
@@ -190,6 +167,12 @@ void metrics_access(struct watch_block *block, const struct access *access)
 static double ratio(uint64_t part, uint64_t whole)
 {
     return whole ? (double)part / (double)whole : 0;
+}
+
+// To the nanosecond, so that the last bits of a maths library do not show.
+static double rounded(double microseconds)
+{
+    return round(microseconds * 1000) / 1000;
 }
 
 // The metrics that a single line has too.
@@ -224,6 +207,7 @@ static json_t *values_to_json(const struct kernel_counters *counters)
         [METRIC_SHUFFLES] = (double)totals->shuffles,
         [METRIC_VOTES] = (double)totals->votes,
         [METRIC_IDLE_LANES] = ratio(lane_slots - totals->lane_instructions, lane_slots),
+        [METRIC_ESTIMATED_US] = rounded(counters->estimate.microseconds),
         [METRIC_THREAD_ACCESSES] = (double)counters->spread.by_thread,
         [METRIC_THREAD_SHARE] = ratio(counters->spread.by_thread, counters->spread.accesses),
         [METRIC_BLOCK_SHARE] = ratio(counters->spread.by_block, counters->spread.accesses),
@@ -266,6 +250,24 @@ static void add_worst_lines(json_t *list, const struct kernel_counters *counters
     }
 }
 
+static json_t *line_times_to_json(struct kernel_estimate *estimate, struct finding_log *log)
+{
+    double *times = estimate_site_times(estimate);
+    json_t *list = json_array();
+    while (json_array_size(list) < MOST_LINE_TIMES) {
+        uint32_t most = 0;
+        for (uint32_t site = 1; site < estimate->site_count; site++)
+            most = rounded(times[site]) > 0 && (!most || times[site] > times[most]) ? site : most;
+        if (!most)
+            break;
+        json_array_append_new(list, json_pack("{s:o, s:o}", "place",
+                                              finding_log_place(log, (struct code_location){.site = most}),
+                                              "estimated_us", json_quantity(rounded(times[most]))));
+        times[most] = 0;
+    }
+    return list;
+}
+
 void metrics_send(const struct watched_kernel *kernel, struct finding_log *log)
 {
     static const struct {
@@ -280,6 +282,8 @@ void metrics_send(const struct watched_kernel *kernel, struct finding_log *log)
     for (size_t i = 0; i < COUNT_OF(ranked); i++)
         add_worst_lines(worst_lines, kernel->counters, log, ranked[i].metric, ranked[i].cost);
     finding_log_send(log, FRAME_METRICS,
-                     json_pack("{s:o, s:o, s:o}", "kernel", json_text(kernel->name), "values",
-                               values_to_json(kernel->counters), "worst_lines", worst_lines));
+                     json_pack("{s:o, s:o, s:o, s:s, s:o}", "kernel", json_text(kernel->name), "values",
+                               values_to_json(kernel->counters), "worst_lines", worst_lines, "bound_by",
+                               bound_name(estimate_bound(&kernel->counters->estimate)), "line_times",
+                               line_times_to_json(&kernel->counters->estimate, log)));
 }

@@ -12,7 +12,7 @@
 //   bounds.c, control.c   faults that the executor has already found
 //   code.c         what a function's instructions tell, and skipped_barriers.c from that
 //   buffers.c      what kernels leave out of a buffer, and the padding of its rows
-//   metrics.c      counts, with spread.c
+//   metrics.c      counts, with spread.c, footprint.c and estimate/
 
 #include "base/map.h"
 #include "device/watch/happens_before.h"
@@ -40,6 +40,7 @@ struct shadow {
     struct shadow_gate gate;
     uint32_t read_only_in; // the operation whose loads cannot race
     uint32_t judged_in;    // the operation for which that and the gate were last decided
+    bool is_rewritten;     // by a second launch
     bool has_padding;      // after each row
     struct definedness defined;
     struct cells cells;
@@ -69,6 +70,7 @@ struct watch {
     bool has_block_atomics;
     struct tracks *tracks;
     struct trace *trace;
+    struct caches *caches;
     struct knowledge *flags; // happens_before.c's
     uint64_t *polled_flags;  // a bit for each of those
     bool has_unset_managed, has_unnamed_lanes;
@@ -123,6 +125,7 @@ struct watch_launch {
     struct repeated_store repeated;
     struct padding_access padding;
     struct launch_spread *spread;
+    struct launch_estimate *estimate;
     struct traced_launch *trace;
     struct watch_block *spare_blocks;
 };
@@ -149,6 +152,7 @@ struct watch_block {
     struct passed_join joins[WARP_LANES]; // since the last barrier
     size_t join_count;
     struct block_spread *spread;
+    struct block_estimate *estimate;
     struct traced_block *trace;
     struct watch_block *next_spare;
 };

@@ -1,4 +1,5 @@
 #include "device/watch/buffers.h"
+#include "device/watch/estimate/caches.h"
 #include "device/watch/garbage.h"
 #include "device/watch/metrics.h"
 #include "device/watch/race.h"
@@ -140,8 +141,7 @@ void watch_free(struct watch *watch)
         shadow_destroy(shadow, &watch->global);
         free(shadow);
     }
-    for (size_t i = 0; i < watch->kernel_count; i++)
-        metrics_free(watch->kernels[i]->counters);
+    caches_free(watch->caches);
     history_destroy(&watch->global);
     trace_free(watch->trace);
     free(watch->flags);
@@ -158,16 +158,18 @@ static struct watched_kernel *kernel_named(struct watch *watch, const char *name
             return watch->kernels[i];
     struct watched_kernel *kernel = ARENA_NEW(watch->arena, struct watched_kernel);
     kernel->name = arena_strdup(watch->arena, name);
-    kernel->counters = watch->config.metrics ? metrics_new() : NULL;
+    kernel->counters = watch->config.metrics ? metrics_new(watch->arena) : NULL;
     return *ARENA_PUSH(watch->arena, watch->kernels, watch->kernel_count) = kernel;
 }
 
 static void note_writer(struct watch *watch, struct shadow *shadow, const struct operation *launch)
 {
-    if (shadow)
-        shadow->writer = launch->serial;
+    if (!shadow)
+        return;
+    shadow->is_rewritten = shadow->writer != 0;
+    shadow->writer = launch->serial;
     // What goes into managed or pinned memory is as good as copied back.
-    if (shadow && shadow->defined.host_writes)
+    if (shadow->defined.host_writes)
         garbage_note_copy_back(watch, 0);
 }
 
@@ -182,8 +184,6 @@ struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_
     launch->kernel = kernel_named(
         watch, facts.kernel && !info->is_child ? facts.kernel : kernel_name_of(scratch, info->kernel));
     arena_free(scratch);
-    if (watch->config.metrics)
-        metrics_launch(launch->kernel, &facts);
 
     struct operation *operation = &launch->operation;
     *operation = (struct operation){.stream = info->config->stream,
@@ -201,6 +201,8 @@ struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_
         history_forget(&watch->global);
     watch->running = NULL;
     launch->trace = trace_launch_begin(watch->trace, &launch->info, facts.number - 1);
+    if (watch->config.metrics)
+        metrics_begin_launch(launch);
     order_begin_launch(watch);
     undefined_begin_launch(watch);
     for (size_t i = 0; i < info->written_count; i++)
@@ -255,6 +257,8 @@ struct watch_block *watch_block_begin(struct watch_launch *launch, const uint32_
         cells_init(&block->shared.cells, &block->shared_history, launch->info.shared_bytes);
     }
     block->number = (uint32_t)number;
+    if (launch->watch->config.metrics)
+        metrics_begin_block(block);
     undefined_begin_block(block);
     block->defers = false;
     block->join_count = 0;
