@@ -16,7 +16,11 @@ checks:
   - name: Loads and stores 16 bytes at a time
     points: 3
     needs: Adds whole groups of four
-    metrics: {kernel: addFloat4, assert: [global_loads <= 16, global_stores <= 8, thread_share <= 1.5 / 256]}
+    matrix: [{n: 1024, spare: 0}, {n: 1025, spare: 4}]
+    run: {args: ["{seed}", "{n}"]}
+    metrics:
+      kernel: addFloat4
+      assert: [global_loads <= 16 + 2 * spare, global_stores <= 8 + spare, thread_share <= 1.9 / 256]
     hint: Copy each float4 into a variable before you use its members, and store the result whole.
 
   - name: Adds the elements that are left over

@@ -27,6 +27,7 @@ checks:
       - {n: 1000, blocks: 3, size: 96}
       - {n: 10, blocks: 2, size: 32}
       - {n: 70001, blocks: 5, size: 7}
+      - {n: 140001, blocks: 300, size: 224}
     run: &launch {args: ["{seed}", "{n}", "{blocks}", "{size}"]}
     buffer: *y
     hint: Take the step from gridDim.x and blockDim.x, and do not assume that it divides n.

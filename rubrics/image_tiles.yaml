@@ -23,6 +23,7 @@ checks:
   - name: Paints every pixel
     points: 5
     needs: Each thread paints its own pixel
+    run: {inputs: {kernel: paint, arg: image, type: uint8, min: 0, max: 255}}
     buffer:
       kernel: paint
       arg: image
