@@ -262,6 +262,8 @@ static void time_copy_alone(struct server *server, const struct copy_work *copy,
     if (MUST(server, cuEventRecord, ended, gpu->stream) && wait_for_stream(server))
         account(server, seconds_between(server, began, ended));
     gpu->batch->events_used = 0;
+    if (gpu->clock.host_has_read && !(memory.to && memory.from))
+        gpu->clock.bytes_forwarded += copy->width * copy->height * copy->depth;
 }
 
 static bool is_on_gpu(const struct allocation *allocation)

@@ -18,6 +18,8 @@
 // earn time by making calls.
 #define FORWARDING_SECONDS 60e-6
 #define MOST_FORWARDING_SECONDS 2e-3
+// These need no bound, since the copy itself is timed.
+#define FORWARDING_SECONDS_FOR_BYTE 0.3e-9
 
 static double seconds_on(clockid_t clock)
 {
@@ -63,7 +65,8 @@ static void stop(struct server *server, bool waits_for_tick)
     if (waits_for_tick)
         nanosleep(&(struct timespec){.tv_nsec = LONGEST_TICK_NANOSECONDS}, NULL);
     double calls = (double)(server->request_count - clock->requests_at_read + 1);
-    double forwarding = fmin(calls * FORWARDING_SECONDS, MOST_FORWARDING_SECONDS);
+    double forwarding = fmin(calls * FORWARDING_SECONDS, MOST_FORWARDING_SECONDS) +
+                        (double)clock->bytes_forwarded * FORWARDING_SECONDS_FOR_BYTE;
     clock->graded_host = fmax(0, fmin(idle, program_seconds(server) - clock->cpu_at_read) - forwarding);
 }
 

@@ -30,6 +30,7 @@ struct graded_clock {
     // When the host first read:
     uint64_t requests_at_read;
     double gpu_at_read, wall_at_read, cpu_at_read;
+    uint64_t bytes_forwarded; // since then, by copies
     double graded_gpu, graded_host;
 };
 

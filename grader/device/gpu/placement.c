@@ -175,7 +175,9 @@ bool gpu_read(struct server *server, const struct allocation *allocation, uint64
               void *into)
 {
     gpu_flush(server);
-    return MUST(server, cuMemcpyDtoH_v2, into, placement_of(server, allocation)->address + offset, size);
+    // A run that was stopped may have left a kernel running, and the copy would wait for it.
+    return !server->stopped &&
+           MUST(server, cuMemcpyDtoH_v2, into, placement_of(server, allocation)->address + offset, size);
 }
 
 static void upload(struct server *server, gpu_address to, const void *from, uint64_t size)

@@ -223,7 +223,8 @@ static void finish(struct server *server)
     captures_report(server);
     if (server->gpu)
         gpu_report(server);
-    reporter_end(server);
+    if (!server->machine_failure)
+        reporter_end(server);
 }
 
 static void release(struct server *server)
