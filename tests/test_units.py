@@ -13,3 +13,13 @@ FOLDER = ROOT / os.environ.get("UNIT_TEST_FOLDER", "build/tests")
 def test_unit(name):
     done = subprocess.run([FOLDER / name], cwd=ROOT, env=environment(), capture_output=True, timeout=600)
     assert done.returncode == 0, (done.stdout + done.stderr).decode(errors="replace")
+
+
+@pytest.mark.slow
+def test_threads_under_thread_sanitizer():
+    program = "build/threads/tests/executor_threads_test"
+    flags = ["BUILD=build/threads", "CFLAGS=-O1 -g1", "SANITIZE=-fsanitize=thread"]
+    subprocess.run(["make", "-s", f"-j{os.cpu_count()}", *flags, program], cwd=ROOT, check=True)
+    # Older sanitizers cannot place their shadow memory among the addresses that newer kernels draw.
+    done = subprocess.run(["setarch", "-R", program], cwd=ROOT, capture_output=True, timeout=1800)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")

@@ -132,9 +132,10 @@ static struct process_usage device_usage(const struct attempt *attempt)
     return attempt->device ? process_usage(attempt->device) : (struct process_usage){0};
 }
 
+// The device's other threads only take work off its first, so they must not bring a limit nearer.
 static double work_seconds(const struct attempt *attempt)
 {
-    return attempt_own_seconds(attempt) + device_usage(attempt).cpu_seconds;
+    return attempt_own_seconds(attempt) + device_usage(attempt).first_thread_seconds;
 }
 
 // A run that is already alone would gain nothing from another try. What slows it then is outside warpgrade,

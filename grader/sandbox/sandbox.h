@@ -129,6 +129,7 @@ void process_signal(const struct process *process, int number);
 
 struct process_usage {
     double cpu_seconds;
+    double first_thread_seconds; // the part of that which each process used on its first thread
     size_t memory_bytes;
     unsigned threads;
     bool busy;      // some thread is running or waiting for a core or a disk

@@ -73,17 +73,27 @@ static bool is_busy(const struct task *task)
     return task->state == 'R' || task->state == 'D';
 }
 
+static double seconds_of(const struct task *task)
+{
+    long long ticks = 0;
+    for (int field = FIELD_USER_TIME; field <= FIELD_LAST_TIME; field++)
+        ticks += task->fields[field];
+    return (double)ticks / (double)sysconf(_SC_CLK_TCK);
+}
+
 static void add_process(struct process_usage *usage, const struct task *process)
 {
-    for (int field = FIELD_USER_TIME; field <= FIELD_LAST_TIME; field++)
-        usage->cpu_seconds += (double)process->fields[field] / (double)sysconf(_SC_CLK_TCK);
+    char folder[64];
+    snprintf(folder, sizeof folder, "/proc/%d/task", process->id);
+    struct task first;
+    bool has_others = process->fields[FIELD_THREADS] > 1 && read_task(folder, process->id, &first);
+    usage->cpu_seconds += seconds_of(process);
+    usage->first_thread_seconds += seconds_of(has_others ? &first : process);
     usage->threads += (unsigned)process->fields[FIELD_THREADS];
     long long pages = process->fields[FIELD_RESIDENT];
     bool busy = is_busy(process);
     // The first thread may sleep while others work, or may have ended and so show no memory.
     if (process->fields[FIELD_THREADS] > 1 && !busy) {
-        char folder[64];
-        snprintf(folder, sizeof folder, "/proc/%d/task", process->id);
         DIR *listing = opendir(folder);
         for (struct task thread; next_task(listing, folder, &thread);) {
             busy = busy || is_busy(&thread);

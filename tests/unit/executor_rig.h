@@ -60,8 +60,7 @@ struct watch_launch *watch_launch_begin(UNUSED struct watch *watch, const struct
     return (struct watch_launch *)&rig;
 }
 
-struct watch_block *watch_block_begin(UNUSED struct watch_launch *launch, UNUSED const uint32_t index[3],
-                                      UNUSED uint64_t number)
+struct watch_block *watch_block_begin(UNUSED struct watch_launch *launch, UNUSED uint64_t number)
 {
     static struct block_gate closed; // so every load is reported
     rig.open_blocks++;
@@ -199,6 +198,43 @@ void watch_allocated(UNUSED struct watch *watch, UNUSED struct allocation *alloc
 
 void watch_released(UNUSED struct watch *watch, UNUSED struct allocation *allocation)
 {
+}
+
+// These watchers record everything, so they keep a launch on one thread and get none of the calls after this.
+bool watch_measures(UNUSED const struct watch *watch)
+{
+    return true;
+}
+
+struct watch_launch *watch_rehearsal_begin(UNUSED const struct watch_launch *real)
+{
+    abort();
+}
+
+bool watch_rehearsal_is_clean(UNUSED const struct watch_launch *rehearsal,
+                              UNUSED const struct watch_launch *real)
+{
+    abort();
+}
+
+void watch_rehearsal_end(UNUSED struct watch_launch *rehearsal)
+{
+    abort();
+}
+
+bool watch_ignores_loads(UNUSED const struct watch_launch *launch, UNUSED const struct allocation *allocation)
+{
+    abort();
+}
+
+bool watch_finds_defined(UNUSED const struct access *access)
+{
+    abort();
+}
+
+void watch_rehearsed_barrier(UNUSED struct watch_block *block, UNUSED uint32_t count)
+{
+    abort();
 }
 
 static void rig_print(UNUSED void *context, UNUSED void *tag, UNUSED const struct thread_place *place,

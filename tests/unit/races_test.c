@@ -132,7 +132,7 @@ static void barrier(struct trial *trial)
 // Shared memory is filled first, since loads of memory that is all defined take another way.
 static void begin_block(struct trial *trial, struct watch_launch *launch)
 {
-    trial->watched = watch_block_begin(launch, (uint32_t[3]){trial->block}, trial->block);
+    trial->watched = watch_block_begin(launch, trial->block);
     for (uint64_t at = 0; trial->shared && at < BYTES; at += 4 * WARP_LANES)
         perform(trial, (struct access){.kind = ACCESS_STORE,
                                        .site = 1,
@@ -244,7 +244,7 @@ static void store_bytes(struct trial *trial, struct watch *watch, struct allocat
 {
     struct launch_config config = {.grid = {1, 1, 1}, .block = {WARP_LANES, 1, 1}};
     struct watch_launch *launch = watch_launch_begin(watch, &(struct watch_launch_info){.config = &config});
-    trial->watched = watch_block_begin(launch, (uint32_t[3]){0}, 0);
+    trial->watched = watch_block_begin(launch, 0);
     perform(trial, (struct access){.kind = ACCESS_STORE,
                                    .site = 1,
                                    .mask = 1,

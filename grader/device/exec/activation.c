@@ -89,6 +89,12 @@ void activation_grow(struct warp *warp, const struct op *op, struct activation *
         activation->local_top = (uint32_t)top;
 }
 
+void activation_forget_polls(struct activation *activation, const struct warp *warp)
+{
+    for (uint32_t i = 0; i < activation->routine->poll_count; i++)
+        activation->polls[i] = (struct poll_record){warp->poll_total, 0};
+}
+
 struct activation *activation_new(struct warp *warp, struct routine *routine, struct activation *caller,
                                   const struct op *call)
 {
@@ -112,6 +118,7 @@ struct activation *activation_new(struct warp *warp, struct routine *routine, st
     activation->local_base = (uint32_t)base;
     activation->local_top = (uint32_t)base + routine->local_bytes;
     activation->tainted = false;
+    activation_forget_polls(activation, warp);
     return activation;
 }
 
@@ -148,4 +155,16 @@ void warp_free_local(struct warp *warp)
     free(warp->local);
     free(warp->local_unset);
     free(warp->local_taints);
+}
+
+void warp_replace_local(struct warp *warp, uint32_t stride)
+{
+    warp_free_local(warp);
+    warp->launch->executor->thread_bytes += (uint64_t)stride * WARP_LANES;
+    warp->local_stride = stride;
+    warp->local_taints = NULL;
+    warp->local = stride ? calloc(WARP_LANES, stride) : NULL;
+    warp->local_unset = stride && warp->watch ? calloc(1, stride) : NULL;
+    if (stride && (!warp->local || (warp->watch && !warp->local_unset)))
+        error_out_of_memory();
 }

@@ -15,7 +15,7 @@ static void number_threads(struct warp *warp, const uint32_t extents[3])
     }
 }
 
-static size_t shared_reach(const struct running_launch *launch)
+size_t block_shared_reach(const struct running_launch *launch)
 {
     return SHARED_START + round_up(launch->shared_bytes, SHARED_GRANULE);
 }
@@ -23,10 +23,10 @@ static size_t shared_reach(const struct running_launch *launch)
 struct block *block_new(struct running_launch *launch)
 {
     struct block *block = calloc(1, sizeof *block + launch->warp_count * sizeof *block->warps);
-    unsigned char *shared = aligned_alloc(SHARED_GRANULE, shared_reach(launch));
+    unsigned char *shared = aligned_alloc(SHARED_GRANULE, block_shared_reach(launch));
     if (!block || !shared)
         error_out_of_memory();
-    block->shared = memset(shared, 0, shared_reach(launch));
+    block->shared = memset(shared, 0, block_shared_reach(launch));
     for (uint32_t i = 0; i < launch->warp_count; i++) {
         struct warp *warp = &block->warps[i];
         warp->launch = launch;
@@ -40,25 +40,28 @@ struct block *block_new(struct running_launch *launch)
     return block;
 }
 
-void block_begin(struct running_launch *launch, struct block *block)
+void block_begin(struct running_launch *launch, struct block *block, uint64_t number)
 {
     const uint32_t *grid = launch->config.grid;
-    uint64_t number = block->number = sequence_next(&launch->blocks), row = number / grid[0];
+    uint64_t row = number / grid[0];
+    block->number = number;
     block->index[0] = (uint32_t)(number % grid[0]);
     block->index[1] = (uint32_t)(row % grid[1]);
     block->index[2] = (uint32_t)(row / grid[1]);
-    // As on a GPU, the first block on each multiprocessor finds zeros, and a later one what another has left.
-    if (launch->blocks.started <= launch->executor->config.multiprocessors)
-        memset(block->shared, 0, shared_reach(launch));
     for (; block->busy_barriers; block->busy_barriers &= block->busy_barriers - 1) {
         struct barrier *barrier = &block->barriers[lanes_first(block->busy_barriers)];
         *barrier = (struct barrier){.arrivals = barrier->arrivals};
     }
     block->live = block->ready = block->turns = UINT32_MAX >> (BLOCK_MAX_WARPS - launch->warp_count);
     block->spun = false;
-    block->watch = launch->watch ? watch_block_begin(launch->watch, block->index, block->number) : NULL;
+    block->watch = launch->watch ? watch_block_begin(launch->watch, number) : NULL;
     for (uint32_t i = 0; i < launch->warp_count; i++)
         warp_begin(&block->warps[i]);
+    if (launch->leftovers)
+        leftovers_restore(launch, block);
+    // As on a GPU, the first block on each multiprocessor finds zeros, and a later one what another has left.
+    if (launch->blocks.started <= launch->executor->config.multiprocessors)
+        memset(block->shared, 0, block_shared_reach(launch));
 }
 
 enum block_outcome block_run(struct running_launch *launch, struct block *block)

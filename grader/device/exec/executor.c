@@ -35,6 +35,11 @@ uint64_t executor_work(const struct executor *executor)
     return executor->work;
 }
 
+uint64_t executor_rehearsed_blocks(const struct executor *executor)
+{
+    return executor->rehearsed_blocks;
+}
+
 bool executor_load(struct executor *executor, const char *text, size_t size, const char *source_root,
                    struct ptx_error *error)
 {

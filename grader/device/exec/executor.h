@@ -76,6 +76,8 @@ struct allocation *executor_find_variable(struct executor *executor, int module,
 
 uint64_t executor_instructions(const struct executor *executor);
 uint64_t executor_work(const struct executor *executor);
+// How many blocks ran ahead of their turn, on several threads. Nothing else shows that they did.
+uint64_t executor_rehearsed_blocks(const struct executor *executor);
 
 // Its name, parameters and launch bounds.
 const struct ptx_function *kernel_function(const struct kernel *kernel);
@@ -118,7 +120,7 @@ struct launch_status {
 struct running_launch *launch_start(struct executor *executor, const struct launch_config *config);
 // False only if it is sure to leave the allocation alone, short of running out of bounds.
 bool launch_may_write(const struct running_launch *launch, const struct allocation *allocation);
-// The least quantum that does not slow the launch down.
+// The least quantum that does not slow the launch down. It is the same for any number of cores.
 uint64_t launch_slice(const struct running_launch *launch);
 // Does about `quantum` work. A launch that is RUNNING or STALLED may be run again.
 enum launch_state launch_run(struct running_launch *launch, uint64_t quantum);

@@ -56,6 +56,7 @@ static void reach(struct survey *survey, const struct ptx_function *function)
         return;
     struct routine *routine = ARENA_NEW(survey->arena, struct routine);
     routine->function = function;
+    routine->index = kernel->routine_count;
     *ARENA_PUSH(survey->arena, kernel->routines, kernel->routine_count) = routine;
     map_set_object(kernel->routine_of, function, routine);
 }

@@ -52,6 +52,8 @@ struct executor {
     uint64_t thread_bytes; // held by frames and local memory
     struct map *texts;     // the allocation that holds each of the runtime's strings, by the string's address
     struct buffer text;    // for printf and assert
+    struct waves *waves;   // NULL until a launch is shared among threads
+    uint64_t rehearsed_blocks;
 };
 
 // The definition that a declaration stands for, or the declaration when no module has one.
@@ -87,6 +89,7 @@ struct row_extent {
 // st.param reach. Local variables, and parameters whose address is taken, follow from `addressable`.
 struct routine {
     const struct ptx_function *function;
+    size_t index; // among the kernel's
     struct ptx_body *body;
     const char *problem; // why it cannot run; else NULL
     struct origins *origins;
@@ -96,7 +99,8 @@ struct routine {
     // The rest is filled in by decoding.
     struct op *ops;
     struct op *setup; // a kernel's: what a warp need not compute again for each block
-    uint32_t setup_count;
+    uint32_t op_count, setup_count;
+    bool reads_leftovers; // in its frame, from an earlier call
     uint32_t frame_bytes;
     struct row_extent *rows;
     size_t row_count;
@@ -147,5 +151,7 @@ const struct shared_variable *kernel_shared_variable(const struct kernel *kernel
 
 // Later calls do nothing. What cannot be decoded becomes an op that says so when it is run.
 void routine_decode(struct kernel *kernel, struct routine *routine);
+// A copy that is aligned for running. NULL for none.
+struct op *ops_keep(struct arena *arena, const struct op *ops, uint32_t count);
 
 #endif

@@ -3,9 +3,9 @@
 // Blocks run one after another in a single place for as long as each ends by itself. More become resident
 // only when those that are seem to wait for one that has not started.
 #include "device/exec/family.h"
+#include "device/exec/parallel/wave.h"
 
 enum {
-    BLOCK_SLICE = 1 << 20, // instructions
     DEFAULT_RESIDENT_BLOCKS = 1024,
     IDLE_ROUNDS = 16,           // of spinning and writing with no block finished, before more are let in
     FIRST_STALL_PROBE = 4,      // rounds; later ones come at its powers
@@ -13,12 +13,13 @@ enum {
     STALL_PROBE_WORK = 1 << 25, // for each of them
     WORKSPACE_BYTES = 256,
     SHORT_QUANTUM = 1 << 14,
+    LONG_QUANTUM = 1 << 25, // holds enough blocks for many threads
+    LARGE_LAUNCH = 1 << 18, // work
     // A block that takes more than a slice is sampled for an endless loop: often at first, then ever less.
     ENDLESS_SAMPLES = 2048,
     MOST_SLICES_UNSAMPLED = 16,
 };
 
-#define THREAD_BYTES_LIMIT (UINT64_C(1) << 30)
 #define SPARE_BYTES_LIMIT (UINT64_C(1) << 24) // of frames kept for later launches
 
 bool launch_charge(struct running_launch *launch, uint64_t bytes)
@@ -145,8 +146,13 @@ bool launch_may_write(const struct running_launch *launch, const struct allocati
 
 uint64_t launch_slice(const struct running_launch *launch)
 {
-    (void)launch;
-    return SHORT_QUANTUM;
+    return launch->leftovers && launch->resident_count == 1 ? LONG_QUANTUM : SHORT_QUANTUM;
+}
+
+void launch_pause_soon(struct running_launch *launch)
+{
+    if (launch->leftovers && launch->pause_at > launch->work + SHORT_QUANTUM)
+        launch->pause_at = launch->work + SHORT_QUANTUM;
 }
 
 static bool can_admit(const struct running_launch *launch)
@@ -169,7 +175,7 @@ static void admit(struct running_launch *launch)
          more--) {
         struct block *block = block_new(launch);
         *ARENA_PUSH(launch->arena, launch->resident, launch->resident_count) = block;
-        block_begin(launch, block);
+        block_begin(launch, block, sequence_next(&launch->blocks));
     }
     launch->idle_rounds = launch->quiet_rounds = 0;
 }
@@ -179,17 +185,30 @@ static void next_slice(struct running_launch *launch)
     launch->round.slice_end = launch->counts.warp_instructions + BLOCK_SLICE;
 }
 
+// Whether threads could share what is left, to judge by the block that has just ended. The answer changes
+// what blocks find, so it must not depend on there being any threads, or on the watchers.
+static bool proves_large(const struct running_launch *launch)
+{
+    uint64_t left = launch->blocks.count - launch->blocks.started;
+    return launch->info.writes_known && !launch->config.cooperative && !launch->family &&
+           (double)left * (double)(launch->work - launch->work_at_block) >= LARGE_LAUNCH;
+}
+
 // The next block takes over the place, which is given up only when none is left.
 static void finish_block(struct running_launch *launch, struct block *block)
 {
     size_t cursor = launch->round.cursor;
     launch->round.finished_block = true;
     launch->status.blocks_done++;
-    launch->work_at_block = launch->work;
     launch->slices_since_block = launch->samples_left = 0;
+    block_end(launch, block);
+    if (launch->resident_count == 1 && launch->leftovers)
+        waves_run(launch);
+    else if (launch->resident_count == 1 && proves_large(launch))
+        launch->leftovers = leftovers_keep(launch, block);
+    launch->work_at_block = launch->work;
     if (launch->blocks.started < launch->blocks.count) {
-        block_end(launch, block);
-        block_begin(launch, block);
+        block_begin(launch, block, sequence_next(&launch->blocks));
         return;
     }
     block_free(launch, block);

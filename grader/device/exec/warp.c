@@ -23,7 +23,12 @@ struct device_memory *warp_memory(const struct warp *warp)
 
 const struct allocation *warp_texels(struct warp *warp, uint64_t address)
 {
-    return memory_find(warp_memory(warp), address);
+    struct allocation *allocation = memory_find(warp_memory(warp), address);
+    // A fetch leaves no record, and the first read of a managed page is itself a change.
+    if (allocation && warp->launch->rehearsal &&
+        (launch_may_write(warp->launch, allocation) || allocation->kind != ALLOCATION_DEVICE))
+        launch_needs_its_turn(warp->launch);
+    return allocation;
 }
 
 const struct texture *warp_texture(const struct warp *warp, uint64_t handle)
@@ -63,6 +68,7 @@ void warp_fault(struct warp *warp, const struct op *op, unsigned lane, int cuda_
 void warp_fail(struct warp *warp, const struct op *op, unsigned lane, enum bad_access_kind problem,
                uint64_t address, int cuda_error)
 {
+    launch_needs_its_turn(warp->launch);
     struct bad_access bad = {
         .problem = problem,
         .space = PTX_LOCAL,
@@ -122,7 +128,9 @@ void warp_begin(struct warp *warp)
     root->local_top = root->local_base + root->routine->local_bytes;
     warp->groups[0] = (struct group){root->routine->ops, root, warp->threads, GROUP_READY};
     warp->group_count = 1;
-    warp->long_turns = warp->refused = 0;
+    warp->long_turns = warp->refused = warp->carry = 0;
+    if (root->routine->poll_count)
+        activation_forget_polls(root, warp);
 }
 
 struct group *warp_split(struct warp *warp, struct group *group, lane_mask lanes, const struct op *op)
@@ -249,6 +257,7 @@ static void end_long_turn(struct warp *warp)
     warp->launch->round.worked = true;
     if (warp->group_count < 2 || ++warp->long_turns < PATIENCE)
         return;
+    launch_needs_its_turn(warp->launch);
     warp->long_turns = 0;
     bool any_ready = choose_group(warp);
     // Parked lanes otherwise wait until no others are ready, which may be never.
@@ -294,9 +303,12 @@ void warps_take_turns(struct running_launch *launch, struct block *block)
     uint32_t turns = block->turns;
     bool lowest_first = launch->blocks.schedule == SCHEDULE_FORWARD;
     while (turns && !launch_must_pause(launch)) {
-        unsigned index = __builtin_expect(lowest_first, true)
-                             ? lanes_first(turns)
-                             : sequence_pick_warp(&launch->blocks, turns, launch->counts.warp_instructions);
+        unsigned index =
+            __builtin_expect(lowest_first, true)
+                ? lanes_first(turns)
+                : sequence_pick_warp(
+                      &launch->blocks, turns,
+                      hash_mix(block->number, launch->round.slice_end - launch->counts.warp_instructions));
         turns &= ~(UINT32_C(1) << index);
         launch->last_warp = &block->warps[index];
         start_turn(launch, block, launch->last_warp);

@@ -18,7 +18,10 @@ enum {
     BLOCK_BARRIERS = 16,
     // Instructions in one chain. It bounds the stack where the compiler makes no tail calls.
     CHAIN_FUEL = 512,
+    BLOCK_SLICE = 1 << 20, // instructions
 };
+
+#define THREAD_BYTES_LIMIT (UINT64_C(1) << 30)
 
 // What a loop read with its polling accesses in the last round.
 struct poll_record {
@@ -123,6 +126,12 @@ struct round {
     bool finished_block, worked, spun;
 };
 
+// When the next wave comes, and how large it is. Only the speed depends on it.
+struct pacing {
+    uint64_t resume_at, rest; // work
+    unsigned doublings;
+};
+
 struct running_launch {
     struct launch_counts counts;
     uint64_t writes; // grows with whatever could end another thread's wait
@@ -140,6 +149,9 @@ struct running_launch {
     struct allocation *workspace; // for a grid barrier
     struct watch_launch *watch;
     struct watch_launch_info info;
+    struct leftovers *leftovers; // NULL until the launch proves large
+    struct rehearsal *rehearsal; // NULL unless this is a thread's private copy
+    struct pacing pacing;
 
     struct block **resident;
     size_t resident_count;
@@ -212,6 +224,8 @@ uint64_t warp_clock(const struct warp *warp);
 // `caller` is NULL for the kernel's. It stops the launch when the stack overflows.
 struct activation *activation_new(struct warp *warp, struct routine *routine, struct activation *caller,
                                   const struct op *call);
+// So that what an earlier call read is not taken for a round of a spin.
+void activation_forget_polls(struct activation *activation, const struct warp *warp);
 // Makes the activation a spare once all its lanes have left, unless it is the kernel's.
 void activation_leave(struct activation *activation, lane_mask lanes);
 void activation_release(struct activation *activation);
@@ -219,6 +233,8 @@ void activation_release(struct activation *activation);
 void activation_grow(struct warp *warp, const struct op *op, struct activation *activation, uint64_t top);
 void activation_free_spares(struct kernel *kernel);
 void warp_free_local(struct warp *warp);
+// Between blocks: gives it zeroed local memory of that size.
+void warp_replace_local(struct warp *warp, uint32_t stride);
 
 // block.c
 
@@ -229,13 +245,21 @@ enum block_outcome {
 };
 
 struct block *block_new(struct running_launch *launch);
-// Starts the launch's next block in this place.
-void block_begin(struct running_launch *launch, struct block *block);
+// The bytes at `block->shared`.
+size_t block_shared_reach(const struct running_launch *launch);
+// Starts a block in this place.
+void block_begin(struct running_launch *launch, struct block *block, uint64_t number);
 enum block_outcome block_run(struct running_launch *launch, struct block *block);
 void block_end(struct running_launch *launch, struct block *block);
 void block_free(struct running_launch *launch, struct block *block);
 // Of all that decides what its threads do next, apart from memory.
 uint64_t block_hash(const struct running_launch *launch, const struct block *block);
+
+// leftovers.c
+
+// Of a block that has ended. NULL if they are too large to restore for each block.
+struct leftovers *leftovers_keep(struct running_launch *launch, const struct block *block);
+void leftovers_restore(const struct running_launch *launch, struct block *block);
 
 // launch.c
 
@@ -251,6 +275,17 @@ void grid_free(struct running_launch *launch);
 _Noreturn void launch_stop(struct running_launch *launch, enum launch_state state, struct thread_place place);
 // Counts memory against what all threads may hold. False when that is too much.
 bool launch_charge(struct running_launch *launch, uint64_t bytes);
+
+// Comes before anything that depends on the other blocks or could affect them, short of an access. A block
+// that is only being rehearsed ends here.
+static inline void launch_needs_its_turn(struct running_launch *launch)
+{
+    if (launch->rehearsal)
+        launch_stop(launch, LAUNCH_STALLED, (struct thread_place){0});
+}
+
+// Makes launch_run return soon, even from a long slice.
+void launch_pause_soon(struct running_launch *launch);
 
 // stuck.c
 

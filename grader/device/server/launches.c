@@ -17,6 +17,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #define LAUNCH_TIME 4096
 
@@ -284,7 +285,7 @@ static enum launch_state run_slices(struct server *server, struct queued_op *op,
     for (bool first = true; state == LAUNCH_RUNNING && executor_work(server->executor) - before < quantum &&
                             !server_must_stop(server);
          first = false) {
-        state = launch_run(op->launch, launch_slice(op->launch));
+        state = launch_run(op->launch, MIN(launch_slice(op->launch), progress_work_allowed(server)));
         // A long kernel may meet the wall clock, and then what it has told so far is all that warpgrade gets.
         if (state == LAUNCH_RUNNING && first)
             reporter_flush(server);

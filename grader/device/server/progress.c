@@ -57,6 +57,13 @@ static void stop_at_cap(struct server *server, const struct queued_op *op, const
                   size, cap);
 }
 
+uint64_t progress_work_allowed(const struct server *server)
+{
+    uint64_t work = executor_work(server->executor), limit = server->setup.instruction_limit;
+    uint64_t next = work <= limit ? limit : server->setup.instruction_cap;
+    return next == UINT64_MAX ? next : work <= next ? next - work + 1 : 1;
+}
+
 void progress_judge(struct server *server, struct queued_op *op)
 {
     struct launch_status status = launch_status(op->launch);

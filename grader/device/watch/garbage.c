@@ -68,6 +68,11 @@ static struct garbage_origin *origin_numbered(const struct watch *watch, uint32_
 
 // Reads
 
+bool garbage_was_read(const struct watch *watch)
+{
+    return watch->origins->count != 0;
+}
+
 // The number for this line and target. `*fresh` is the read to fill in if it is the launch's first, else
 // NULL.
 static uint32_t find_origin(struct watch_block *block, uint32_t site, struct target target, uint32_t thread,

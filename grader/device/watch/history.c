@@ -86,7 +86,7 @@ static mark lowered_bound(mark bound, mark cut)
 static void lower_cells(struct cells *cells, struct history *history, mark cut)
 {
     for (enum plane plane = 0; plane < PLANE_COUNT; plane++) {
-        if (cells->newest[plane] < cut) {
+        if (cells->newest[plane] < cut && !(history->keeps_planes && cells->planes[plane])) {
             plane_drop(cells, history, plane);
             continue;
         }

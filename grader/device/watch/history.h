@@ -89,6 +89,7 @@ struct history {
     struct visit *visits;
     size_t capacity;
     struct cells *members;
+    bool keeps_planes;     // even those whose marks are all forgotten
     uint64_t spare_bytes;  // for more planes
     uint64_t reclaimed_at; // the position of `oldest` when stale planes were last freed
     struct {

@@ -58,6 +58,11 @@ void finding_log_free(struct finding_log *log)
     arena_free(log->arena);
 }
 
+struct site_table *finding_log_sites(const struct finding_log *log)
+{
+    return log->sites;
+}
+
 uint32_t finding_log_call(struct finding_log *log, const uint64_t *frames, size_t count)
 {
     if (count == 0)

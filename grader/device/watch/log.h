@@ -46,6 +46,8 @@ struct finding_log *finding_log_new(struct site_table *sites, bool enabled, fram
 // Flushes first.
 void finding_log_free(struct finding_log *log);
 
+struct site_table *finding_log_sites(const struct finding_log *log);
+
 // The call number for a backtrace, innermost frame first. Equal backtraces get equal numbers, from 1. It is 0
 // for an empty backtrace, and once too many different ones have been seen.
 uint32_t finding_log_call(struct finding_log *log, const uint64_t *frames, size_t count);

@@ -66,13 +66,7 @@ void metrics_begin_launch(struct watch_launch *launch)
 
 void metrics_totals(struct watched_kernel *kernel, const struct launch_counts *counts)
 {
-    struct launch_counts *totals = &kernel->counters->totals;
-    totals->warp_instructions += counts->warp_instructions;
-    totals->lane_instructions += counts->lane_instructions;
-    totals->branches += counts->branches;
-    totals->constant_loads += counts->constant_loads;
-    totals->shuffles += counts->shuffles;
-    totals->votes += counts->votes;
+    launch_counts_add(&kernel->counters->totals, counts);
 }
 
 void metrics_end_launch(struct watch_launch *launch)

@@ -12,6 +12,7 @@
 //   bounds.c, control.c   faults that the executor has already found
 //   code.c         what a function's instructions tell, and skipped_barriers.c from that
 //   buffers.c      what kernels leave out of a buffer, and the padding of its rows
+//   rehearsal.c    private watchers for blocks that run on other threads
 //   metrics.c      counts, with spread.c, footprint.c and estimate/
 
 #include "base/map.h"
@@ -169,6 +170,9 @@ static inline struct shadow *shadow_with_cells(struct cells *cells)
 
 // Zeroed, or the process ends.
 void *watch_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+
+// Those that have ended.
+void watch_free_blocks(struct watch_launch *launch);
 
 enum {
     MOST_DEFERRED = 4096

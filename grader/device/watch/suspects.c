@@ -44,6 +44,11 @@ struct suspects *suspects_new(struct arena *arena, struct finding_log *log)
     return suspects;
 }
 
+bool suspects_are_none(const struct suspects *suspects)
+{
+    return suspects->count == 0 && suspects->peek_count == 0;
+}
+
 static bool same_cause(const struct suspect_key *a, const struct suspect_key *b)
 {
     if (a->kind != b->kind || a->advice != b->advice || a->peek_site != b->peek_site)

@@ -216,6 +216,18 @@ void watch_launch_counts(struct watch_launch *launch, const struct launch_counts
         metrics_totals(launch->kernel, counts);
 }
 
+void watch_free_blocks(struct watch_launch *launch)
+{
+    for (struct watch_block *block = launch->spare_blocks, *next; block; block = next) {
+        next = block->next_spare;
+        shadow_destroy(&block->shared, &block->shared_history);
+        history_destroy(&block->shared_history);
+        order_destroy_block(&block->order);
+        free(block->deferred);
+        free(block);
+    }
+}
+
 void watch_launch_end(struct watch_launch *launch, const struct launch_status *status)
 {
     (void)status;
@@ -228,22 +240,14 @@ void watch_launch_end(struct watch_launch *launch, const struct launch_status *s
     suspects_log(watch->suspects, LOG_AT_LAUNCH_END);
     finding_log_flush(watch->config.log);
     tracks_end(watch->tracks, &launch->operation);
-    for (struct watch_block *block = launch->spare_blocks, *next; block; block = next) {
-        next = block->next_spare;
-        shadow_destroy(&block->shared, &block->shared_history);
-        history_destroy(&block->shared_history);
-        order_destroy_block(&block->order);
-        free(block->deferred);
-        free(block);
-    }
+    watch_free_blocks(launch);
     order_free_releases(launch->releases);
     free(launch);
 }
 
 // The marks that an earlier block left in shared memory are too old to matter, so they need no clearing.
-struct watch_block *watch_block_begin(struct watch_launch *launch, const uint32_t index[3], uint64_t number)
+struct watch_block *watch_block_begin(struct watch_launch *launch, uint64_t number)
 {
-    (void)index;
     struct watch_block *block = launch->spare_blocks;
     if (block) {
         launch->spare_blocks = block->next_spare;
@@ -251,9 +255,10 @@ struct watch_block *watch_block_begin(struct watch_launch *launch, const uint32_
         block = watch_allocate(1, sizeof *block);
         block->watch = launch->watch;
         block->launch = launch;
-        block->gate.operation = launch->operation.serial;
+        block->gate.operation = block->shared.judged_in = launch->operation.serial;
         block->has_ordering = launch->info.has_ordering;
         history_init(&block->shared_history, UINT64_MAX);
+        block->shared_history.keeps_planes = true;
         cells_init(&block->shared.cells, &block->shared_history, launch->info.shared_bytes);
     }
     block->number = (uint32_t)number;
@@ -261,7 +266,7 @@ struct watch_block *watch_block_begin(struct watch_launch *launch, const uint32_
         metrics_begin_block(block);
     undefined_begin_block(block);
     block->defers = false;
-    block->join_count = 0;
+    block->eager_barriers = block->join_count = 0;
     block->trace = trace_block_begin(launch->trace, number);
     order_begin_block(block);
     defer_restart(block);

@@ -64,7 +64,7 @@ struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_
 /* Also comes, after the end of its blocks, for a launch that did not finish. */
 void watch_launch_end(struct watch_launch *launch, const struct launch_status *status);
 /* `number` counts blocks with x fastest. */
-struct watch_block *watch_block_begin(struct watch_launch *launch, const uint32_t index[3], uint64_t number);
+struct watch_block *watch_block_begin(struct watch_launch *launch, uint64_t number);
 void watch_block_end(struct watch_block *block);
 
 /* Accesses */
@@ -292,6 +292,16 @@ struct launch_counts {
     uint64_t votes;             /* vote and match */
 };
 
+static inline void launch_counts_add(struct launch_counts *to, const struct launch_counts *more)
+{
+    to->warp_instructions += more->warp_instructions;
+    to->lane_instructions += more->lane_instructions;
+    to->branches += more->branches;
+    to->constant_loads += more->constant_loads;
+    to->shuffles += more->shuffles;
+    to->votes += more->votes;
+}
+
 /* Comes just before watch_launch_end. */
 void watch_launch_counts(struct watch_launch *launch, const struct launch_counts *counts);
 
@@ -305,6 +315,21 @@ enum deadlock_kind {
 void watch_deadlock(struct watch_block *block, enum deadlock_kind kind, uint32_t thread, uint32_t site,
                     uint32_t other_site);
 void watch_assert(struct watch_block *block, uint32_t thread, uint32_t site, const char *expression);
+
+/* Blocks that run ahead of their turn, on other threads: see exec/parallel/wave.h. The real launch must have
+ * ended a block, have none in progress, and not be measured. */
+
+/* A launch for one thread, which changes nothing outside itself and reports to nobody. Its blocks may get
+ * events of control, plain accesses and unused atomics in shared memory, and loads that are ignored. */
+struct watch_launch *watch_rehearsal_begin(const struct watch_launch *real);
+/* After the end of a block: whether the real watchers would have learnt nothing from those events. */
+bool watch_rehearsal_is_clean(const struct watch_launch *rehearsal, const struct watch_launch *real);
+void watch_rehearsal_end(struct watch_launch *rehearsal);
+/* These two change nothing. The first is about plain loads, and the second about one in global memory. */
+bool watch_ignores_loads(const struct watch_launch *launch, const struct allocation *allocation);
+bool watch_finds_defined(const struct access *access);
+/* For a real block: `count` synchronisations that were found clean, the last of them a barrier of all. */
+void watch_rehearsed_barrier(struct watch_block *block, uint32_t count);
 
 /* The server's events. The executor sends the first two for module variables and the device heap. */
 

@@ -177,6 +177,7 @@ static bool analyse(struct decoder *decoder)
     if (!layout_blocks(binder->scratch, body, traits, &decoder->layout))
         return false;
     visit_all_registers(decoder, span_register);
+    binder->routine->reads_leftovers = may_read_leftovers(binder->scratch, decoder->body, &decoder->layout);
     if (binder->kernel->executor->config.watch) {
         find_kept_registers(decoder);
         find_called_registers(decoder);
@@ -520,11 +521,11 @@ static void decode_body(struct decoder *decoder)
     }
 }
 
-static struct op *keep_ops(struct arena *arena, const struct op_list *list)
+struct op *ops_keep(struct arena *arena, const struct op *ops, uint32_t count)
 {
-    size_t size = list->count * sizeof *list->ops;
+    size_t size = count * sizeof *ops;
     unsigned char *room = arena_alloc(arena, size + OP_ALIGNMENT);
-    return size ? memcpy(room + (-(uintptr_t)room % OP_ALIGNMENT), list->ops, size) : NULL;
+    return size ? memcpy(room + (-(uintptr_t)room % OP_ALIGNMENT), ops, size) : NULL;
 }
 
 static void decode_problem(struct binder *binder)
@@ -556,8 +557,9 @@ void routine_decode(struct kernel *kernel, struct routine *routine)
         decode_body(decoder);
     if (routine->problem)
         decode_problem(binder);
-    routine->ops = keep_ops(binder->arena, &binder->ops);
-    routine->setup = keep_ops(binder->arena, &binder->setup);
+    routine->ops = ops_keep(binder->arena, binder->ops.ops, binder->ops.count);
+    routine->op_count = binder->ops.count;
+    routine->setup = ops_keep(binder->arena, binder->setup.ops, binder->setup.count);
     routine->setup_count = binder->setup.count;
     arena_free(scratch);
 }

@@ -1,6 +1,7 @@
 #ifndef WARPGRADE_DEVICE_EXEC_DECODE_PASSES_H
 #define WARPGRADE_DEVICE_EXEC_DECODE_PASSES_H
 
+#include "device/exec/decode/block_layout.h"
 #include "device/exec/kernel.h"
 
 // nvcc writes each `array[i]` as a mul.wide and an add. This makes one mad.wide of them, in place, and marks
@@ -31,5 +32,8 @@ bool origins_next_written(const struct origins *origins, unsigned *position, str
 const struct ptx_instruction **unset_find(struct arena *arena, struct ptx_body *body);
 // Whether the instruction only passes garbage on to such a register.
 bool unset_passes_on(const struct ptx_instruction *const *unset, const struct ptx_instruction *instruction);
+
+// False only if every register is written before it is read, on every path.
+bool may_read_leftovers(struct arena *arena, struct ptx_body *body, const struct block_layout *layout);
 
 #endif

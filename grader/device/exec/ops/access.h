@@ -111,6 +111,9 @@ enum access_scope access_scope_of(const struct ptx_instruction *instruction);
 void access_bind(struct binder *binder, const struct ptx_instruction *instruction,
                  const struct ptx_operand *address, uint64_t extra_offset, struct op *op);
 
+// Makes a memory op look its allocation up again. Any other op stays as it is.
+void access_forget_allocation(struct op *op, enum simd_level level);
+
 // So that the server knows which managed and pinned bytes pending work has used.
 static inline void access_note_touch(struct allocation *allocation, enum access_kind kind, uint64_t begin,
                                      uint64_t end)

@@ -2,6 +2,7 @@
 #include "device/exec/ops/access.h"
 #include "device/exec/ops/shape.h"
 #include "device/exec/ops/unset.h"
+#include "device/exec/parallel/rehearsal.h"
 
 #include <stdalign.h>
 
@@ -162,12 +163,35 @@ static void watch_unset_locals(struct access_request *request, const uint64_t *o
     unset_assign(warp, offsets[lane], access->size, UINT32_C(1) << lane, false);
 }
 
+static bool journal_takes(struct access_request *request, const struct region *region,
+                          const uint64_t *offsets, lane_mask lanes)
+{
+    describe_batch(&request->access, region, offsets, lanes);
+    if (!rehearsal_takes_access(request->warp->launch->rehearsal, request))
+        return false;
+    if (request->access.kind == ACCESS_LOAD)
+        transfer(request, region, offsets, lanes);
+    request->access.continues = true;
+    return true;
+}
+
+static void transfer_visibly(struct access_request *request, const struct region *region,
+                             const uint64_t *offsets, lane_mask lanes)
+{
+    if (request->warp->launch->rehearsal && journal_takes(request, region, offsets, lanes))
+        return;
+    if (request->warp->watch)
+        transfer_watched(request, region, offsets, lanes);
+    else
+        transfer(request, region, offsets, lanes);
+}
+
 static void run_batch(struct access_request *request, const struct region *region, const uint64_t *offsets,
                       lane_mask lanes)
 {
     struct warp *warp = request->warp;
-    if (warp->watch && (region->space == PTX_GLOBAL || region->space == PTX_SHARED))
-        transfer_watched(request, region, offsets, lanes);
+    if (region->space == PTX_GLOBAL || region->space == PTX_SHARED)
+        transfer_visibly(request, region, offsets, lanes);
     else
         transfer(request, region, offsets, lanes);
     if (region->space == PTX_LOCAL && warp->tracking)

@@ -1,5 +1,5 @@
-// atom, red and fences. One thread runs at a time, so an atomic needs no lock and a fence only tells the
-// watchers.
+// atom, red and fences. One thread changes memory at a time, so an atomic needs no lock and a fence only
+// tells the watchers.
 #include "device/exec/isa/isa.h"
 #include "device/exec/ops/access.h"
 #include "device/exec/ops/select.h"
@@ -152,6 +152,7 @@ bool select_atomic(struct binder *binder, const struct ptx_instruction *instruct
 
 OP_HANDLER(fence)
 {
+    launch_needs_its_turn(warp->launch);
     watch_fence(warp->watch, warp->index, mask, (enum access_order)op->rows[0],
                 (enum access_scope)op->rows[1]);
 }

@@ -1,6 +1,7 @@
 // Block barriers. As on a GPU they count warps, and a warp arrives once all its live lanes have.
 #include "device/exec/ops/select.h"
 #include "device/exec/ops/sync.h"
+#include "device/exec/parallel/rehearsal.h"
 
 #include <stdlib.h>
 
@@ -79,13 +80,22 @@ static inline void let_go(const struct barrier *barrier, struct warp *warp)
     }
 }
 
+static void report_barrier(const struct block *block, const struct barrier_arrival *arrivals, size_t count,
+                           bool whole_block)
+{
+    struct rehearsal *rehearsal = block->warps->launch->rehearsal;
+    if (rehearsal)
+        rehearsal_note_barrier(rehearsal, whole_block);
+    watch_barrier(block->watch, arrivals, count, whole_block);
+}
+
 static void open_barrier(struct block *block, const struct running_launch *launch, unsigned number)
 {
     struct barrier *barrier = &block->barriers[number];
     if (block->watch)
-        watch_barrier(block->watch, barrier->arrivals, barrier->arrival_count,
-                      barrier->expected == 0 ||
-                          (barrier->expected == launch->warp_count && barrier->waiting == block->live));
+        report_barrier(block, barrier->arrivals, barrier->arrival_count,
+                       barrier->expected == 0 ||
+                           (barrier->expected == launch->warp_count && barrier->waiting == block->live));
     for (uint32_t rest = barrier->waiting; rest; rest &= rest - 1)
         let_go(barrier, &block->warps[lanes_first(rest)]);
     block->ready |= barrier->waiting;
@@ -178,7 +188,7 @@ static void report_sync(const struct block *block, uint32_t warps)
         const struct warp *warp = &block->warps[lanes_first(warps)];
         arrivals[count++] = arrival_of(warp, warp->groups, warp->groups[0].op - 1);
     }
-    watch_barrier(block->watch, arrivals, count, true);
+    report_barrier(block, arrivals, count, true);
 }
 
 void barrier_end_pass(struct block *block)

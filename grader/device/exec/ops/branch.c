@@ -55,6 +55,7 @@ static void jump_by_table(OP_PARAMETERS)
 // Parking only changes who goes first, so a loop that is wrongly taken to spin loses nothing but time.
 static void park(const struct op *op, struct warp *warp)
 {
+    launch_needs_its_turn(warp->launch);
     warp->groups[0].op = branch_target(op);
     warp->groups[0].state = GROUP_PARKED;
     warp->writes_at_park = warp->launch->writes;
@@ -81,6 +82,7 @@ static void fencing_latch(OP_PARAMETERS)
 
 static void timing_latch(OP_PARAMETERS)
 {
+    launch_needs_its_turn(warp->launch);
     warp->launch->executor->skipped_time += TIMING_STRIDE;
     jump(op, frame, mask, warp);
 }

@@ -186,6 +186,9 @@ void builtin_read_argument(const struct invocation *invocation, uint32_t index, 
 
 void builtin_call(struct warp *warp, const struct op *op, const struct ptx_function *function, lane_mask mask)
 {
+    launch_needs_its_turn(warp->launch);
+    // The server stops a flood of output only between slices.
+    launch_pause_soon(warp->launch);
     const struct builtin *builtin = find_builtin(warp, op, function->name);
     const struct device_call *call = op->extra;
     uint32_t base = warp_activation(warp)->local_base;

@@ -60,7 +60,11 @@ static void enter(const struct op *op, struct routine *routine, struct warp *war
 {
     const struct device_call *call = op->extra;
     struct group *group = warp->groups;
-    routine_decode(warp->launch->config.kernel, routine);
+    struct kernel *kernel = warp->launch->config.kernel;
+    routine = kernel->routines[routine->index]; // a rehearsal has its own
+    if (!routine->ops || routine->reads_leftovers)
+        launch_needs_its_turn(warp->launch);
+    routine_decode(kernel, routine);
     if (routine->problem)
         warp_unsupported(warp, op, routine->problem);
     struct activation *callee = activation_new(warp, routine, group->activation, op);

@@ -1,4 +1,5 @@
 #include "device/exec/ops/collective.h"
+#include "device/exec/parallel/rehearsal.h"
 #include "device/exec/taint.h"
 
 LANES_INLINE lane_mask lanes_naming(const uint32_t *members, uint32_t wanted)
@@ -176,6 +177,8 @@ static void run_teams(OP_PARAMETERS)
         lane_mask lanes = lanes_naming(members, named) & rest;
         if (warp->watch && lanes & ~named)
             watch_unnamed_lanes(warp->watch, warp->index, lanes & ~named, named, warp_site(warp, op));
+        if (warp->watch && warp->launch->rehearsal)
+            rehearsal_note_warp_sync(warp->launch->rehearsal, warp->index, named, kind == SYNC_WARP);
         if (warp->watch)
             watch_warp_sync(warp->watch, warp->index, named, warp_site(warp, op), kind == SYNC_WARP);
         if (!(kind & (ANY_SHUFFLE | ANY_WAIT)))

@@ -57,6 +57,14 @@ void access_bind(struct binder *binder, const struct ptx_instruction *instructio
     bind_shared_bounds(binder, address, op);
 }
 
+void access_forget_allocation(struct op *op, enum simd_level level)
+{
+    op_handler *general = op->flow->careful ? op->flow->careful : op->run;
+    for (enum access_kind kind = ACCESS_LOAD; kind <= ACCESS_ATOMIC; kind++)
+        if (general == SIMD_PICK(level, access_handler)(kind))
+            op->extra = (void *)&ACCESS_NO_ALLOCATION;
+}
+
 // Parameters
 
 static size_t row_spacing(uint32_t size)

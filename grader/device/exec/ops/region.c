@@ -1,5 +1,6 @@
 // Where an address is, and what a GPU does about one that is out of place.
 #include "device/exec/ops/access.h"
+#include "device/exec/parallel/rehearsal.h"
 
 enum {
     // A GPU checks local addresses only against all that the thread was given, which is more than it asked
@@ -39,12 +40,17 @@ static struct region parameter_region(const struct warp *warp)
 static struct region global_region(struct access_request *request, uint64_t address)
 {
     struct allocation *allocation = request->allocation;
-    if (address - allocation->base >= allocation->live_size)
+    struct rehearsal *rehearsal = request->warp->launch->rehearsal;
+    if (address - allocation->base >= allocation->live_size) {
         allocation = memory_find(warp_memory(request->warp), address);
+        allocation = allocation && rehearsal ? rehearsal_copy_of(rehearsal, allocation) : allocation;
+    }
     if (!allocation)
         return (struct region){.space = request->space == PTX_CONST ? PTX_CONST : PTX_GLOBAL};
     enum ptx_space space = allocation->kind == ALLOCATION_CONSTANT ? PTX_CONST : PTX_GLOBAL;
-    if (space == PTX_GLOBAL || request->access.kind == ACCESS_LOAD)
+    // The fast handlers will use it without asking.
+    bool loads = request->access.kind == ACCESS_LOAD;
+    if (rehearsal ? loads && rehearsal_reads_freely(allocation) : loads || space == PTX_GLOBAL)
         request->allocation = allocation;
     return (struct region){
         space, allocation->base, 0, allocation->live_size, allocation->bytes, .allocation = allocation};
@@ -125,6 +131,7 @@ static unsigned char *locate_stray(const struct access_request *request, const s
 unsigned char *access_stray(const struct access_request *request, const struct region *region, unsigned lane)
 {
     struct warp *warp = request->warp;
+    launch_needs_its_turn(warp->launch);
     struct bad_access bad = {
         .problem = BAD_OUT_OF_BOUNDS,
         .kind = request->access.kind,

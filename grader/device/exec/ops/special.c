@@ -84,8 +84,11 @@ static uint64_t value_of(const struct op *op, const struct warp *warp, unsigned 
 
 OP_HANDLER(read_special)
 {
-    // A thread that looks at the clock may stop waiting, as after a write.
-    warp->launch->writes += TABLE[op->rows[SPECIAL_WHICH]].change == BY_TIME;
+    if (TABLE[op->rows[SPECIAL_WHICH]].change == BY_TIME) {
+        launch_needs_its_turn(warp->launch);
+        // A thread that looks at the clock may stop waiting, as after a write.
+        warp->launch->writes++;
+    }
     EACH_LANE_IN(lane, mask)
     {
         uint64_t value = value_of(op, warp, lane);
@@ -155,6 +158,7 @@ OP_HANDLER(sleep_for)
         LONGEST_SLEEP = 1000000 // nanoseconds, as on a GPU
     };
     uint32_t time = ((const uint32_t *)OP_ROW(0))[lanes_first(mask)];
+    launch_needs_its_turn(warp->launch);
     warp->launch->executor->skipped_time += time < LONGEST_SLEEP ? time : LONGEST_SLEEP;
 }
 

@@ -1,0 +1,368 @@
+// Random programs, right and wrong, must give the same observation on any number of threads: memory, output,
+// findings, counts, and the points at which a launch pauses. The watchers are the real ones.
+#include "unit.h"
+
+#include "base/buffer.h"
+#include "device/exec/schedule.h"
+#include "device/watch/setup.h"
+#include "device/watch/watch.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum {
+    PROGRAMS = 80,
+    WORDS = 1 << 15, // in each buffer, and so the most threads
+    BUDGET = 3 << 20,
+};
+
+enum argument {
+    INPUT,
+    OUTPUT,
+    SUMS,
+    UNFILLED,
+    ARGUMENTS
+};
+
+// %t is the thread, %b its block and %g its place in the grid. %v is the value that it works on. %mine and
+// %next are its own word of the shared array and its neighbour's.
+static const char HEAD[] =
+    ".version 8.0\n.target sm_90\n.address_size 64\n.file 1 \"a.cu\"\n"
+    ".extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);\n"
+    ".global .align 4 .b8 text[4] = {104, 105, 10};\n.const .align 4 .b32 table[4] = {3, 5, 7, 11};\n"
+    ".func (.param .b32 r) mix(.param .b32 a) { .reg .b32 %x; ld.param.b32 %x, [a];\n"
+    "  mad.lo.u32 %x, %x, 77, 5; st.param.b32 [r], %x; ret; }\n"
+    ".visible .entry k(.param .u64 p0, .param .u64 p1, .param .u64 p2, .param .u64 p3) {\n"
+    ".reg .pred %p; .reg .b32 %t, %b, %n, %g, %v, %x, %y, %i, %stale, %mine, %next;\n"
+    ".reg .b64 %in, %out, %sums, %unfilled, %a;\n"
+    ".shared .align 4 .b8 tile[512]; .shared .align 4 .b8 spare[512]; .local .align 4 .b8 depot[16];\n"
+    ".loc 1 1 0\n"
+    "ld.param.u64 %in, [p0]; ld.param.u64 %out, [p1]; ld.param.u64 %sums, [p2]; ld.param.u64 %unfilled, "
+    "[p3];\n"
+    "mov.u32 %t, %tid.x; mov.u32 %b, %ctaid.x; mov.u32 %n, %ntid.x; mad.lo.u32 %g, %b, %n, %t;\n"
+    "mov.u32 %mine, tile; add.u32 %x, %t, 33; rem.u32 %x, %x, %n; mad.lo.u32 %next, %x, 4, %mine;\n"
+    "mad.lo.u32 %mine, %t, 4, %mine; mov.u32 %v, %g;\n";
+
+#define AT(buffer, index) "mad.wide.u32 %a, " index ", 4, %" buffer "; "
+#define HASHED(mask) "mul.lo.u32 %y, %v, 40503; shr.u32 %y, %y, 7; and.b32 %y, %y, " mask "; "
+#define USE "mad.lo.u32 %v, %v, 3, %x; "
+#define CALL(function, parameters, arguments, rest) \
+    "{ " parameters " .param .b32 r; call.uni (r), " function ", (" arguments "); " rest " }"
+
+// What independent blocks do.
+static const char *const ORDINARY[] = {
+    AT("in", "%g") "ld.global.u32 %x, [%a]; " USE,
+    HASHED("1023") AT("in", "%y") "ld.global.u32 %x, [%a]; " USE,
+    AT("out", "%g") "ld.global.u32 %x, [%a]; " USE,
+    "ld.const.u32 %x, [table+4]; " USE,
+    "st.shared.u32 [%mine], %v; bar.sync 0; ld.shared.u32 %x, [%next]; bar.sync 0; " USE,
+    "st.shared.u32 [%mine], 0; bar.sync 0; red.shared.add.u32 [tile], %v; bar.sync 0;"
+    "ld.shared.u32 %x, [tile]; bar.sync 0; " USE,
+    "shfl.sync.bfly.b32 %x, %v, 1, 31, -1; " USE,
+    "bar.warp.sync -1;",
+    "bar.sync 0;",
+    "cvt.rn.f32.u32 %x, %v; red.global.add.f32 [%sums], %x;",
+    HASHED("63") AT("sums", "%y") "red.global.max.u32 [%a+64], %v;",
+    HASHED("63") AT("sums", "%y") "red.global.add.u32 [%a+512], 1;",
+    "cvt.u64.u32 %a, %g; add.u64 %a, %a, %unfilled; st.global.u8 [%a], %v;",
+    "and.b32 %x, %v, 1; setp.eq.u32 %p, %x, 0; " AT("sums", "%g") "@%p st.global.u32 [%a+1024], %v;",
+    "st.local.u32 [depot], %v; ld.local.u32 %x, [depot]; " USE,
+    CALL("mix", ".param .b32 a; st.param.b32 [a], %v;", "a", "ld.param.b32 %v, [r];"),
+    "mov.u32 %x, %smid; " USE,
+};
+
+// What makes a block depend on the others, or gives a finding.
+static const char *const AWKWARD[] = {
+    "sub.u32 %y, %g, %n; and.b32 %y, %y, 32767; " AT("out", "%y") "ld.global.u32 %x, [%a]; " USE,
+    "add.u32 %y, %g, %n; and.b32 %y, %y, 32767; " AT("out", "%y") "ld.global.u32 %x, [%a]; " USE,
+    HASHED("4095") AT("out", "%y") "st.global.u32 [%a], %v;",
+    AT("out", "%t") "st.global.u32 [%a], %t;",
+    "st.global.u32 [%out], %v;",
+    "ld.global.u32 %x, [%sums]; " USE,
+    "ld.global.u32 %x, [%sums+8]; add.u32 %x, %x, 1; st.global.u32 [%sums+8], %x;",
+    AT("out", "%g") "st.global.u32 [%a], %v; ld.global.u32 %x, [%a]; " USE,
+    AT("out", "%g") "st.global.u32 [%a], %v; bar.sync 0; xor.b32 %y, %g, 1; " AT(
+        "out", "%y") "ld.global.u32 %x, [%a]; bar.sync 0; " USE,
+    AT("out", "%g") "ld.global.u32 %x, [%a+4]; bar.sync 0; " USE,
+    AT("out", "%g") "ld.global.u32 %x, [%a+4]; bar.warp.sync -1; " USE,
+    "atom.global.add.u32 %x, [%sums+4], 1; " USE,
+    "atom.shared.add.u32 %x, [tile], 1; " USE,
+    "red.global.add.u32 [%unfilled+65536], 1;",
+    "st.shared.u32 [%mine], %v; ld.shared.u32 %x, [%next]; " USE,
+    "st.volatile.shared.u32 [%mine], %v; ld.volatile.shared.u32 %x, [%next]; " USE,
+    "st.shared.u8 [%mine+1], %v; bar.sync 0; ld.shared.u32 %x, [%next]; bar.sync 0; " USE,
+    "ld.shared.u32 %x, [spare+8]; bar.sync 0; " USE "st.shared.u32 [spare+8], %b; bar.sync 0;",
+    "ld.local.u32 %x, [depot+8]; " USE "st.local.u32 [depot+8], %v;",
+    "add.u32 %v, %v, %stale; mov.u32 %stale, %v;",
+    "addc.u32 %v, %v, 0; add.cc.u32 %x, %v, 0x80000000;",
+    AT("unfilled", "%g") "ld.global.u32 %x, [%a]; " USE,
+    "ld.global.u32 %x, [%in+131072]; " USE,
+    "st.global.u32 [%out+131076], %v;",
+    "sub.u64 %a, %in, %out; cvt.u32.u64 %x, %a; mad.wide.s32 %a, %x, 1, %out; st.global.u32 [%a], %v;",
+    "ld.volatile.global.u32 %x, [%sums]; " USE,
+    "membar.gl;",
+    "mov.u32 %x, %clock; " USE,
+    "nanosleep.u32 20;",
+    "bar.sync 1, 32;",
+    "shfl.sync.down.b32 %x, %v, 1, 31, 0xffff; " USE,
+    "{ setp.lt.u32 %p, %t, 7; @%p bra skip; bar.sync 0; skip: }",
+    "{ setp.ne.u32 %p, %t, 0; @%p bra quiet; mov.u64 %a, text; cvta.global.u64 %a, %a;" CALL(
+        "vprintf", ".param .b64 a; .param .b64 b; st.param.b64 [a], %a; st.param.b64 [b], 0;", "a, b",
+        "") " quiet: }",
+    "{ setp.eq.u32 %p, %b, 41; @%p trap; }",
+    "{ setp.eq.u32 %p, %b, 41; ever: @%p bra ever; }",
+};
+
+struct program {
+    uint64_t random;
+    struct buffer text;
+    uint32_t line, blocks, threads;
+    bool watched, has_streams;
+    enum allocation_kind kind;
+    enum schedule schedule;
+    uint64_t quantum;
+};
+
+struct outcome {
+    struct buffer observation;
+    uint64_t blocks, rehearsed_blocks;
+    bool has_findings;
+};
+
+static uint32_t pick(struct program *program, uint32_t count)
+{
+    program->random = hash_mix(program->random, 1);
+    return (uint32_t)(program->random >> 32) % count;
+}
+
+// The statement runs in one block of every `period`.
+static void add_statement(struct program *program, const char *statement, uint32_t period)
+{
+    uint32_t line = ++program->line + 1;
+    buffer_printf(
+        &program->text,
+        ".loc 1 %u 0\nrem.u32 %%x, %%b, %u; setp.ne.u32 %%p, %%x, %u; @%%p bra after%u;\n%s\nafter%u:\n",
+        line, period, period - 1, line, statement, line);
+}
+
+static void end_program(struct program *program)
+{
+    buffer_printf(&program->text,
+                  ".loc 1 99 0\nmov.u32 %%i, 0; busy: mad.lo.u32 %%v, %%v, 5, %%i; add.u32 %%i, %%i, 1;\n"
+                  "setp.lt.u32 %%p, %%i, %u; @%%p bra busy;\n"
+                  ".loc 1 100 0\nmad.wide.u32 %%a, %%g, 4, %%out; st.global.u32 [%%a], %%v; ret; }\n",
+                  (100000 + pick(program, 100000)) / program->blocks / ((program->threads + 31) / 32));
+}
+
+static struct program draw_program(uint64_t seed)
+{
+    static const uint32_t THREADS[] = {32, 64, 80, 128}, PERIODS[] = {1, 1, 2, 17, 43, 59};
+    struct program program = {.random = hash_mix(seed, 17)};
+    program.blocks = 60 + pick(&program, 140);
+    program.threads = THREADS[pick(&program, COUNT_OF(THREADS))];
+    program.watched = pick(&program, 4);
+    program.has_streams = !pick(&program, 5);
+    program.kind = pick(&program, 4) ? ALLOCATION_DEVICE : ALLOCATION_MANAGED;
+    program.schedule = pick(&program, 2) ? SCHEDULE_FORWARD : (enum schedule)pick(&program, 3);
+    program.quantum = pick(&program, 2) ? UINT64_MAX : 100000 + pick(&program, 200000);
+    buffer_add_string(&program.text, HEAD);
+    uint32_t count = 3 + pick(&program, 6), awkward = pick(&program, count);
+    for (uint32_t i = 0; i < count; i++) {
+        // The seed picks one, so that each gets its turn.
+        size_t which = i == awkward ? seed % (COUNT_OF(AWKWARD) + 4) : pick(&program, 8 * COUNT_OF(AWKWARD));
+        if (which < COUNT_OF(AWKWARD))
+            add_statement(&program, AWKWARD[which], PERIODS[pick(&program, COUNT_OF(PERIODS))]);
+        else
+            add_statement(&program, ORDINARY[pick(&program, COUNT_OF(ORDINARY))], 1 + !pick(&program, 5));
+    }
+    end_program(&program);
+    return program;
+}
+
+static void note_record(void *context, enum frame_kind kind, struct bytes payload)
+{
+    struct outcome *outcome = context;
+    outcome->has_findings = true;
+    buffer_printf(&outcome->observation, "record %d: %.*s\n", kind, (int)payload.size, payload.data);
+}
+
+static void note_print(void *context, void *tag, const struct thread_place *place, const char *text,
+                       size_t size)
+{
+    (void)tag;
+    buffer_printf(&((struct outcome *)context)->observation, "block %u: %.*s", place->block[0], (int)size,
+                  text);
+}
+
+static struct launch_facts describe_launch(void *context, void *tag)
+{
+    (void)context, (void)tag;
+    return (struct launch_facts){.kernel = "k", .number = 1};
+}
+
+static void note_buffer(struct outcome *outcome, const struct allocation *buffer)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < buffer->reach / sizeof hash; i++)
+        hash = hash_mix(hash, ((const uint64_t *)buffer->bytes)[i]);
+    buffer_printf(&outcome->observation,
+                  "bytes %" PRIx64 ", read %" PRIu64 " to %" PRIu64 ", written %" PRIu64 " to %" PRIu64 "\n",
+                  hash, buffer->read_begin, buffer->read_end, buffer->written_begin, buffer->written_end);
+}
+
+static void run_launch(const struct program *program, struct executor *executor,
+                       const struct launch_config *config, struct outcome *outcome)
+{
+    struct running_launch *launch = launch_start(executor, config);
+    struct launch_status status = {0};
+    while (status.state == LAUNCH_RUNNING && status.work < BUDGET) {
+        launch_run(launch, MIN(MIN(launch_slice(launch), program->quantum), BUDGET - status.work));
+        status = launch_status(launch);
+        if (status.state == LAUNCH_UNSUPPORTED)
+            fail_msg("unsupported: %s", status.unsupported);
+        buffer_printf(&outcome->observation,
+                      "state %d at site %u of block %u: %" PRIu64 " blocks, %" PRIu64
+                      " instructions, work %" PRIu64 " and %" PRIu64 "\n",
+                      status.state, status.place.site, status.place.block[0], status.blocks_done,
+                      status.instructions, status.work, status.work_since_block);
+    }
+    outcome->blocks += status.blocks_done;
+    launch_free(launch);
+}
+
+static struct outcome observe(const struct program *program, uint32_t cores)
+{
+    struct outcome outcome = {0};
+    struct arena *arena = arena_new();
+    struct device_memory *memory = memory_new(64 * MIB);
+    struct site_table *sites = site_table_new(arena);
+    struct finding_log *log = finding_log_new(sites, true, note_record, &outcome);
+    struct watch *watch = watch_new(&(struct watch_config){
+        .findings = program->watched, .log = log, .memory = memory, .describe_launch = describe_launch});
+    struct executor *executor = executor_new(&(struct executor_config){
+        memory, sites, watch, 16, {&outcome, .print = note_print}, program->schedule, 5, cores});
+    struct ptx_error error;
+    if (!executor_load(executor, program->text.data, program->text.size, NULL, &error))
+        fail_msg("%s", error.message);
+    assert_true(executor_place_variables(executor));
+
+    struct allocation *buffers[ARGUMENTS];
+    uint64_t addresses[ARGUMENTS];
+    for (enum argument i = 0; i < ARGUMENTS; i++) {
+        buffers[i] = memory_allocate(memory, program->kind, WORDS * sizeof(uint32_t));
+        buffers[i]->origin = i;
+        addresses[i] = buffers[i]->base;
+        watch_allocated(watch, buffers[i], i != UNFILLED);
+        for (uint32_t word = 0; i != UNFILLED && word < WORDS; word++)
+            ((uint32_t *)buffers[i]->bytes)[word] = word * 7 + i;
+    }
+    if (program->has_streams)
+        watch_stream_created(watch);
+    struct launch_config config = {executor_find_kernel(executor, 0, "k"),
+                                   {program->blocks, 1, 1},
+                                   {program->threads, 1, 1},
+                                   .parameters = addresses};
+    for (unsigned round = 0; round < 2; round++) {
+        config.stream = program->has_streams ? 8 + round : 0;
+        run_launch(program, executor, &config, &outcome);
+        for (enum argument i = 0; i < ARGUMENTS; i++)
+            note_buffer(&outcome, buffers[i]);
+    }
+    watch_copy(watch, 0, 0, (struct watch_range){0}, (struct watch_range){buffers[OUTPUT], 0},
+               buffers[OUTPUT]->size);
+    watch_finish(watch);
+    outcome.rehearsed_blocks = executor_rehearsed_blocks(executor);
+    executor_free(executor);
+    watch_free(watch);
+    finding_log_free(log);
+    memory_destroy(memory);
+    arena_free(arena);
+    return outcome;
+}
+
+static void random_programs_give_the_same_on_1_2_and_7_threads(void **state)
+{
+    (void)state;
+    const char *asked = getenv("PROGRAMS");
+    uint64_t count = asked ? strtoull(asked, NULL, 10) : PROGRAMS;
+    uint64_t blocks = 0, rehearsed = 0, rehearsed_with_findings = 0;
+    for (uint64_t seed = 0; seed < count; seed++) {
+        struct program program = draw_program(seed);
+        struct outcome alone = observe(&program, 1);
+        assert_int_equal(alone.rehearsed_blocks, 0);
+        for (uint32_t cores = 2; cores <= 7; cores += 5) {
+            struct outcome shared = observe(&program, cores);
+            if (strcmp(alone.observation.data, shared.observation.data) != 0) {
+                fprintf(stderr, "%s\nOn 1:\n%s\nOn %u:\n%s\n", program.text.data + strlen(HEAD),
+                        alone.observation.data, cores, shared.observation.data);
+                fail_msg("program %" PRIu64 " depends on the number of threads", seed);
+            }
+            blocks += shared.blocks;
+            rehearsed += shared.rehearsed_blocks;
+            rehearsed_with_findings += shared.has_findings ? shared.rehearsed_blocks : 0;
+            buffer_free(&shared.observation);
+        }
+        buffer_free(&alone.observation);
+        buffer_free(&program.text);
+    }
+    // The comparison must not pass for lack of any sharing.
+    assert_in_range(rehearsed, blocks / 5, blocks);
+    assert_in_range(rehearsed_with_findings, blocks / 20, blocks);
+}
+
+static struct program plain_program(const char *statement, bool watched)
+{
+    struct program program = {.blocks = 200, .threads = 64, .watched = watched, .quantum = UINT64_MAX};
+    buffer_add_string(&program.text, HEAD);
+    add_statement(&program, statement, 1);
+    end_program(&program);
+    return program;
+}
+
+static void independent_blocks_are_shared(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < 2 * COUNT_OF(ORDINARY); i++) {
+        struct program program = plain_program(ORDINARY[i / 2], i % 2);
+        struct outcome outcome = observe(&program, 3);
+        if (outcome.has_findings || outcome.rehearsed_blocks < outcome.blocks * 3 / 4)
+            fail_msg("%" PRIu64 " blocks were shared of: %s", outcome.rehearsed_blocks, ORDINARY[i / 2]);
+        buffer_free(&outcome.observation);
+        buffer_free(&program.text);
+    }
+}
+
+// No stack of this size can be mapped.
+static void threads_that_cannot_start_are_done_without(void **state)
+{
+    (void)state;
+    struct program program = plain_program(ORDINARY[0], true);
+    struct outcome alone = observe(&program, 1);
+    pthread_attr_t usual, impossible;
+    assert_int_equal(pthread_getattr_default_np(&usual), 0);
+    assert_int_equal(pthread_attr_init(&impossible), 0);
+    assert_int_equal(pthread_attr_setstacksize(&impossible, SIZE_MAX / 4 + 1), 0);
+    assert_int_equal(pthread_setattr_default_np(&impossible), 0);
+    struct outcome refused = observe(&program, 7);
+    assert_int_equal(pthread_setattr_default_np(&usual), 0);
+    assert_int_equal(refused.rehearsed_blocks, 0);
+    assert_string_equal(refused.observation.data, alone.observation.data);
+    pthread_attr_destroy(&usual);
+    pthread_attr_destroy(&impossible);
+    buffer_free(&refused.observation);
+    buffer_free(&alone.observation);
+    buffer_free(&program.text);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_programs_give_the_same_on_1_2_and_7_threads),
+        cmocka_unit_test(independent_blocks_are_shared),
+        cmocka_unit_test(threads_that_cannot_start_are_done_without),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
