@@ -3,7 +3,8 @@
 
 A kernel's time is the CPU time that all the processes of a `warpgrade run` use from just before its one
 launch until it has ended. So it includes decoding, and the watchers' first use of their memory. Each figure
-is a median, and the runs of all columns take turns.
+is a median, and the runs of all columns take turns. All are held to one core, but for the last rows, which
+give the wall time of one launch on more.
 """
 
 import argparse
@@ -13,6 +14,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -32,14 +34,27 @@ class Job:
     name: str
     size: int
     targets: tuple[float, float] | None = None  # for each mode
+    block: tuple[int, int] = (16, 16)
 
 
+NAIVE = Job("naive matrix product, n = 496", "naive", 496, (0.7, 1))
 JOBS = (
-    Job("naive matrix product, n = 496", "naive", 496, (1, 2)),
-    Job("tiled matrix product, n = 496", "tiled", 496, (1, 2)),
-    Job("vector add, 2^24 floats", "add", 1 << 24, (3, 8)),
-    Job("shared-memory reduction, 2^22 ints", "reduce", 1 << 22, (25, 50)),
+    NAIVE,
+    Job("  n = 500, in blocks of 32 x 8", "naive", 500, (0.7, 1), (32, 8)),
+    Job("  in blocks of 8 x 8", "naive", 496, (0.7, 1), (8, 8)),
+    Job("  with x for the row", "strided", 496, (0.7, 1)),
+    Job("tiled matrix product, n = 496", "tiled", 496),
+    Job("vector add, 2^24 floats", "add", 1 << 24, (2, 5)),
+    Job("shared-memory reduction, 2^22 ints", "reduce", 1 << 22, (10, 20)),
 )
+# These are set against NAIVE on the device.
+VARIANTS = (
+    Job("the naive product on unfilled buffers", "unfilled", NAIVE.size, (3, 3)),
+    Job("the product by wmma", "tensor", NAIVE.size, (1.5, 1.5)),
+)
+LARGE = Job("naive matrix product, n = 1,536", "naive", 1536)
+SPEED_UPS = {2: 1.6, 16: 8}  # the targets for LARGE, by the number of cores
+CORES = sorted(os.sched_getaffinity(0))
 
 
 @dataclass(frozen=True)
@@ -47,6 +62,7 @@ class Usage:
     output: str
     seconds: float
     peak_bytes: int  # of the largest process
+    wall_seconds: float = 0
 
 
 @dataclass(frozen=True)
@@ -93,14 +109,19 @@ def tree_seconds(pid: int) -> float:
 
 def run_device(folder: Path, job: Job, mode: tuple[str, ...]) -> Usage:
     run = (ROOT / "build" / "warpgrade", "run", "--device", "cpu", "--timeout", 120, *mode)
-    process = start(folder, *run, SOURCES / "kernels.cu", "--", job.name, job.size)
+    process = start(folder, *run, SOURCES / "kernels.cu", "--", job.name, job.size, *job.block)
     assert process.stdout
-    marks: list[float] = []
+    marks: list[tuple[float, float]] = []
     while len(marks) < 2 and process.stdout.readline() == "paused\n":
-        marks.append(tree_seconds(process.pid))
+        marks.append((tree_seconds(process.pid), time.monotonic()))
         print(file=process.stdin, flush=True)
-    usage = finish(folder, process)
-    return Usage(usage.output, marks[1] - marks[0], usage.peak_bytes)
+    usage = finish(folder, process, statuses=(0, 1) if job.name == "unfilled" else (0,))
+    return Usage(usage.output, marks[1][0] - marks[0][0], usage.peak_bytes, marks[1][1] - marks[0][1])
+
+
+def check_sum(job: Job, usage: Usage, checksum: str) -> None:
+    if usage.output.strip() != checksum and job.name != "unfilled":
+        sys.exit(f"{job.title}: the checksum is {usage.output.strip()}, not {checksum}")
 
 
 def time_job(folder: Path, job: Job, repeats: int) -> Timing:
@@ -112,8 +133,7 @@ def time_job(folder: Path, job: Job, repeats: int) -> Timing:
         plain.append(float(seconds))
         for mode, times in zip(MODES, device, strict=True):
             usage = run_device(folder, job, mode)
-            if usage.output.strip() != checksum:
-                sys.exit(f"{job.title}: the checksum is {usage.output.strip()}, not {checksum}")
+            check_sum(job, usage, checksum)
             times.append(usage.seconds)
             peak_bytes = max(peak_bytes, usage.peak_bytes)
     return Timing(median(plain), [median(times) for times in device], peak_bytes)
@@ -135,6 +155,33 @@ def print_job(job: Job, timing: Timing) -> None:
         data = 3 * 4 * job.size
         peak = against(timing.peak_bytes / data, MEMORY_TARGET)
         print_row("  its peak memory", f"{data // MIB} MiB of data", "", peak)
+
+
+def print_variant(folder: Path, job: Job, repeats: int) -> None:
+    ratios: list[list[float]] = [[] for _ in MODES]
+    for _ in range(repeats):
+        for mode, of_mode in zip(MODES, ratios, strict=True):
+            naive, variant = run_device(folder, NAIVE, mode), run_device(folder, job, mode)
+            check_sum(job, variant, naive.output.strip())
+            of_mode.append(variant.seconds / naive.seconds)
+    print_row(job.title, "(against the naive kernel)", *map(against, map(median, ratios), job.targets or ()))
+
+
+def print_cores(folder: Path, repeats: int) -> None:
+    times: dict[int, list[float]] = {n: [] for n in (1, 2, 4, 8, 16) if n <= len(CORES)}
+    checksum = None
+    for _ in range(repeats):
+        for count, seconds in times.items():
+            os.sched_setaffinity(0, CORES[:count])
+            usage = run_device(folder, LARGE, ())
+            checksum = checksum or usage.output.strip()
+            check_sum(LARGE, usage, checksum)
+            seconds.append(usage.wall_seconds)
+    print(f"{LARGE.title}, with every watcher: wall time")
+    for count, seconds in times.items():
+        gain, target = median(times[1]) / median(seconds), SPEED_UPS.get(count)
+        verdict = f" (target {target:g}x{'' if gain >= target else ', missed'})" if target else ""
+        print_row(f"  cores: {count}", f"{median(seconds) * 1e3:.0f} ms", f"{gain:.2f}x faster{verdict}")
 
 
 def time_oclgrind(folder: Path, size: int, *flags: str) -> float:
@@ -169,7 +216,8 @@ def processor() -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=9, help="runs for each median (default 9)")
-    parser.add_argument("--only", choices=[job.name for job in JOBS], help="time just this job")
+    names = sorted({job.name for job in JOBS + VARIANTS} | {"cores"})
+    parser.add_argument("--only", choices=names, help="time just this job")
     arguments = parser.parse_args()
     if arguments.repeats < 1:
         parser.error("--repeats must be at least 1")
@@ -177,14 +225,20 @@ def main() -> None:
         sys.exit("Run make first.")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
+        os.sched_setaffinity(0, CORES[:1])
         measure(folder, "gcc", "-O2", SOURCES / "plain.c", "-o", "plain")
         print(f"CPU device on {processor()}: CPU time, medians of {arguments.repeats}")
         print_row("", "plain loop", "--no-findings", "every watcher")
         for job in JOBS:
             if arguments.only in (None, job.name):
                 print_job(job, time_job(folder, job, arguments.repeats))
+        for job in VARIANTS:
+            if arguments.only in (None, job.name):
+                print_variant(folder, job, arguments.repeats)
         if not arguments.only:
             print_oclgrind(folder, arguments.repeats)
+        if arguments.only in (None, "cores"):
+            print_cores(folder, arguments.repeats)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,6 @@
-// Usage: kernels JOB N. Pauses before and after its launch, so that it can be timed, then prints the checksum.
+// Usage: kernels JOB N [X Y], for blocks of X by Y threads.
+// Pauses before and after its launch, so that it can be timed, then prints the checksum.
+#include <mma.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -7,6 +9,7 @@
 
 #define TILE 16
 #define THREADS 256
+#define WARP 32
 
 __global__ void naive(const float *a, const float *b, float *c, int n)
 {
@@ -34,6 +37,35 @@ __global__ void tiled(const float *a, const float *b, float *c, int n)
     }
     if (row < n && column < n)
         c[row * n + column] = sum;
+}
+
+// A warp for each tile of the result.
+__global__ void tensor(const half *a, const half *b, float *c, int n)
+{
+    using namespace nvcuda::wmma;
+    int row = blockIdx.y * TILE, column = blockIdx.x * TILE;
+    fragment<matrix_a, TILE, TILE, TILE, half, row_major> a_tile;
+    fragment<matrix_b, TILE, TILE, TILE, half, row_major> b_tile;
+    fragment<accumulator, TILE, TILE, TILE, float> sum;
+    fill_fragment(sum, 0);
+    for (int k = 0; k < n; k += TILE) {
+        load_matrix_sync(a_tile, a + row * n + k, n);
+        load_matrix_sync(b_tile, b + k * n + column, n);
+        mma_sync(sum, a_tile, b_tile, sum);
+    }
+    store_matrix_sync(c + row * n + column, sum, n, mem_row_major);
+}
+
+// As naive, with x for the row, so that a warp reads down a column.
+__global__ void strided(const float *a, const float *b, float *c, int n)
+{
+    int row = blockIdx.x * blockDim.x + threadIdx.x, column = blockIdx.y * blockDim.y + threadIdx.y;
+    if (row < n && column < n) {
+        float sum = 0;
+        for (int k = 0; k < n; k++)
+            sum += a[row * n + k] * b[k * n + column];
+        c[row * n + column] = sum;
+    }
 }
 
 __global__ void add(const float *a, const float *b, float *c, int n)
@@ -88,16 +120,21 @@ static double run_reduction(int n)
     return sum;
 }
 
-static double run_floats(const char *job, int n)
+template <typename T>
+static double run_grid(void (*kernel)(const T *, const T *, float *, int), dim3 grid, dim3 block, int n, size_t count,
+                       bool fills = true)
 {
-    bool adds = strcmp(job, "add") == 0;
-    size_t count = adds ? n : (size_t)n * n;
-    float *host = (float *)malloc(count * sizeof(float)), *a = upload(host, count, 0), *b = upload(host, count, 1), *c;
+    float *host = (float *)malloc(count * sizeof(float)), *c;
+    T *a, *b;
+    if (fills) {
+        a = upload((T *)host, count, 0);
+        b = upload((T *)host, count, 1);
+    } else {
+        cudaMalloc(&a, count * sizeof(T));
+        cudaMalloc(&b, count * sizeof(T));
+    }
     cudaMalloc(&c, count * sizeof(float));
-    cudaMemset(c, 1, count * sizeof(float));
-    auto kernel = adds ? add : strcmp(job, "naive") == 0 ? naive : tiled;
-    dim3 block = adds ? dim3(THREADS) : dim3(TILE, TILE);
-    dim3 grid((n + block.x - 1) / block.x, adds ? 1 : (n + TILE - 1) / TILE);
+    cudaMemset(c, -1, count * sizeof(float));
     pause_for_a_line();
     kernel<<<grid, block>>>(a, b, c, n);
     pause_for_a_line();
@@ -105,11 +142,25 @@ static double run_floats(const char *job, int n)
     return checksum_of(host, count);
 }
 
+static double run(const char *job, int n, dim3 block)
+{
+    size_t square = (size_t)n * n;
+    dim3 grid((n + block.x - 1) / block.x, (n + block.y - 1) / block.y);
+    if (strcmp(job, "reduce") == 0)
+        return run_reduction(n);
+    if (strcmp(job, "add") == 0)
+        return run_grid(add, (n + THREADS - 1) / THREADS, THREADS, n, n);
+    if (strcmp(job, "tensor") == 0)
+        return run_grid(tensor, grid, WARP, n, square);
+    auto kernel = strcmp(job, "tiled") == 0 ? tiled : strcmp(job, "strided") == 0 ? strided : naive;
+    return run_grid(kernel, grid, block, n, square, strcmp(job, "unfilled") != 0);
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 3)
+    if (argc != 3 && argc != 5)
         return 2;
-    int n = atoi(argv[2]);
-    printf("%.0f\n", strcmp(argv[1], "reduce") == 0 ? run_reduction(n) : run_floats(argv[1], n));
+    dim3 block = argc == 5 ? dim3(atoi(argv[3]), atoi(argv[4])) : dim3(TILE, TILE);
+    printf("%.0f\n", run(argv[1], atoi(argv[2]), block));
     return cudaDeviceReset() != cudaSuccess;
 }
