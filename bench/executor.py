@@ -164,7 +164,8 @@ def print_variant(folder: Path, job: Job, repeats: int) -> None:
             naive, variant = run_device(folder, NAIVE, mode), run_device(folder, job, mode)
             check_sum(job, variant, naive.output.strip())
             of_mode.append(variant.seconds / naive.seconds)
-    print_row(job.title, "(against the naive kernel)", *map(against, map(median, ratios), job.targets or ()))
+    medians = [median(of_mode) for of_mode in ratios]
+    print_row(job.title, "(against the naive kernel)", *map(against, medians, job.targets or ()))
 
 
 def print_cores(folder: Path, repeats: int) -> None:
