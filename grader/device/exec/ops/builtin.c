@@ -12,24 +12,24 @@ enum {
     MAX_ASSERT_TEXT = 1024, // for each of its strings
 };
 
-static struct executor *executor_of(const struct invocation *invocation)
+static struct executor *executor_of(const struct lane_call *invocation)
 {
     return invocation->warp->launch->executor;
 }
 
-static struct thread_place place_of(const struct invocation *invocation)
+static struct thread_place place_of(const struct lane_call *invocation)
 {
     return warp_place(invocation->warp, invocation->lane, warp_site(invocation->warp, invocation->op));
 }
 
-static uint32_t thread_of(const struct invocation *invocation)
+static uint32_t thread_of(const struct lane_call *invocation)
 {
     return invocation->warp->index * WARP_LANES + invocation->lane;
 }
 
 static bool read_memory(void *context, uint64_t address, void *bytes, size_t size)
 {
-    struct invocation *invocation = context;
+    struct lane_call *invocation = context;
     const struct allocation *format = invocation->format;
     if (size == 1 && format && address - format->base < format->live_size) {
         *(unsigned char *)bytes = format->bytes[address - format->base];
@@ -40,7 +40,7 @@ static bool read_memory(void *context, uint64_t address, void *bytes, size_t siz
 
 static void read_stray(void *context, uint64_t address)
 {
-    const struct invocation *invocation = context;
+    const struct lane_call *invocation = context;
     uint64_t addresses[WARP_LANES] = {0};
     addresses[invocation->lane] = address;
     struct access_request request =
@@ -50,7 +50,7 @@ static void read_stray(void *context, uint64_t address)
     access_stray(&request, &region, invocation->lane);
 }
 
-static uint64_t print(struct invocation *invocation)
+static uint64_t print(struct lane_call *invocation)
 {
     struct executor *executor = executor_of(invocation);
     const struct executor_hooks *hooks = &executor->config.hooks;
@@ -65,7 +65,7 @@ static uint64_t print(struct invocation *invocation)
     return (uint64_t)result;
 }
 
-static void read_string(struct invocation *invocation, uint64_t address, char text[MAX_ASSERT_TEXT])
+static void read_string(struct lane_call *invocation, uint64_t address, char text[MAX_ASSERT_TEXT])
 {
     size_t length = 0;
     while (length + 1 < MAX_ASSERT_TEXT && read_memory(invocation, address + length, &text[length], 1) &&
@@ -75,7 +75,7 @@ static void read_string(struct invocation *invocation, uint64_t address, char te
 }
 
 // __assertfail(expression, file, line, function, size of a character)
-static uint64_t fail_assertion(struct invocation *invocation)
+static uint64_t fail_assertion(struct lane_call *invocation)
 {
     char expression[MAX_ASSERT_TEXT], file[MAX_ASSERT_TEXT], function[MAX_ASSERT_TEXT];
     read_string(invocation, invocation->arguments[0], expression);
@@ -97,7 +97,7 @@ static uint64_t fail_assertion(struct invocation *invocation)
     return 0;
 }
 
-uint64_t builtin_malloc(struct invocation *invocation)
+uint64_t builtin_malloc(struct lane_call *invocation)
 {
     warp_charge(invocation->warp, HEAP_WORK);
     const struct executor_config *config = &executor_of(invocation)->config;
@@ -111,7 +111,7 @@ uint64_t builtin_malloc(struct invocation *invocation)
     return allocation->base;
 }
 
-static void report_bad_free(const struct invocation *invocation, const struct allocation *allocation)
+static void report_bad_free(const struct lane_call *invocation, const struct allocation *allocation)
 {
     uint64_t address = invocation->arguments[0];
     struct bad_access access = {
@@ -128,7 +128,7 @@ static void report_bad_free(const struct invocation *invocation, const struct al
     watch_bad_access(invocation->warp->watch, &access);
 }
 
-uint64_t builtin_free(struct invocation *invocation)
+uint64_t builtin_free(struct lane_call *invocation)
 {
     warp_charge(invocation->warp, HEAP_WORK);
     const struct executor_config *config = &executor_of(invocation)->config;
@@ -172,7 +172,7 @@ static size_t slot_bytes(struct slot slot)
     return slot.size < sizeof(uint64_t) ? slot.size : sizeof(uint64_t);
 }
 
-void builtin_read_argument(const struct invocation *invocation, uint32_t index, void *into, size_t size)
+void builtin_read_argument(const struct lane_call *invocation, uint32_t index, void *into, size_t size)
 {
     const struct device_call *call = invocation->op->extra;
     struct slot slot = index < call->argument_count ? call->arguments[index] : (struct slot){0};
@@ -192,7 +192,7 @@ void builtin_call(struct warp *warp, const struct op *op, const struct ptx_funct
     const struct builtin *builtin = find_builtin(warp, op, function->name);
     const struct device_call *call = op->extra;
     uint32_t base = warp_activation(warp)->local_base;
-    struct invocation invocation = {.warp = warp, .op = op};
+    struct lane_call invocation = {.warp = warp, .op = op};
     warp->launch->writes++;
     warp_charge(warp, LANE_WORK * lanes_count(mask));
     EACH_LANE_IN(lane, mask)

@@ -25,7 +25,7 @@ enum {
 };
 
 // One lane's call of a function that the GPU's driver would supply.
-struct invocation {
+struct lane_call {
     struct warp *warp;
     const struct op *op;
     unsigned lane;
@@ -36,14 +36,14 @@ struct invocation {
 
 struct builtin {
     const char *names;
-    uint64_t (*run)(struct invocation *invocation);
+    uint64_t (*run)(struct lane_call *invocation);
     int fault; // once every lane has run it
 };
 
 // For one that is wider than 64 bits.
-void builtin_read_argument(const struct invocation *invocation, uint32_t index, void *into, size_t size);
-uint64_t builtin_malloc(struct invocation *invocation);
-uint64_t builtin_free(struct invocation *invocation);
+void builtin_read_argument(const struct lane_call *invocation, uint32_t index, void *into, size_t size);
+uint64_t builtin_malloc(struct lane_call *invocation);
+uint64_t builtin_free(struct lane_call *invocation);
 // By its name after DEVICE_RUNTIME_PREFIX. NULL when there is none.
 const struct builtin *device_runtime_find(const char *name);
 

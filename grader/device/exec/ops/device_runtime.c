@@ -10,13 +10,13 @@ enum {
     ANY_HANDLE = 0x40, // of a stream or an event, since they change no order
 };
 
-static lane_mask lane_bit(const struct invocation *invocation)
+static lane_mask lane_bit(const struct lane_call *invocation)
 {
     return UINT32_C(1) << invocation->lane;
 }
 
 // Stores it where the first argument points.
-static uint64_t give(const struct invocation *invocation, uint64_t value, unsigned size)
+static uint64_t give(const struct lane_call *invocation, uint64_t value, unsigned size)
 {
     uint64_t addresses[WARP_LANES] = {0};
     unsigned char values[WARP_LANES * sizeof value] = {0};
@@ -26,7 +26,7 @@ static uint64_t give(const struct invocation *invocation, uint64_t value, unsign
     return cudaSuccess;
 }
 
-static struct allocation *new_variable(const struct invocation *invocation, const char *name, uint64_t size)
+static struct allocation *new_variable(const struct lane_call *invocation, const char *name, uint64_t size)
 {
     const struct executor_config *config = &invocation->warp->launch->executor->config;
     struct allocation *allocation = memory_allocate(config->memory, ALLOCATION_VARIABLE, size ? size : 1);
@@ -39,7 +39,7 @@ static struct allocation *new_variable(const struct invocation *invocation, cons
 }
 
 // (function, grid, block, shared bytes)
-static uint64_t get_parameter_buffer(struct invocation *invocation)
+static uint64_t get_parameter_buffer(struct lane_call *invocation)
 {
     struct warp *warp = invocation->warp;
     struct executor *executor = warp->launch->executor;
@@ -73,7 +73,7 @@ static uint64_t get_parameter_buffer(struct invocation *invocation)
 }
 
 // (buffer, stream)
-static uint64_t launch_device(struct invocation *invocation)
+static uint64_t launch_device(struct lane_call *invocation)
 {
     struct child *child = family_find_draft(invocation->warp, invocation->arguments[0]);
     if (child)
@@ -82,7 +82,7 @@ static uint64_t launch_device(struct invocation *invocation)
 }
 
 // (to, from, size, kind, stream)
-static uint64_t copy_later(struct invocation *invocation)
+static uint64_t copy_later(struct lane_call *invocation)
 {
     if (!invocation->arguments[2])
         return cudaSuccess;
@@ -94,19 +94,19 @@ static uint64_t copy_later(struct invocation *invocation)
     return cudaSuccess;
 }
 
-static uint64_t peek_at_last_error(struct invocation *invocation)
+static uint64_t peek_at_last_error(struct lane_call *invocation)
 {
     return invocation->warp->refused & lane_bit(invocation) ? cudaErrorInvalidConfiguration : cudaSuccess;
 }
 
-static uint64_t get_last_error(struct invocation *invocation)
+static uint64_t get_last_error(struct lane_call *invocation)
 {
     uint64_t error = peek_at_last_error(invocation);
     invocation->warp->refused &= ~lane_bit(invocation);
     return error;
 }
 
-static uint64_t address_of_text(const struct invocation *invocation, const char *text)
+static uint64_t address_of_text(const struct lane_call *invocation, const char *text)
 {
     struct executor *executor = invocation->warp->launch->executor;
     struct allocation *allocation = map_find_object(executor->texts, text);
@@ -118,40 +118,40 @@ static uint64_t address_of_text(const struct invocation *invocation, const char 
     return allocation->base;
 }
 
-static uint64_t get_error_name(struct invocation *invocation)
+static uint64_t get_error_name(struct lane_call *invocation)
 {
     return address_of_text(invocation, cuda_error_name((int)invocation->arguments[0]));
 }
 
-static uint64_t get_error_string(struct invocation *invocation)
+static uint64_t get_error_string(struct lane_call *invocation)
 {
     return address_of_text(invocation, cuda_error_text((int)invocation->arguments[0]));
 }
 
-static uint64_t allocate(struct invocation *invocation)
+static uint64_t allocate(struct lane_call *invocation)
 {
-    struct invocation plain = *invocation;
+    struct lane_call plain = *invocation;
     plain.arguments[0] = invocation->arguments[1];
     uint64_t address = builtin_malloc(&plain);
     return address ? give(invocation, address, sizeof address) : cudaErrorMemoryAllocation;
 }
 
-static uint64_t create_handle(struct invocation *invocation)
+static uint64_t create_handle(struct lane_call *invocation)
 {
     return give(invocation, ANY_HANDLE, sizeof(uint64_t));
 }
 
-static uint64_t get_device(struct invocation *invocation)
+static uint64_t get_device(struct lane_call *invocation)
 {
     return give(invocation, 0, sizeof(int));
 }
 
-static uint64_t get_device_count(struct invocation *invocation)
+static uint64_t get_device_count(struct lane_call *invocation)
 {
     return give(invocation, 1, sizeof(int));
 }
 
-static uint64_t succeed(struct invocation *invocation)
+static uint64_t succeed(struct lane_call *invocation)
 {
     (void)invocation;
     return cudaSuccess;
