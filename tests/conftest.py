@@ -3,6 +3,7 @@ import json
 import signal
 
 import pytest
+from pages import Tab, chromium
 from support import warpgrade
 
 # A shell ignores SIGINT in its background jobs, and the tests of Ctrl-C would hand that on to warpgrade.
@@ -13,6 +14,20 @@ if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
 @functools.cache
 def why_no_gpu():
     return json.loads(warpgrade("doctor", "--format", "json").stdout).get("why_no_gpu")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as driver:
+        yield driver
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in which no script may fail, and none that a student wrote may run."""
+    tab = Tab(browser)
+    yield tab
+    tab.assert_untroubled()
 
 
 def pytest_runtest_setup(item):

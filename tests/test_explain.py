@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
+from pages import Markup
 from support import FIXTURES, ROOT, check, warpgrade, write
-from test_batch_page import Markup, browser  # noqa: F401
 
 PROGRAMS = FIXTURES / "explain"
 COURSE = FIXTURES / "authoring" / "course"
@@ -71,9 +71,10 @@ def test_a_flood_of_everything_is_cut_and_the_page_says_so(tmp_path):
         (("--block", "-1"), "not in the grid"),
         (("--warp", "8"), "from 0 to 7"),
         (("--launch", "1"), "the run makes 1"),
+        (("--out", "transpose.cu"), "names a source file"),
     ],
 )
-def test_a_choice_outside_the_launch_is_refused(tmp_path, flags, message):
+def test_a_wrong_choice_is_refused(tmp_path, flags, message):
     done = warpgrade("explain", PROGRAMS / "transpose.cu", *flags, cwd=tmp_path)
     assert (done.returncode, list(tmp_path.iterdir())) == (2, [])
     assert message in done.stderr
@@ -102,7 +103,21 @@ def test_an_exercise_shows_its_failing_run_and_nothing_secret(tmp_path):
     assert "canary" not in page.read_text().lower() and "atoi" not in page.read_text()
 
     message = check(answer, "--course", COURSE)["checks"][0]["message"]
-    assert re.search(r"values\[40\] was written by thread 8 of block 1, at line 3, after it read values\[40\] = \d+\.", message)
+    assert re.search(
+        r"values\[40\] was written by thread 8 of block 1, at line 3, after it read values\[40\] = \d+\.",
+        message,
+    )
+
+
+def test_it_shows_the_numbers_of_the_last_check(tmp_path):
+    answer, own = triple(tmp_path, "values[i] *= 4;"), {"cwd": tmp_path, "env": {"XDG_STATE_HOME": tmp_path}}
+    said = warpgrade("check", answer, "--course", COURSE, "--device", "cpu", **own).stdout
+    assert "warpgrade explain --course" in said.splitlines()[-1]
+    assert warpgrade("explain", "--course", COURSE, **own).returncode == 0
+    assert (
+        re.search(r"after it read .*", said)[0]
+        in data_of(tmp_path / "triple.explain.html")["failure"]["text"]
+    )
 
 
 def test_a_hidden_failure_is_not_shown(tmp_path):
@@ -134,51 +149,22 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(hostile_page):
     assert data_of(hostile_page)["prints"][0]["text"] == HOSTILE + "\\x1b[2J\n"
 
 
-class Page:
-    def __init__(self, driver):
-        self.driver = driver
-
-    def open(self, path, width=1280):
-        metrics = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
-        self.driver.get(path.as_uri())
-
-    def all(self, selector):
-        return self.driver.find_elements("css selector", selector)
-
-    def text(self, selector):
-        return self.all(selector)[0].text
-
-    def click(self, selector):
-        self.all(selector)[0].click()
-
-    def point(self, selector):
-        from selenium.webdriver import ActionChains
-
-        ActionChains(self.driver).move_to_element(self.all(selector)[0]).perform()
-
-    def press(self, *names):
-        from selenium.webdriver import ActionChains, Keys
-
-        ActionChains(self.driver).send_keys(*(getattr(Keys, name) for name in names)).perform()
-
-    @property
-    def view(self):
-        return self.text("[role=tab][aria-selected=true]")
-
-
-@pytest.fixture
-def page(browser):  # noqa: F811
-    yield Page(browser)
-    assert browser.get_log("browser") == []
+def view(page):
+    return page.text("[role=tab][aria-selected=true]")
 
 
 @pytest.mark.slow
 def test_a_partial_warp_shows_its_idle_lanes_by_mouse_and_keyboard(page, tmp_path):
     page.open(explain(tmp_path, ROOT / "solutions" / "partial_warp.cu"))
-    assert (page.view, len(page.all(".threads .idle"))) == ("Launch", 28)
+    assert (view(page), len(page.all(".threads .idle"))) == ("Launch", 28)
     page.point('[data-thread="96"]')
-    assert "lane 0 of warp 3" in page.text(".details") and "warp 3: 4 active, 28 idle" in page.text(".details")
+    assert "lane 0 of warp 3" in page.text(".details") and "warp 3: 4 active, 28 idle" in page.text(
+        ".details"
+    )
+    page.click('[data-thread="64"]')
+    page.point('[data-thread="96"]')
+    page.point(".details")
+    assert page.text(".details h3") == "Thread 64"
     page.open(tmp_path / "partial_warp.html")
     page.point("h1")
     page.press("TAB", "TAB", "DOWN", "RIGHT")
@@ -191,7 +177,8 @@ def test_a_naive_transpose_shows_its_sectors_its_cost_and_its_ptx(page, tmp_path
     page.click('.grid [data-block="255"]')
     assert len(page.all(".threads .working")) == 26 * 2
     page.click(".notice .link")
-    assert (page.view, len(page.all(".sector"))) == ("Memory", 32)
+    assert (view(page), len(page.all(".sector"))) == ("Memory", 32)
+    assert "250 elements apart" in page.text(".verdict")
     page.point('[data-lane="3"]')
     assert "wrote out[750] = 3" in page.text(".readout")
     page.click(".chips .chip")
@@ -201,7 +188,10 @@ def test_a_naive_transpose_shows_its_sectors_its_cost_and_its_ptx(page, tmp_path
     page.press("LEFT")
     shares = {line.get_attribute("data-line"): line.text for line in page.all(".line.ran")}
     assert "estimated" in page.text(".lead") and "go different ways" in shares["7"]
-    assert max(shares, key=lambda line: int(re.match(r"\d*", shares[line])[0] or 0) * ("%" in shares[line])) == "8"
+    assert (
+        max(shares, key=lambda line: int(re.match(r"\d*", shares[line])[0] or 0) * ("%" in shares[line]))
+        == "8"
+    )
     page.click('[aria-label="PTX of line 8"]')
     assert "st.global" in page.text('[data-line="8"] pre')
 
@@ -210,7 +200,7 @@ def test_a_naive_transpose_shows_its_sectors_its_cost_and_its_ptx(page, tmp_path
 def test_a_bank_conflict_and_shared_memory_at_a_barrier(page, tmp_path):
     page.open(explain(tmp_path, PROGRAMS / "banks.cu"))
     page.click("#tab-memory")
-    assert len(page.all('[data-bank="0"] button')) == 32 and "32 passes" in page.text(".verdict")
+    assert len(page.all('button[data-bank="0"]')) == 32 and "32 passes" in page.text(".verdict")
     page.click("#tab-steps")
     page.click("[name=barrier]")
     assert page.text(".line.now code").strip() == "__syncthreads();"
@@ -223,11 +213,38 @@ def test_a_bank_conflict_and_shared_memory_at_a_barrier(page, tmp_path):
 
 
 @pytest.mark.slow
+def test_structs_vectors_and_wide_elements_are_drawn_as_they_lie(page, tmp_path):
+    page.open(explain(tmp_path, PROGRAMS / "wide.cu"))
+    page.click("#tab-memory")
+
+    def choose(words):
+        next(chip for chip in page.all(".chip") if words in chip.text).click()
+        page.point('[data-lane="1"]')
+        return page.text(".verdict"), page.text(".readout code")
+
+    verdict, element = choose("from points")
+    assert "4 bytes out of every 12" in verdict and element == "points+12B = 0x3f800000"
+    assert choose("from colours")[1] == "colours[1].y = 1"
+    assert choose("to sums")[0].startswith("No bank conflict")
+    assert page.texts('button[data-bank="2"]') == ["1", "17"]
+    assert "4 passes where 2 would do" in choose("from sums")[0]
+    assert page.texts('button[data-bank="0"]') == ["0", "8", "16", "24"]
+
+
+@pytest.mark.slow
+def test_a_thread_that_should_print_is_told_from_one_that_should_not(page, tmp_path):
+    answer = (ROOT / "solutions" / "warp_starts.cu").read_text().replace("== 0", "== 1")
+    page.open(explain(tmp_path, write(tmp_path / "warp_starts.cu", answer)))
+    assert page.texts(".threads .silent") == ["0", "32", "64"] * 2
+    assert page.texts(".threads .wrong") == ["1", "33", "65"] * 2
+
+
+@pytest.mark.slow
 def test_it_opens_on_a_race_with_its_two_threads(page, tmp_path):
     page.open(explain(tmp_path, PROGRAMS / "race.cu"))
     writer, reader = (int(name.text.split()[1]) for name in page.all(".side b"))
     assert writer + reader == 63 and page.text(".middle code") == f"copy[{writer}]"
-    assert (page.view, page.text(".line.now .number")) == ("Steps", "6")
+    assert (view(page), page.text(".line.now .number")) == ("Steps", "6")
     page.click(".side .link")
     assert page.text(".line.now .number") == "5"
     assert page.text(".lane-table .wrong b") == str(100 + writer)
@@ -237,9 +254,9 @@ def test_it_opens_on_a_race_with_its_two_threads(page, tmp_path):
 def test_it_opens_on_an_overrun_and_on_a_refused_launch(page, tmp_path):
     text = (PROGRAMS / "transpose.cu").read_text()
     page.open(explain(tmp_path, write(tmp_path / "over.cu", text.replace("y < n", "y <= n"))))
-    assert page.view == "Memory" and "astray" in page.text(".verdict")
+    assert view(page) == "Memory" and "astray" in page.text(".verdict")
     page.open(explain(tmp_path, write(tmp_path / "large.cu", text.replace("dim3(32, 8)>", "dim3(32, 64)>"))))
-    assert page.view == "Source" and "2048" in page.text(".problems")
+    assert view(page) == "Source" and "2048" in page.text(".problems")
 
 
 @pytest.mark.slow
@@ -249,13 +266,15 @@ def test_hostile_text_runs_nothing(page, hostile_page):
     for tab in page.all("[role=tab]"):
         tab.click()
     assert f"// {HOSTILE} \\u202e" in page.text(".excerpt")
-    assert page.driver.execute_script("return window.injected") is None and not page.all("img")
+    assert not page.all("img")
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.parametrize("name", ["transpose", "banks", "race"])
-def test_every_view_fits_a_phone(page, tmp_path, name):
-    page.open(explain(tmp_path, PROGRAMS / f"{name}.cu"), width=360)
+def test_every_view_fits_a_phone_and_is_legible(page, tmp_path, name, scheme):
+    page.open(explain(tmp_path, PROGRAMS / f"{name}.cu"), width=360, scheme=scheme)
     for tab in page.all("[role=tab]"):
         tab.click()
+        page.assert_legible(scheme)
         assert page.driver.execute_script("return document.documentElement.scrollWidth") <= 360

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/one_program.h"
+#include "cxx/file_kind.h"
 #include "grade/grade.h"
 #include "profile/profile.h"
 #include "report/prose.h"
@@ -41,10 +42,12 @@ static struct page_outcome write_page(struct arena *arena, const struct invocati
 {
     const char *name = source_path(submission->files[0].name), *path = flag_value(invocation, "--out");
     path = path ? path : arena_printf(arena, "%s.explain.html", path_stem(arena, name));
+    if (file_is_source(path))
+        return (struct page_outcome){
+            false, EXIT_USAGE,
+            "warpgrade: --out names a source file. Give the page a name that ends in .html\n"};
     request.title = prose_path(arena, submission->folder, submission->files[0].name);
-    request.device = prose_device(arena, &(struct result){.device = DEVICE_CPU,
-                                                          .device_name = profile_find(profile)->display_name,
-                                                          .profile = profile});
+    request.gpu = profile_find(profile)->display_name;
     request.choice =
         (struct explain_choice){flag_value(invocation, "--launch"), flag_value(invocation, "--block"),
                                 flag_value(invocation, "--warp")};

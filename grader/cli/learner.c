@@ -173,7 +173,8 @@ const char *learner_start(struct arena *arena, const char *course_folder, const 
         return NULL;
     struct error unsaved;
     if (!progress_take_in_hand(arena, course_folder,
-                               (struct in_hand){exercise->name, path_real(arena, main_path)}, &unsaved))
+                               (struct in_hand){exercise->name, .path = path_real(arena, main_path)},
+                               &unsaved))
         warn_unsaved(arena, &unsaved);
     return main_path;
 }

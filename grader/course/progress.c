@@ -96,6 +96,8 @@ static bool store_in_hand(struct progress *progress, struct in_hand in_hand)
 {
     json_t *entry =
         json_pack("{so so}", "exercise", json_text(in_hand.exercise), "path", json_text(in_hand.path));
+    if (in_hand.is_graded)
+        json_object_set_new(entry, "seed", json_integer(in_hand.seed));
     bool changed = !json_equal(entry, json_object_get(progress->root, "in_hand"));
     json_object_set_new(progress->root, "in_hand", entry);
     return changed;
@@ -104,7 +106,9 @@ static bool store_in_hand(struct progress *progress, struct in_hand in_hand)
 struct in_hand progress_in_hand(struct arena *arena, const struct progress *progress)
 {
     const json_t *entry = json_object_get(progress->root, "in_hand");
-    return (struct in_hand){json_get_text(arena, entry, "exercise"), json_get_text(arena, entry, "path")};
+    return (struct in_hand){json_get_text(arena, entry, "exercise"), json_get_text(arena, entry, "path"),
+                            json_object_get(entry, "seed") != NULL,
+                            (uint32_t)json_get_integer(entry, "seed")};
 }
 
 bool progress_take_in_hand(struct arena *arena, const char *course, struct in_hand in_hand,
@@ -159,7 +163,8 @@ bool progress_record(const char *course, const struct result *result, const char
         struct standing standing = progress_standing(progress, result->exercise);
         apply(result, &standing);
         bool changed = store(progress, result->exercise, &standing);
-        changed |= path && store_in_hand(progress, (struct in_hand){result->exercise, path});
+        changed |=
+            path && store_in_hand(progress, (struct in_hand){result->exercise, path, true, result->seed});
         recorded = !changed || save(arena, progress, error);
     }
     arena_free(arena);

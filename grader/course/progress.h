@@ -17,6 +17,8 @@ struct standing {
 // The exercise that was last started or checked, and the student's file. Both are NULL at first.
 struct in_hand {
     const char *exercise, *path;
+    bool is_graded;
+    uint32_t seed; // of its last grade
 };
 
 // An ungraded result changes nothing. A failure here is worth a warning, and is no reason to withhold a

@@ -13,8 +13,8 @@ struct explain_choice {
 };
 
 struct explain_request {
-    const char *title;  // "saxpy.cu"
-    const char *device; // "CPU device, as an L40S"
+    const char *title; // "saxpy.cu"
+    const char *gpu;   // that the CPU device acts as: "L40S"
     struct explain_choice choice;
     const struct failed_run *failure; // NULL for a run that no check has judged
     void *context;

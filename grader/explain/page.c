@@ -169,9 +169,11 @@ static json_t *wrong_printers(const struct explanation *why)
             if (!((row->printed ^ row->expected) >> lane & 1))
                 continue;
             json_t *thread = thread_json(row->block, row->warp * LANES + lane);
-            json_object_set_new(thread, "reason",
-                                json_string(row->printed >> lane & 1 ? "it prints, and should not"
-                                                                     : "it should print, and does not"));
+            bool is_silent = row->expected >> lane & 1;
+            json_object_update_new(
+                thread, json_pack("{ss sb}", "reason",
+                                  is_silent ? "it should print, and does not" : "it prints, and should not",
+                                  "is_silent", is_silent));
             json_array_append_new(threads, thread);
         }
     }
@@ -348,7 +350,7 @@ static json_t *run_json(struct page *page)
     if (run->launch && json_is_object(page->trace))
         annotate_trace(page);
     json_t *json = json_pack("{so so so so sI s{sI sI} so}", "title", message(page, run->request->title),
-                             "device", message(page, run->request->device), "ending",
+                             "gpu", message(page, run->request->gpu), "ending",
                              message(page, run->seen.outcome == OUTCOME_EXITED ? NULL : run->seen.reason),
                              "launch", run->launch ? launch_json(page, run->launch) : json_null(),
                              "launch_count", (json_int_t)run->seen.launch_count, "chosen", "block",

@@ -13,7 +13,7 @@
 #define MOST_TRACED_INSTRUCTIONS 20000000
 
 enum {
-    MOST_READS = 3
+    MOST_READS = 4
 };
 
 static const char *index_text(struct arena *arena, uint64_t number, const uint32_t size[3])
@@ -38,6 +38,21 @@ static const char *value_text(struct arena *arena, const struct declared_array *
                         element_at(array->element, bytes, 0).real);
 }
 
+// "[3]", "[1][2]" or "[3].y"
+static const char *subscript_text(struct arena *arena, const struct declared_array *array, uint64_t offset,
+                                  uint64_t size)
+{
+    static const char *const members[] = {".x", ".y", ".z", ".w"};
+    uint64_t whole = (uint64_t)array->element.size * array->element.lanes;
+    if ((int64_t)offset < 0)
+        return arena_printf(arena, "[%" PRId64 "]", (int64_t)offset / (int64_t)whole);
+    uint64_t index = offset / whole;
+    const char *member = size == array->element.size && size < whole ? members[offset % whole / size] : "";
+    return array->columns ? arena_printf(arena, "[%" PRIu64 "][%" PRIu64 "]%s", index / array->columns,
+                                         index % array->columns, member)
+                          : arena_printf(arena, "[%" PRIu64 "]%s", index, member);
+}
+
 static const char *read_text_of(struct arena *arena, const json_t *read, const json_t *traced,
                                 const struct declared_array *arrays)
 {
@@ -48,14 +63,10 @@ static const char *read_text_of(struct arena *arena, const json_t *read, const j
     const struct declared_array *array = &arrays[number];
     uint64_t offset = (uint64_t)json_integer_value(json_array_get(json_object_get(read, "offsets"), 0)) -
                       (uint64_t)json_get_integer(json_array_get(traced, number), "start");
-    int64_t index =
-        (int64_t)offset / (array->type ? (int64_t)array->element.size * array->element.lanes : size);
-    const char *subscript = array->is_scalar               ? ""
-                            : array->columns && index >= 0 ? arena_printf(arena, "[%" PRIu64 "][%" PRIu64 "]",
-                                                                          (uint64_t)index / array->columns,
-                                                                          (uint64_t)index % array->columns)
-                                                           : arena_printf(arena, "[%" PRId64 "]", index);
-    return arena_printf(arena, "%s%s%s", array->name, subscript,
+    if (!array->type && !array->is_scalar)
+        return arena_printf(arena, "byte %" PRId64 " of %s", (int64_t)offset, array->name);
+    return arena_printf(arena, "%s%s%s", array->name,
+                        array->is_scalar ? "" : subscript_text(arena, array, offset, (uint64_t)size),
                         value_text(arena, array, json_get_bytes(arena, read, "values")));
 }
 
@@ -74,7 +85,7 @@ static const char *reads_text(struct arena *arena, const struct program *program
     if (!texts.count)
         return "";
     const char *last = texts.items[--texts.count];
-    return arena_printf(arena, ", after it read %s%s%s%s", count > MOST_READS ? "more, and lastly " : "",
+    return arena_printf(arena, "%s %s%s%s", count > MOST_READS ? ". Its last reads were" : ", after it read",
                         strings_join(arena, texts, ", "), texts.count ? " and " : "", last);
 }
 
@@ -149,9 +160,8 @@ struct element_writer writer_find(struct arena *arena, const struct failed_run *
     return writer;
 }
 
-void writer_tell(void *context, struct arena *arena, const struct failed_run *run)
+void writer_tell(struct arena *arena, const struct failed_run *run)
 {
-    (void)context;
     struct element_writer writer = writer_find(arena, run);
     struct explanation *why = &run->judgement->why;
     if (!writer.is_known)

@@ -18,7 +18,7 @@ struct element_writer {
 
 // Runs the submission once more, if the judgement has a wrong element and the run is short.
 struct element_writer writer_find(struct arena *arena, const struct failed_run *run);
-// A machine's inspect_failure, which adds the sentence to the judgement. It needs no context.
-void writer_tell(void *context, struct arena *arena, const struct failed_run *run);
+// Adds the sentence to the judgement.
+void writer_tell(struct arena *arena, const struct failed_run *run);
 
 #endif

@@ -6,13 +6,28 @@
 
 #include <stdio.h>
 
+// Whether a learner reads the grade of one of the course's exercises.
+static bool is_for_learner(const struct invocation *invocation, struct answers answers)
+{
+    const char *format = flag_value(invocation, "--format");
+    return answers.count == 1 && !flag_given(invocation, "--rubric") &&
+           (!format || strcmp(format, "text") == 0);
+}
+
+// The context says whether any run that failed has a launch to show.
+static void inspect_failure(void *context, struct arena *arena, const struct failed_run *run)
+{
+    for (size_t target = 0; run->job && target < TARGET_COUNT; target++) {
+        const struct observation *seen = run->job->submission[target].observation;
+        *(bool *)context |= seen && seen->launch_count;
+    }
+    writer_tell(arena, run);
+}
+
 static void name_next_step(struct arena *arena, const struct invocation *invocation,
                            const struct answer *answer)
 {
-    const char *course = invocation->settings.course, *format = flag_value(invocation, "--format"),
-               *flag = course_flag(arena, course);
-    if (flag_given(invocation, "--rubric") || (format && strcmp(format, "text") != 0))
-        return;
+    const char *course = invocation->settings.course, *flag = course_flag(arena, course);
     const struct exercise *next = learner_next(arena, course, answer->rubric->name);
     putchar('\n');
     if (answer->rubric->solution.file_count)
@@ -34,8 +49,12 @@ static enum exit_status grade(struct arena *arena, const struct invocation *invo
         arena, invocation, (struct report){.results = results, .count = answers.count}, &unwritten);
     if (unwritten.message[0])
         *error = unwritten;
-    if (status == EXIT_PASSED && answers.count == 1)
+    if (status == EXIT_PASSED && is_for_learner(invocation, answers))
         name_next_step(arena, invocation, answers.items);
+    if (status == EXIT_FAILED && is_for_learner(invocation, answers) && machine &&
+        *(bool *)machine->inspect_context)
+        printf("\nSee its threads at work: warpgrade explain%s\n",
+               course_flag(arena, invocation->settings.course));
     return flag_given(invocation, "--exit-zero") && !unwritten.message[0] ? EXIT_PASSED : status;
 }
 
@@ -62,7 +81,9 @@ static enum exit_status run_check(struct invocation *invocation, struct error *e
     // A script that asked for a report gets one that says "ungraded".
     if (!opened && !flag_given(invocation, "--format") && !flag_given(invocation, "--report"))
         return error->status;
-    machine.inspect_failure = invocation->settings.no_findings ? NULL : writer_tell;
+    machine.inspect_failure = invocation->settings.no_findings ? NULL : inspect_failure;
+    bool has_launch = false;
+    machine.inspect_context = &has_launch;
     if (opened && flag_given(invocation, "--watch")) {
         watch_answers(invocation, &machine);
         return EXIT_PASSED;

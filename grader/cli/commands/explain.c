@@ -23,6 +23,15 @@ static bool may_be_answer(const struct invocation *invocation)
     return !stands_alone || names_exercise(invocation);
 }
 
+// So that the page has the numbers that `check` last showed.
+static void take_last_seed(struct arena *arena, struct settings *settings, const char *exercise)
+{
+    const struct progress *progress = progress_read(arena, settings->course, NULL);
+    struct in_hand last = progress ? progress_in_hand(arena, progress) : (struct in_hand){0};
+    if (!settings->seed_given && last.is_graded && last.exercise && strcmp(last.exercise, exercise) == 0)
+        settings->seed = last.seed;
+}
+
 // The outcome has no text if the file answers no exercise, or fails no check that students may see.
 static bool explain_answer(struct invocation *invocation, struct page_outcome *outcome, struct error *error)
 {
@@ -33,6 +42,7 @@ static bool explain_answer(struct invocation *invocation, struct page_outcome *o
     if (!answers_find(arena, invocation, &answers, &mistakes, names_exercise(invocation) ? error : NULL))
         return mistakes ? grading_accept_rubric(NULL, mistakes, error) : !names_exercise(invocation);
     invocation->settings.secrets = answers_secrets(arena, answers);
+    take_last_seed(arena, &invocation->settings, answers.items[0].rubric->name);
     if (!settings_open_machine(arena, &invocation->settings, &machine, error))
         return false;
     *outcome = explain_page_of_answer(arena, invocation, &machine, &answers.items[0]);
@@ -79,11 +89,11 @@ const struct command command_explain = {
                    "threads, what each "
                    "line costs, which lane touches which memory, and a warp's steps. For an exercise it "
                    "shows the first run that "
-                   "fails. With no file, it takes the exercise in hand.\n"
+                   "fails, on the inputs of its last check. With no file, it takes the exercise in hand.\n"
                    "Exit status: 0 once the page is written; 1 if the program does not compile.",
     .example = "warpgrade explain transpose.cu\nwarpgrade explain reduce.cu --block 3 --warp 1 --out "
                "reduce.html -- 4096",
-    .common_flags = FLAGS_COURSE | FLAGS_MACHINE,
+    .common_flags = FLAGS_COURSE | FLAGS_MACHINE | FLAGS_SEED,
     .flags = flags,
     .run = run_explain,
 };

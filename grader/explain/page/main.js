@@ -67,11 +67,13 @@ function findingCard(finding) {
     !finding.race && stepOf(finding.thread, finding.place) && link("Show me", () => showFinding(finding)));
 }
 
+const failureLine = (text) => el(`span.${/^ *- /.test(text) ? "passed" : /^ *\+ /.test(text) ? "failed" : ""}`, null, text);
+
 function problems() {
   const { failure } = run, remark = (title, ...rest) => el("div.remark", null, el("p", null, el("b", null, title)), rest);
   const findings = run.findings.map(findingCard), more = findings.splice(MOST_OPEN_FINDINGS);
   const parts = [
-    failure && remark(failure.check, failure.text && el("pre.failure", null, failure.text)),
+    failure && remark(failure.check, failure.text && el("pre.failure", null, failure.text.split(/^/m).map(failureLine))),
     run.ending && !failure && remark("The program did not end well", el("p.text", null, run.ending)),
     launch?.error && !findings.length && remark("The launch was refused", el("p.text", null, launch.refusal)),
     !launch && el("p.notice", null, "This run launched no kernel."),
@@ -91,7 +93,7 @@ function leftOut() {
   return el("footer.provenance", null, el("p.left-out", null, sentences.join(" ") || "Nothing of this launch is left out."),
     run.launches.length > 1 && el("details", null, el("summary", null, "The launches"),
       el("pre.quote", null, run.launches.map((each) => `${each.number}  ${launchText(each)}`).join("\n"))),
-    el("p", null, `Run on the ${run.device}. The steps follow the compiled kernel, whose lines the compiler may have merged or reordered.`));
+    el("p", null, `Run on the CPU device, acting as the ${run.gpu}. The steps follow the compiled kernel, whose lines the compiler may have merged or reordered.`));
 }
 
 document.querySelector("main").replaceChildren(

@@ -97,10 +97,13 @@ function valueText(array, view, at, size) {
 
 const elementSize = (array, accessSize) => array?.element_size || Math.min(accessSize, 4);
 
+// "[3]", "[1][2]" or "[3].y". Where the source did not reveal the size of an element, as with a struct, it is in bytes.
 function subscript(array, offset, accessSize) {
-  const index = Math.floor((offset - array.start) / elementSize(array, accessSize));
-  const { columns } = array;
-  return columns && index >= 0 ? `[${Math.floor(index / columns)}][${index % columns}]` : `[${index}]`;
+  const { columns, element_size: size } = array, bytes = offset - array.start;
+  if (!size) return `${bytes < 0 ? "" : "+"}${bytes}B`;
+  const index = Math.floor(bytes / size), [width] = TYPES[array.type];
+  const member = accessSize === width && width < size ? `.${"xyzw"[(bytes - index * size) / width] ?? "x"}` : "";
+  return (columns && index >= 0 ? `[${Math.floor(index / columns)}][${index % columns}]` : `[${index}]`) + member;
 }
 
 // Steps
@@ -114,7 +117,7 @@ function touchesOf(step) {
   return lanesOf(step.mask).map((lane, i) => {
     const offset = step.offsets[i], stray = hasLane(step.stray, lane);
     const index = array ? subscript(array, offset, step.size) : "";
-    const element = !array ? "an invalid address" : array.is_scalar && index === "[0]" ? array.name : array.name + index;
+    const element = !array ? "an invalid address" : array.is_scalar && offset === array.start ? array.name : array.name + index;
     return { lane, offset, stray, index, element, value: stray ? null : valueText(array, view, i * kept, kept) };
   });
 }
@@ -145,13 +148,35 @@ const printsOf = ({ block, thread }) => printsByThread.get(`${block} ${thread}`)
 
 // Costs
 
-const SECTOR_BYTES = 32, BANK_BYTES = 4;
+const SECTOR_BYTES = 32, BANK_BYTES = 4, PASS_BYTES = 128;
+
+// The passes that shared memory makes when it serves `together` lanes at a time. Each pass is a list of
+// touches, in which no bank has two different words.
+function passesOf(step, together) {
+  const wordOf = ({ offset }) => Math.floor(offset / Math.max(step.size, BANK_BYTES));
+  const lanes = lanesOf(step.mask).map((lane, i) => ({ lane, offset: step.offsets[i] })).filter(({ lane }) => !hasLane(step.stray, lane));
+  return [...groupBy(lanes, ({ lane }) => Math.floor(lane / together)).values()].map((group) => {
+    const banks = [...groupBy(groupBy(group, wordOf).values(), ([first]) => wordOf(first) % Math.min(LANES, PASS_BYTES / step.size)).values()];
+    return range(Math.max(...banks.map(({ length }) => length))).map((pass) => banks.flatMap((words) => words[pass] ?? []));
+  });
+}
+
+// Wide accesses are served by half or quarter warps. The device's count of conflicts tells which.
+function servingOf(step) {
+  const fewest = Math.min(LANES, PASS_BYTES / step.size);
+  const ways = [LANES, 2 * fewest, fewest].filter((together) => together <= LANES).map((together) => passesOf(step, together));
+  const groups = ways.find((way) => way.flat().length - way.length === step.conflicts) ?? ways.at(-1);
+  return { passes: groups.flat(), needed: Math.max(1, groups.length) };
+}
 
 // How many sectors or passes an access took, and how few could have done.
 function costOf(step) {
   const array = trace.arrays[step.array];
   if (!array || step.kind === "atomic") return null;
-  if (array.shared) return { unit: ["pass", "passes"], taken: 1 + step.conflicts, needed: 1 };
+  if (array.shared) {
+    const needed = step.size > BANK_BYTES ? servingOf(step).needed : 1;
+    return { unit: ["pass", "passes"], taken: needed + step.conflicts, needed };
+  }
   const offsets = new Set(step.offsets);
   const taken = new Set([...offsets].map((offset) => Math.floor(offset / SECTOR_BYTES))).size;
   return { unit: ["sector"], taken, needed: Math.ceil((offsets.size * step.size) / SECTOR_BYTES) };
@@ -172,7 +197,7 @@ const costText = ({ cost }) => `${counted(cost.taken, ...cost.unit)} where ${cos
 // The worst time that each load or store of the source ran, if it was wasteful.
 const wastefulAccesses = [...groupBy(allAccesses.filter((step) => !step.stray), accessKey).values()]
   .map(worstOf)
-  .filter((step) => wasteOf(step) >= 2)
+  .filter((step) => wasteOf(step) >= 1.5)
   .sort((a, b) => wasteOf(b) - wasteOf(a));
 
 // The two sides of a race, as {step, touch}: the pair on one element with the fewest barriers between them.
@@ -207,4 +232,4 @@ const blamed = groupBy(
   ],
   ({ block, thread }) => `${block} ${thread}`,
 );
-const blameOf = ({ block, thread }) => [...new Set((blamed.get(`${block} ${thread}`) ?? []).map(({ reason }) => reason))];
+const blameOf = ({ block, thread }) => blamed.get(`${block} ${thread}`) ?? [];

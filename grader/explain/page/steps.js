@@ -36,7 +36,7 @@ function activeLanes(warp, stop) {
     warp.warp * LANES + lane >= threadCount ? el("span.cell.idle") : el(`span.cell.${hasLane(stop.mask, lane) ? "working" : "quiet"}`, null, lane));
   const present = Math.min(LANES, threadCount - warp.warp * LANES), active = lanesOf(stop.mask).length;
   return [
-    el("h3", null, active === present ? `All ${counted(present, "lane")} run ${lineName(stop.place)}` : `${active} of ${present} lanes run ${lineName(stop.place)}`,
+    el("h3", null, `${active < present ? `${active} of ${present} lanes` : present > 1 ? `All ${present} lanes` : "The only lane"} ${active > 1 ? "run" : "runs"} ${lineName(stop.place)}`,
       active < present && el("span.faint", null, ". The others wait, or have returned.")),
     el("div.lanes-row.active", null, cells),
   ];
@@ -51,10 +51,10 @@ function sharedArray(array, now, before, readout) {
     const value = writer < 0 ? "" : valueText(array, bytes, offset, size), element = array.name + subscript(array, offset, size);
     const text = writer < 0 ? `No thread has written ${element}.` : `${element} = ${value}, written by thread ${indexText(writer, launch.block)}.`;
     const kind = writer < 0 ? "off" : same("bytes", offset, size) && same("writers", 2 * word, 2) ? "quiet" : "store";
-    return el(`button.cell.${kind}`, { ...pointing(() => (readout.textContent = text)), "aria-label": text }, value);
+    return el(`button.cell.${kind}`, { ...pointing(() => (readout.textContent = text)), "aria-label": text }, el("small", null, subscript(array, offset, size)), value);
   });
   return el("figure", null, el("figcaption", null, array.name, count > cells.length && ` (its first ${figure(cells.length)} elements)`),
-    el("div.scroll", null, arrowKeys(el("div.shared", { style: array.columns ? `grid-template-columns: repeat(${array.columns}, minmax(3.4em, 6em))` : "" }, cells))));
+    el("div.scroll", null, arrowKeys(el("div.shared", { style: array.columns ? `grid-template-columns: repeat(${array.columns}, minmax(4.2em, 6em))` : "" }, cells))));
 }
 
 // Snapshot N was taken as barrier N + 1 opened, and the last as the block ended.
