@@ -190,6 +190,11 @@ def test_adjustments_survive_a_regrade_and_a_merge(tmp_path, run, out):
     assert grades(out)["student-002"] == PARTLY
 
 
+def test_adjustments_may_have_wide_digits_and_a_row_of_totals(run, out):
+    run(FOLDERS, "--adjust", "student,points\nstudent-001,－１０\u00a0％\nstudent-002,７\nTotal,7\n")
+    assert grades(out) == {"student-001": ("failed", "9"), "student-002": ("failed", "7")}
+
+
 @pytest.mark.parametrize(
     ("row", "complaint"),
     [

@@ -8,7 +8,6 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
-#include <strings.h>
 
 enum {
     LONGEST_QUOTED = 200,
@@ -75,7 +74,8 @@ static bool read_check(const struct adjuster *adjuster, const struct table_row *
 static bool read_reason(const struct adjuster *adjuster, const struct table_row *row,
                         struct adjustment *adjustment, struct error *error)
 {
-    const char *line = cell(adjuster, row, COLUMN_LINE), *file = cell(adjuster, row, COLUMN_FILE);
+    const char *line = text_fold(adjuster->scratch, cell(adjuster, row, COLUMN_LINE)),
+               *file = cell(adjuster, row, COLUMN_FILE);
     char *reason = arena_strdup(
         adjuster->scratch, table_rest(adjuster->scratch, &adjuster->table, row, adjuster->reason_column));
     for (char *at = reason; (at = strpbrk(at, "\r\n\t"));)
@@ -96,21 +96,21 @@ static bool read_points(const struct adjuster *adjuster, const struct table_row 
                         struct adjustment *adjustment, struct error *error)
 {
     const struct table *table = &adjuster->table;
-    const char *text = table_literal(adjuster->scratch, table_text(row, adjuster->points_column));
+    // Folding makes plain digits, signs and spaces of the wide ones.
+    const char *text = text_fold(adjuster->scratch,
+                                 table_literal(adjuster->scratch, table_text(row, adjuster->points_column)));
     const char *next = table_text(row, adjuster->points_column + 1);
     if (!*text)
         return true;
-    if (strcasecmp(text, "EX") == 0 || strcasecmp(text, "excused") == 0) {
+    if (strcmp(text, "ex") == 0 || strcmp(text, "excused") == 0) {
         adjustment->kind = ADJUST_EXCUSE;
         return !adjustment->check ||
                error_usage(error, "%s:%zu: EX excuses a whole exercise; leave the check's cell empty",
                            table->path, row->line);
     }
-    char *number = arena_strdup(adjuster->scratch, text), *sign = strchr(number, '%');
-    if ((adjustment->is_percentage = sign && !sign[1]))
-        do
-            *sign-- = '\0';
-        while (sign >= number && (*sign == ' ' || (*sign & 0x80)));
+    adjustment->is_percentage = ends_with(text, "%");
+    const char *number = arena_strndup(adjuster->scratch, text,
+                                       strlen(text) - adjustment->is_percentage - ends_with(text, " %"));
     if (!table_number(number, &adjustment->points))
         return error_usage(error,
                            "%s:%zu: '%s' is not a number of points: write 7.5 or 75%% to set the score, +2 "
@@ -144,6 +144,8 @@ static bool read_row(const struct adjuster *adjuster, const struct table_row *ro
     const char *path = adjuster->table.path;
     size_t student, exercise;
     const struct plan_check *check = NULL;
+    if (student_finder_is_total(adjuster->finder, row))
+        return true;
     if (!plan_find_exercise(plan, adjuster->course, table_text(row, adjuster->exercise_column), path,
                             row->line, &exercise, error))
         return false;

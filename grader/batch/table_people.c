@@ -172,6 +172,13 @@ enum person_match student_finder_find(const struct student_finder *finder, const
     return match;
 }
 
+bool student_finder_is_total(const struct student_finder *finder, const struct table_row *row)
+{
+    size_t student;
+    return is_among(total_names, table_text(row, 0)) &&
+           student_finder_find(finder, row, &student, NULL) == PERSON_UNKNOWN;
+}
+
 // Platforms name a group's work after the group, less some of its punctuation. Moodle's number is then the
 // group's, and may equal that of any participant.
 static void pair_by_groups(struct arena *arena, const struct table *table, const struct person *students,

@@ -11,6 +11,8 @@ struct student_finder *student_finder_new(struct arena *arena, const struct tabl
                                           const struct person *students, size_t count);
 enum person_match student_finder_find(const struct student_finder *finder, const struct table_row *row,
                                       size_t *student, struct error *error);
+// Whether the row is labelled like "Total", and no student is.
+bool student_finder_is_total(const struct student_finder *finder, const struct table_row *row);
 
 // One of each for every row. The name is "" for a row that is about no one, such as "Points Possible".
 struct row_people {
