@@ -86,6 +86,15 @@ def test_a_program_that_does_not_compile_gets_its_errors_and_no_page(tmp_path):
     assert "oops" in done.stderr and not list(tmp_path.glob("*.html"))
 
 
+def test_a_kernel_that_launches_kernels_is_shown(tmp_path):
+    text = """__global__ void child(int *a) { a[threadIdx.x + 1] = 1; }
+__global__ void parent(int *a) { a[0] = 7; child<<<1, 64>>>(a); }
+int main() { int *a; cudaMalloc(&a, 260); parent<<<1, 1>>>(a); cudaFree(a); }"""
+    data = data_of(explain(tmp_path, write(tmp_path / "nested.cu", text)))
+    assert data["launch"]["kernel"] == "parent"
+    assert accesses(data, 0, 0)[0]["values"] == "07000000"
+
+
 def triple(folder, body):
     return write(
         folder / "triple.cu",
@@ -254,7 +263,7 @@ def test_it_opens_on_a_race_with_its_two_threads(page, tmp_path):
 def test_it_opens_on_an_overrun_and_on_a_refused_launch(page, tmp_path):
     text = (PROGRAMS / "transpose.cu").read_text()
     page.open(explain(tmp_path, write(tmp_path / "over.cu", text.replace("y < n", "y <= n"))))
-    assert view(page) == "Memory" and "astray" in page.text(".verdict")
+    assert view(page) == "Memory" and "in has 62,500 elements" in page.text(".verdict")
     page.open(explain(tmp_path, write(tmp_path / "large.cu", text.replace("dim3(32, 8)>", "dim3(32, 64)>"))))
     assert view(page) == "Source" and "2048" in page.text(".problems")
 

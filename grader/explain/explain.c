@@ -62,6 +62,15 @@ static bool open_on_writer(struct explained_run *run)
     return true;
 }
 
+// NULL for a kernel that only other kernels launch.
+static const struct launch *first_launch(const struct observation *seen, const char *kernel)
+{
+    for (size_t i = 0; i < seen->launch_count; i++)
+        if (strcmp(seen->launches[i].kernel, kernel) == 0)
+            return &seen->launches[i];
+    return NULL;
+}
+
 // The first launch of the kernel that does most, where the user's own kernels come before a library's or a
 // harness's.
 static void open_on_main_kernel(struct arena *arena, struct explained_run *run)
@@ -70,21 +79,19 @@ static void open_on_main_kernel(struct arena *arena, struct explained_run *run)
     for (size_t i = 0; i < run->program->source_count; i++)
         if (!ends_with(run->program->sources[i].name, SOURCES_HARNESS_ENDING))
             *ARENA_PUSH(arena, own.files, own.file_count) = run->program->sources[i];
-    const struct kernel_metrics *best = NULL;
-    bool best_is_own = false;
+    double most = -1;
+    bool most_is_own = false;
+    run->launch = run->seen.launch_count ? run->seen.launches : NULL;
     for (const struct kernel_metrics *kernel = run->seen.metrics;
          kernel < run->seen.metrics + run->seen.metric_count; kernel++) {
+        const struct launch *launch = first_launch(&run->seen, kernel->kernel);
         bool is_own = kernel_arrays_find(arena, &own, kernel->kernel).found;
-        if (!best || (is_own != best_is_own
-                          ? is_own
-                          : kernel->values[METRIC_INSTRUCTIONS] > best->values[METRIC_INSTRUCTIONS])) {
-            best = kernel;
-            best_is_own = is_own;
+        if (launch && (is_own != most_is_own ? is_own : kernel->values[METRIC_INSTRUCTIONS] > most)) {
+            run->launch = launch;
+            most = kernel->values[METRIC_INSTRUCTIONS];
+            most_is_own = is_own;
         }
     }
-    for (size_t i = run->seen.launch_count; i-- > 0;)
-        if (!best || strcmp(run->seen.launches[i].kernel, best->kernel) == 0)
-            run->launch = &run->seen.launches[i];
     const struct explanation *why = run->request->failure ? &run->request->failure->judgement->why : NULL;
     for (size_t i = 0; why && run->launch && i < why->row_count && !run->has_thread; i++)
         if (why->rows[i].printed != why->rows[i].expected)

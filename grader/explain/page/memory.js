@@ -54,13 +54,18 @@ function strideAdvice(step) {
   return "Neighbouring lanes should touch neighbouring elements.";
 }
 
+function strayReason(step) {
+  const array = trace.arrays[step.array], { lane, offset, element } = touchesOf(step).find(({ stray }) => stray);
+  if (!array) return "The address is in no array.";
+  if (offset % step.size) return `Lane ${lane} wants ${step.size} bytes at ${element}, whose address is no multiple of ${step.size}.`;
+  const length = counted(Math.floor((array.end - array.start) / (array.element_size || 1)), array.element_size ? "element" : "byte");
+  return `Lane ${lane} wants ${element}${offset < array.start || offset + step.size > array.end ? `, and ${array.name} has ${length}` : ""}.`;
+}
+
 function memoryVerdict(step) {
   const array = trace.arrays[step.array], waste = wasteOf(step), { cost } = step, strays = lanesOf(step.stray).length;
   const verdict = (tone, headline, reason) => el(`p.verdict.${tone}`, null, el("b", null, headline), " ", reason);
-  const stray = touchesOf(step).find((touch) => touch.stray);
-  if (strays)
-    return verdict("bad", `${counted(strays, "lane")} ${strays > 1 ? "go" : "goes"} astray.`, !array ? "The address is in no array."
-      : `Lane ${stray.lane} wants ${stray.element}, and ${array.name} has ${counted(Math.floor((array.end - array.start) / (array.element_size || 1)), array.element_size ? "element" : "byte")}.`);
+  if (strays) return verdict("bad", `${counted(strays, "lane")} ${strays > 1 ? "go" : "goes"} astray.`, strayReason(step));
   if (!cost) {
     const most = Math.max(...[...groupBy(step.offsets, (offset) => offset).values()].map(({ length }) => length));
     return verdict(most > 1 ? "warn" : "good", most > 1 ? `Up to ${most} lanes update one element.` : "Each lane updates its own element.", "Atomics on one element take turns.");
