@@ -107,6 +107,8 @@ def test_an_extension_however_it_is_written(tmp_path, out, table):
     ("flags", "table", "complaint"),
     [
         (DUE, "student,due\none,3/4/2026\n", "extensions.csv:2: '3/4/2026' is not a time"),
+        (DUE, "student,due\none,15 March\n", "'15 March' is not a time"),
+        (DUE, "student,due\none,2 working days\n", "'2 working days' is not a time"),
         (DUE, "student,due,exercise\none,2026-03-04,lab\n", "not one of this batch's exercises"),
         (DUE, "student,until when\none,2026-03-04\n", "no column headed 'due'"),
         (["--late-penalty", "10%"], "student,due\n", "need --due"),
@@ -165,6 +167,7 @@ def test_marks_by_hand(tmp_path, out):
     assert (out / "gradebook.csv").read_text() == "Student,Lab\na,12\nb,7.5\nc,EX\nd,9\ne,7\n"
     assert (grades(out)["a"], grades(out)["c"]) == (("passed", "12"), ("excused", ""))
     assert "0.5 of 2: Name your constants." in feedback(out, "b") and "line 7: This one" in feedback(out, "b")
+    assert "must still be marked" not in feedback(out, "c") + feedback(out, "d")
     assert "Name your" not in feedback(out, "a")
     result = json.loads((out / "feedback/b/warp_starts.json").read_text())
     assert (result["score"], result["checks"][-1]["score"]) == (7.5, 0.5)

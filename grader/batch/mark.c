@@ -83,6 +83,16 @@ static double mark_check(struct marker *marker, const struct adjustment *adjustm
     return result ? 0 : points;
 }
 
+static bool is_settled_by_hand(const struct plan_entry *entry)
+{
+    for (size_t i = 0; i < entry->adjustments.count; i++) {
+        const struct adjustment *given = &entry->adjustments.items[i];
+        if (!given->check && (given->kind == ADJUST_SET || given->kind == ADJUST_EXCUSE))
+            return true;
+    }
+    return false;
+}
+
 static void take_result(struct marker *marker, const struct result *result)
 {
     struct mark *mark = &marker->mark;
@@ -96,7 +106,7 @@ static void take_result(struct marker *marker, const struct result *result)
         if (result->checks[i].verdict == VERDICT_UNGRADED)
             strings_add(marker->arena, &open, arena_printf(marker->arena, "'%s'", result->checks[i].name));
     mark->awaits_marks = result_awaits_only_marks(result);
-    if (mark->awaits_marks || open.count < result->check_count)
+    if ((mark->awaits_marks || open.count < result->check_count) && !is_settled_by_hand(marker->entry))
         note(marker, "It has %s of %s points so far; %s %s.", number(marker, result->score),
              number(marker, marker->exercise->max_score), strings_join(marker->arena, open, ", "),
              mark->awaits_marks ? "must still be marked by hand" : "could not be graded");

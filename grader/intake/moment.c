@@ -41,6 +41,7 @@ static const struct {
     {"h stunde std ora ore uur uren saat godz час 小时 小時 時間 시간", 3600},
     {"d tag jour giorn gün дн день 天 日 일", SECONDS_IN_DAY},
     {"w semaine semana settiman", 7 * SECONDS_IN_DAY},
+    {"mo mes mês maand work weekd werk", 0}, // months and working days have no one length
 };
 
 static bool read_zone(const char *text, long *seconds)
@@ -96,6 +97,24 @@ static char *simplified(struct arena *arena, const char *text)
     return simple;
 }
 
+static size_t word_size(const char *text)
+{
+    size_t size = 0;
+    while (is_letter(text[size]))
+        size++;
+    return size;
+}
+
+// The row of `months` that has the word with which the text begins, or NULL.
+static const char *month_at(struct arena *arena, const char *text)
+{
+    const char *word = arena_printf(arena, " %.*s ", (int)word_size(text), text);
+    for (size_t i = 0; i < COUNT_OF(months); i++)
+        if (strstr(months[i], word))
+            return months[i];
+    return NULL;
+}
+
 // "Sonntag, 1. März 2026 um 23:59" becomes "1 mar 2026 23:59". NULL if it ends in a word that would matter,
 // such as "noon" or "PST".
 static const char *without_words(struct arena *arena, const char *text)
@@ -103,13 +122,8 @@ static const char *without_words(struct arena *arena, const char *text)
     struct strings parts = {0};
     bool understood = true, has_clock = false;
     for (const char *at = simplified(arena, text); *at;) {
-        size_t size = 0;
-        while (is_letter(at[size]))
-            size++;
-        const char *word = arena_printf(arena, " %.*s ", (int)size, at);
-        size_t month = 0;
-        while (month < COUNT_OF(months) && !strstr(months[month], word))
-            month++;
+        size_t size = word_size(at);
+        const char *word = arena_printf(arena, " %.*s ", (int)size, at), *month = month_at(arena, at);
         if (isdigit((unsigned char)*at) ||
             (has_clock && strchr("+-", *at) && isdigit((unsigned char)at[1]))) {
             size = 1 + strspn(at + 1, "0123456789:/.-");
@@ -118,8 +132,8 @@ static const char *without_words(struct arena *arena, const char *text)
             strings_add(arena, &parts, arena_strndup(arena, at, size));
             understood = understood || !has_clock;
             has_clock |= memchr(at, ':', size) != NULL;
-        } else if (month < COUNT_OF(months)) {
-            strings_add(arena, &parts, arena_strndup(arena, months[month] + 1, 3));
+        } else if (month) {
+            strings_add(arena, &parts, arena_strndup(arena, month + 1, 3));
         } else if (strstr(" am pm utc gmt z ", word)) {
             strings_add(arena, &parts, arena_strndup(arena, at, size));
         } else if (size && !strstr(" uhr h 日 일 г ", word)) {
@@ -201,7 +215,7 @@ static int unit_of(const char *word)
             start += size;
         }
     }
-    return starts_with(word, "mo") ? 0 : seconds; // months have no one length
+    return seconds;
 }
 
 bool duration_parse(const char *text, int64_t *seconds)
@@ -213,8 +227,9 @@ bool duration_parse(const char *text, int64_t *seconds)
         size_t size = strspn(at, "0123456789.");
         double number = strtod(arena_strndup(arena, at, size), NULL);
         at += size + strspn(at + size, " ");
-        sum += number * unit_of(at);
-        is_read = (unit_of(at) || strcmp(text, "0") == 0) && sum < 1000.0 * SECONDS_IN_DAY;
+        int unit = month_at(arena, at) ? 0 : unit_of(at); // "15 March" is not 15 minutes
+        sum += number * unit;
+        is_read = (unit || strcmp(text, "0") == 0) && sum < 1000.0 * SECONDS_IN_DAY;
     }
     arena_free(arena);
     if (is_read)
