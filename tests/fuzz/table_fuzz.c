@@ -1,10 +1,13 @@
-// Rosters, gradebooks and adjustments. Filling in a gradebook relies on the cells' places being in order.
+// A table as a roster, a gradebook, extensions and adjustments. Filling in a gradebook relies on the cells'
+// places being in order.
 
 #include "base/file.h"
+#include "batch/adjust.h"
+#include "batch/deadlines.h"
 #include "batch/exports.h"
-#include "batch/table_people.h"
-#include "intake/moment.h"
+#include "batch/gradebook.h"
 
+#include <math.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -28,19 +31,64 @@ static void check_places(const struct table *table)
     }
 }
 
+// Two students, of whom one handed in the one exercise.
+static struct class_plan small_class(struct arena *arena, struct roster *roster)
+{
+    static struct plan_check checks[] = {{"Runs", 8, false}, {"Is neat", 2, true}};
+    static struct plan_exercise lab = {"lab", "Lab 1", .max_score = 10, .checks = checks,
+                                       .check_count = COUNT_OF(checks)};
+    static struct person people[] = {{.name = "Student One", .id = "11", .platform = "Moodle"},
+                                     {.name = "two"}};
+    struct class_plan plan = {.encodings = plan_encodings(arena, NULL, NULL),
+                              .exercises = &lab,
+                              .exercise_count = 1,
+                              .people = people,
+                              .students = ARENA_ARRAY(arena, struct plan_student, COUNT_OF(people)),
+                              .student_count = COUNT_OF(people)};
+    struct student *work = ARENA_NEW(arena, struct student);
+    file_list_add(arena, &work->files, ARENA_NEW(arena, struct download_file));
+    work->files.items[0]->hand_in = ARENA_NEW(arena, struct hand_in);
+    *roster = (struct roster){ARENA_ARRAY(arena, struct member, COUNT_OF(people)), COUNT_OF(people)};
+    for (size_t i = 0; i < COUNT_OF(people); i++) {
+        roster->members[i] = (struct member){people[i], .student = i ? NULL : work};
+        plan.students[i].entries = ARENA_NEW(arena, struct plan_entry);
+        plan.students[i].entries->kind = i ? CHOICE_MISSING : CHOICE_MADE;
+    }
+    return plan;
+}
+
+static void read_in_every_role(struct arena *arena, const char *path)
+{
+    struct roster roster;
+    struct class_plan plan = small_class(arena, &roster);
+    struct strings course = {(const char *[]){"lab", "lab_two"}, 2};
+    struct moment due = moment_at(1772409599);
+    struct plan_request request = {
+        .download.exercises = course, .roster = path, .extensions = path, .due = &due};
+    deadlines_read(arena, arena, &request, &roster, &plan, NULL);
+    gradebook_open(arena, &plan, &(struct gradebook_request){path, .course = course}, NULL);
+    roster_make(arena, &(struct download){.options.encodings = plan.encodings}, path, &roster, &plan.warnings,
+                NULL);
+    if (!adjustments_read(arena, &plan, path, course, NULL))
+        return;
+    for (size_t i = 0; i < plan.student_count; i++) {
+        double score = mark_make(arena, &plan, i, 0, NULL, NULL).score;
+        if (!isfinite(score) || score < 0)
+            abort();
+    }
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static const struct person students[] = {{.name = "Student One", .id = "11", .platform = "Moodle"},
-                                             {.name = "two"}};
     AUTO_CLOSE int file = memfd_create("table", 0);
     if (!descriptor_write(file, data, size))
         abort();
     struct arena *arena = arena_new();
+    const char *path = arena_printf(arena, "/proc/self/fd/%d", file);
     struct table table;
-    if (table_read(arena, arena_printf(arena, "/proc/self/fd/%d", file), &(struct encodings){.arena = arena},
-                   &table, NULL)) {
+    if (table_read(arena, path, &(struct encodings){.arena = arena}, &table, NULL)) {
         check_places(&table);
-        table_pair_people(arena, &table, students, COUNT_OF(students));
+        read_in_every_role(arena, path);
     }
     arena_free(arena);
     return 0;
