@@ -103,6 +103,7 @@ def test_the_histogram_s_labels_are_its_ranges(tmp_path, most, score, labels):
         True
     ]
     assert "<td class=partial>partial" in page
+    assert 'class="score partial"' in (tmp_path / "out/feedback/one/lab.html").read_text()
 
 
 def students(page):
@@ -165,6 +166,14 @@ def test_text_is_legible_in_both_schemes(page, out, scheme):
     page.open(out / "index.html", scheme=scheme)
     open_submission(page, HOSTILE)
     page.assert_legible(scheme)
+
+
+@pytest.mark.slow
+def test_a_submission_fits_a_phone(page, out):
+    page.open(out / "index.html", width=360)
+    open_submission(page, HOSTILE)
+    (dialog,) = page.all("dialog")
+    assert dialog.get_property("scrollWidth") <= dialog.get_property("clientWidth")
 
 
 COMMENT = f'=1+1, "quoted"; {HOSTILE} ğ'

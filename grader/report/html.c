@@ -85,6 +85,14 @@ void html_begin(const struct html *html, const char *title, const char *style, c
     html_add(html, "</head>\n<body>\n");
 }
 
+// Red is for a score of nothing.
+static const char *score_look(const struct result *result)
+{
+    if (result->incomplete)
+        return verdict_name(VERDICT_UNGRADED);
+    return result->verdict == VERDICT_FAILED && result->score > 0 ? "partial" : verdict_name(result->verdict);
+}
+
 void report_html(struct arena *arena, const struct report *report, struct buffer *out)
 {
     const struct html html = {arena, out};
@@ -97,8 +105,7 @@ void report_html(struct arena *arena, const struct report *report, struct buffer
                  "<article class=card>\n<header class=spread><div><h1>%s</h1><p class=faint>%s</p></div>",
                  result->title ? result->title : result->exercise,
                  result->file ? prose_path(arena, result->folder, result->file) : result->exercise);
-        html_add(&html, "<p class=\"score %s\">%s</p></header>\n",
-                 verdict_name(result->incomplete ? VERDICT_UNGRADED : result->verdict),
+        html_add(&html, "<p class=\"score %s\">%s</p></header>\n", score_look(result),
                  prose_score(arena, result));
         html_result(&html, result, false);
         html_add(&html, "</article>\n");
