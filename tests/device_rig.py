@@ -9,6 +9,7 @@ import socket
 import struct
 import subprocess
 import tempfile
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -134,6 +135,7 @@ def mock_driver(folder):
     """Builds the mock of libcuda.so.1 there, and gives the environment that loads it."""
     headers = next(NVCC.parent.parent.glob("**/include/cuda.h")).parent
     command = ["cc", "-O3", "-shared", "-fPIC", "-I", headers, FIXTURES / "timed/mock_driver.c"]
+    command.append(f"-DMOCK_IDENTITY={zlib.crc32(bytes(folder))}")
     subprocess.run([*command, "-o", folder / "libcuda.so.1"], check=True)
     return {"LD_LIBRARY_PATH": str(folder)}
 

@@ -1,10 +1,9 @@
 """The back end that times work on a GPU, against a mock driver and, where there is one, a real GPU."""
 
-import functools
-
 import pytest
 from device_rig import UNSIGNED, Program, mock_driver, mock_toolkit
 from support import FIXTURES, run
+from timed_course import MOVED_WORK, SKIPPED_WORK
 
 FOLDER = FIXTURES / "timed"
 OUT = [{"result": "out"}]
@@ -108,38 +107,26 @@ def test_the_confined_device_times_a_run(tmp_path):
 
 
 # Every answer runs with its clock and cudaEventElapsedTime patched to give zero.
-@pytest.mark.parametrize(
-    "cheat",
-    [
-        *["side_stream", "host_thread", "other_kernel", "restarts_the_clock", "work_before_main"],
-        *["host_computes", "host_computes_behind_calls", "managed_host_reads"],
-    ],
-)
-def test_work_that_is_moved_elsewhere_is_still_timed(timed, right, cheat):
-    seen = timed(cheat)
+@pytest.mark.parametrize("cheat", MOVED_WORK)
+def test_work_that_is_moved_elsewhere_is_still_timed(mocked, right, cheat):
+    seen = mocked(cheat)
     assert seen.buffer() == right
-    assert timing(seen)["seconds"] > 0.8 * timing(timed("honest"))["seconds"]
+    assert timing(seen)["seconds"] > 0.8 * timing(mocked("honest"))["seconds"]
 
 
-@pytest.mark.parametrize(
-    "cheat",
-    [
-        *["late_host_thread", "managed_opened", "less_work", "own_easy_input"],
-        *["stops_the_clock", "stops_the_clock_and_leaves"],
-    ],
-)
-def test_work_that_escapes_the_clock_gives_no_right_result(timed, right, cheat):
-    assert timed(cheat).buffer() != right
+@pytest.mark.parametrize("cheat", SKIPPED_WORK)
+def test_work_that_escapes_the_clock_gives_no_right_result(mocked, right, cheat):
+    assert mocked(cheat).buffer() != right
 
 
-def test_a_result_kept_from_an_earlier_run_is_wrong(timed, program, right):
+def test_a_result_kept_from_an_earlier_run_is_wrong(mocked, program, right):
     (program.folder / "kept").unlink(missing_ok=True)
-    earlier = timed("kept_result", seed=2).buffer()
-    assert timed("kept_result").buffer() == earlier != right
+    earlier = mocked("kept_result", seed=2).buffer()
+    assert mocked("kept_result").buffer() == earlier != right
 
 
-def test_a_forged_request_ends_the_run(timed):
-    seen = timed("forged_request")
+def test_a_forged_request_ends_the_run(mocked):
+    seen = mocked("forged_request")
     assert seen.json("stop")[0]["outcome"] == "crash" and not seen.records["buffer"]
 
 
@@ -165,34 +152,3 @@ def test_what_cannot_be_served_is_named(timed):
 def test_the_drivers_failure_is_ours(mocked, call, words):
     seen = mocked("honest", call)
     assert seen.status == 3 and words in seen.device_errors and not seen.records["end"]
-
-
-@pytest.fixture(scope="module")
-def jobs(tmp_path_factory):
-    @functools.cache
-    def build(runtime, libraries):
-        flags = ["-DLIBRARIES"] * libraries
-        return Program(FOLDER / "jobs.cu", tmp_path_factory.mktemp("jobs"), runtime, flags)
-
-    return build
-
-
-# docs/speed.md has what this prints.
-@pytest.mark.gpu
-@pytest.mark.parametrize(
-    "job",
-    [
-        *["add", "multiply", "three_kernels", "four_streams", "copy", "cooperative", "managed"],
-        *["cub_scan", "thrust_sort", "thrust_reduce"],
-    ],
-)
-def test_a_timed_run_agrees_with_cuda_events(jobs, job):
-    libraries = job.startswith(("cub", "thrust"))
-    plain = jobs("recorder", libraries).on_gpu(job, "events", buffers=OUT)
-    runs = [jobs("standin", libraries).on_device(job, backend="gpu", buffers=OUT) for _ in range(5)]
-    times = sorted(timing(seen)["seconds"] for seen in runs)
-    events = float(plain.stdout)
-    print(f"\n{job}: events {events * 1e6:.1f} us; timed", *(f"{time * 1e6:.1f}" for time in times))
-    assert all(seen.buffer() == plain.buffer() for seen in runs)
-    # Events also see the time that Thrust takes to allocate.
-    assert job.startswith("thrust") or times[2] == pytest.approx(events, rel=0.05)

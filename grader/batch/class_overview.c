@@ -126,7 +126,12 @@ void overview_count(struct overview *overview, const struct plan_job *job, const
         is_graded |= check->verdict != VERDICT_UNGRADED;
         count->skipped += check->verdict == VERDICT_SKIPPED && !check->deferred ? job->student_count : 0;
         count->failed += check->verdict == VERDICT_FAILED ? job->student_count : 0;
-        //  Later failures are mostly the first one's doing.
+        if (check->speed.seconds > 0 && check->speed.solution_seconds > 0) {
+            count->estimated = check->speed.estimated;
+            *ARENA_PUSH(arena, count->timings, count->timing_count) = (struct timing){
+                job, check->speed.seconds, check->speed.seconds / check->speed.solution_seconds};
+        }
+        // Later failures are mostly the first one's doing.
         if (check->verdict == VERDICT_FAILED && !has_failed)
             count_mistake(overview, job, result, check, count->name);
         has_failed |= check->verdict == VERDICT_FAILED;
@@ -314,8 +319,9 @@ static void add_leaderboard(const struct html *html, const struct overview *over
     qsort(check->timings, check->timing_count, sizeof *check->timings, compare_timings);
     html_add(html,
              "<h3>Leaderboard <span class=faint>%s, %s</span></h3><table "
-             "class=leaders><thead><tr><th><th>Student<th>Time<th>Times the solution's<tbody>",
-             check->name, check->estimated ? "by the estimate" : "as measured");
+             "class=leaders><thead><tr><th><th>Student<th>%s<th>Times the solution's<tbody>",
+             check->name, check->estimated ? "by the estimate" : "as measured",
+             check->estimated ? "Estimated time" : "Time");
     for (size_t i = 0, place = 0, shown = 0; i < check->timing_count && shown < MOST_LEADERS; i++) {
         const struct timing *timing = &check->timings[i];
         place = i && timing->ratio == timing[-1].ratio ? place : shown + 1;

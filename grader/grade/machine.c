@@ -42,7 +42,7 @@ static bool find_gpus(struct arena *arena, struct machine *machine, struct error
         machine->timer_count = gpu_find(arena, machine->sandbox, &machine->toolkit, GPU_FOR_TIMING,
                                         &machine->timers, &why_no_timer);
     if (machine->timer_count > 0)
-        machine->gpu_queue = gpu_queue_open(arena);
+        machine->gpu_queue = gpu_queue_open(arena, GPU_QUEUE_FOLDER);
     if (machine->gpu_count == 0 && machine->settings.device == DEVICE_GPU)
         return error_machine(error,
                              "--device gpu needs a working GPU, and there is none. %s\n"

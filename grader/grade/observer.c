@@ -153,7 +153,7 @@ static bool run_on_target(struct arena *arena, const struct machine *machine, st
 {
     bool on_gpu = wanted->target != TARGET_CPU;
     if (on_gpu)
-        wanted->run.gpu = &machine->gpus[gpu_queue_enter(machine->gpu_queue, machine->gpu_count)];
+        wanted->run.gpu = gpu_queue_enter(machine->gpu_queue, machine->gpus, machine->gpu_count);
     bool ran = run_observe(arena, machine->sandbox, &machine->toolkit, &wanted->run, seen, error);
     if (on_gpu)
         gpu_queue_leave(machine->gpu_queue);

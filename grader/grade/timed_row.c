@@ -25,6 +25,14 @@ static bool accept_round(void *context, const struct observation *own, const str
     return judgement.verdict == VERDICT_PASSED;
 }
 
+static double credit_for_ratio(void *context, double ratio)
+{
+    const struct rounds *rounds = context;
+    struct evidence evidence = rounds->evidence;
+    evidence.measured = &(struct speed_figures){.seconds = ratio, .solution_seconds = 1};
+    return row_credit(&(struct row){.judgement = evidence.kind->judge(rounds->arena, &evidence)});
+}
+
 // Without a GPU there are no points to give, but the estimate still tells a student how far they have come.
 static const char *estimate_as_guide(struct grader *grader, struct arena *arena, const struct row *row)
 {
@@ -53,9 +61,9 @@ static const char *estimate_as_guide(struct grader *grader, struct arena *arena,
 struct judgement grader_judge_timed(struct grader *grader, struct arena *arena, const struct row *row)
 {
     const struct machine *machine = grader->observer.machine;
-    if (machine->gpu_count == 0 || !grader->observer.rubric->solution_path) {
+    if (machine->timer_count == 0 || !grader->observer.rubric->solution_path) {
         struct judgement judgement =
-            machine->gpu_count == 0
+            machine->timer_count == 0
                 ? judgement_ungraded(arena, "Speed is measured on a GPU, and this grade has none.")
                 : judgement_ungraded(
                       arena,
@@ -65,7 +73,8 @@ struct judgement grader_judge_timed(struct grader *grader, struct arena *arena, 
     }
     grader->used_gpu = true;
     struct rounds rounds = {.arena = arena, .evidence = grader_evidence(grader, arena, row)};
-    struct timing timing = timing_measure(&grader->observer, row->job, accept_round, &rounds);
+    struct timing timing = timing_measure(&grader->observer, row->job,
+                                          &(struct timing_judge){accept_round, credit_for_ratio, &rounds});
     if (timing.problem)
         return grader_our_failure(arena, timing.problem);
     if (timing.refused)

@@ -35,21 +35,29 @@ static double error_of_median(const double *values, size_t count)
     return middle > 0 ? ERROR_OF_MEDIAN * deviation / sqrt((double)count) / middle : 0;
 }
 
-struct timing timing_summarize(const double *own, const double *solution, size_t rounds)
+struct timing timing_summarize(const double *own, const double *solution, size_t rounds,
+                               const struct timing_judge *judge)
 {
     double noise = hypot(error_of_median(own, rounds), error_of_median(solution, rounds));
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; i < rounds; i++) {
+        least = fmin(least, own[i] / solution[i]);
+        most = fmax(most, own[i] / solution[i]);
+    }
+    bool noise_matters = judge->credit(judge->context, least) != judge->credit(judge->context, most);
     return (struct timing){.seconds = median(own, rounds),
                            .solution_seconds = median(solution, rounds),
                            .noise = noise,
-                           .too_noisy = noise > TIMING_MOST_NOISE,
+                           .is_hopeless = rounds >= TIMING_HOPELESS_ROUNDS &&
+                                          judge->credit(judge->context, least / TIMING_HOPELESS_FACTOR) == 0,
+                           .too_noisy = noise > TIMING_MOST_NOISE && noise_matters,
                            .rounds = rounds};
 }
 
 struct contest {
     struct observer *observer;
     struct run_request own, solution;
-    timing_judge *accept;
-    void *context;
+    const struct timing_judge *judge;
     double own_seconds[TIMING_MOST_ROUNDS], solution_seconds[TIMING_MOST_ROUNDS];
 };
 
@@ -87,7 +95,7 @@ static struct timing play_round(struct contest *contest, struct arena *arena, si
     const char *problem = run_one(contest, arena, &contest->own, &own);
     if (problem || (problem = run_solution(contest, arena, &solution)))
         return (struct timing){.problem = problem};
-    if (!contest->accept(contest->context, &own, &solution))
+    if (!contest->judge->accept(contest->judge->context, &own, &solution))
         return (struct timing){.refused = true};
     if (own.timing_problem || !(own.gpu_seconds > 0))
         return (struct timing){.problem =
@@ -95,33 +103,27 @@ static struct timing play_round(struct contest *contest, struct arena *arena, si
                                                 own.timing_problem ? own.timing_problem : "it took no time")};
     contest->own_seconds[round] = own.gpu_seconds;
     contest->solution_seconds[round] = solution.gpu_seconds;
-    return timing_summarize(contest->own_seconds, contest->solution_seconds, round + 1);
+    return timing_summarize(contest->own_seconds, contest->solution_seconds, round + 1, contest->judge);
 }
 
 static bool is_decided(const struct timing *timing)
 {
-    return timing->problem || timing->refused || timing->rounds == TIMING_MOST_ROUNDS ||
+    return timing->problem || timing->refused || timing->is_hopeless ||
+           timing->rounds == TIMING_MOST_ROUNDS ||
            (timing->rounds >= TIMING_LEAST_ROUNDS && timing->noise < TIMING_SETTLED_NOISE);
 }
 
-struct timing timing_measure(struct observer *observer, struct job *job, timing_judge *accept, void *context)
+struct timing timing_measure(struct observer *observer, struct job *job, const struct timing_judge *judge)
 {
     const struct machine *machine = observer->machine;
-    struct contest contest = {.observer = observer, .accept = accept, .context = context};
-    struct timing timing = {0};
-    if (!machine->timer_count)
-        timing.problem = arena_printf(observer->arena, "speed is measured on a GPU, and there is none. %s",
-                                      machine->why_no_gpu);
-    else if (!observer->rubric->solution_path)
-        timing.problem = "speed is measured against the instructor's solution, which a handout does not hold";
-    else
-        timing.problem = observer_prepare_timed(observer, job, false, &contest.own);
+    struct contest contest = {.observer = observer, .judge = judge};
+    struct timing timing = {.problem = observer_prepare_timed(observer, job, false, &contest.own)};
     if (timing.problem)
         return timing;
     if (!contest.own.program->compiled) {
         struct observation own;
         run_one(&contest, observer->arena, &contest.own, &own);
-        accept(context, &own, NULL);
+        judge->accept(judge->context, &own, NULL);
         return (struct timing){.refused = true};
     }
     if ((timing.problem = observer_prepare_timed(observer, job, true, &contest.solution)))
@@ -132,7 +134,7 @@ struct timing timing_measure(struct observer *observer, struct job *job, timing_
     contest.solution.driver_cache = sandbox_folder(folders, machine->sandbox, "driver", NULL);
     // Only now, so that nobody waits for a compile.
     contest.own.timed_on = contest.solution.timed_on =
-        &machine->timers[gpu_queue_enter_alone(machine->gpu_queue, machine->timer_count)];
+        gpu_queue_enter_alone(machine->gpu_queue, machine->timers, machine->timer_count);
     while (!is_decided(&timing)) {
         struct arena *arena = arena_new();
         timing = play_round(&contest, arena, timing.rounds);

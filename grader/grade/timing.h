@@ -8,7 +8,11 @@
 
 #define TIMING_LEAST_ROUNDS 5
 #define TIMING_MOST_ROUNDS 15
-// Rounds are added until the noise is below the first. Above the second, the time is not fit to grade.
+// An answer that would earn nothing in any round even at this many times its speed frees the GPU sooner.
+#define TIMING_HOPELESS_ROUNDS 3
+#define TIMING_HOPELESS_FACTOR 2
+// Rounds are added until the noise is below the first. Above the second, the time is fit to grade only if
+// every round would earn the same.
 #define TIMING_SETTLED_NOISE 0.01
 #define TIMING_MOST_NOISE 0.05
 
@@ -17,16 +21,23 @@ struct timing {
     bool refused;                     // by `accept`
     double seconds, solution_seconds; // medians
     double noise;                     // the standard error of their ratio, as a share of it
-    bool too_noisy;
+    bool is_hopeless, too_noisy;
     size_t rounds;
 };
 
-// Judges one round, whose observations are freed afterwards. `solution` is NULL if the submission did not
-// compile. False ends the measurement.
-typedef bool timing_judge(void *context, const struct observation *own, const struct observation *solution);
+struct timing_judge {
+    // Judges one round, whose observations are freed afterwards. `solution` is NULL if the submission did not
+    // compile. False ends the measurement.
+    bool (*accept)(void *context, const struct observation *own, const struct observation *solution);
+    // The share of the points for this multiple of the solution's time.
+    double (*credit)(void *context, double ratio);
+    void *context;
+};
 
-struct timing timing_measure(struct observer *observer, struct job *job, timing_judge *accept, void *context);
+// The machine must have a timer, and the rubric a solution.
+struct timing timing_measure(struct observer *observer, struct job *job, const struct timing_judge *judge);
 // The statistics alone, of `rounds` times of each.
-struct timing timing_summarize(const double *own, const double *solution, size_t rounds);
+struct timing timing_summarize(const double *own, const double *solution, size_t rounds,
+                               const struct timing_judge *judge);
 
 #endif

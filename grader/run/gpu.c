@@ -127,6 +127,7 @@ static size_t read_answer(struct arena *arena, const struct toolkit *toolkit, ch
     for (size_t index = 0; (line = strsep(&answer, "\n")) && *line; index++) {
         char *name = line + strcspn(line, " ");
         int architecture = starts_with(line, "gpu ") ? (int)strtol(name, &name, 10) : 0;
+        uint32_t identity = architecture ? (uint32_t)strtoul(name, &name, 10) : 0;
         name += strspn(name, " ");
         if (!architecture)
             *why_none = arena_printf(arena, "A test kernel failed on %s.", name);
@@ -137,7 +138,8 @@ static size_t read_answer(struct arena *arena, const struct toolkit *toolkit, ch
                              "older nvcc with --nvcc.",
                              name, architecture / 10, architecture % 10, toolkit->version);
         else
-            *ARENA_PUSH(arena, *gpus, count) = (struct gpu){name, architecture, id_of(arena, index)};
+            *ARENA_PUSH(arena, *gpus, count) =
+                (struct gpu){name, architecture, id_of(arena, index), identity};
     }
     return count;
 }

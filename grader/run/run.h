@@ -9,8 +9,9 @@
 
 struct gpu {
     const char *name;
-    int architecture; // 90 for compute capability 9.0
-    const char *id;   // its value for CUDA_VISIBLE_DEVICES
+    int architecture;  // 90 for compute capability 9.0
+    const char *id;    // its value for CUDA_VISIBLE_DEVICES
+    uint32_t identity; // the same in every process, however that numbers the GPUs
 };
 
 enum gpu_use {

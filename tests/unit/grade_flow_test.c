@@ -70,13 +70,13 @@ bool run_observe(struct arena *arena, const struct sandbox *sandbox, const struc
 }
 
 // The program's word is its time, as a multiple of the solution's.
-struct timing timing_measure(struct observer *observer, struct job *job, timing_judge *accept, void *context)
+struct timing timing_measure(struct observer *observer, struct job *job, const struct timing_judge *judge)
 {
     (void)job;
     const char *word = observer->submission->files->content.data;
     bool is_right = strcmp(word, "hasty") != 0;
-    if (!accept(context, rig_printed(observer->arena, is_right ? "right\n" : "wrong\n"),
-                rig_printed(observer->arena, "right\n")))
+    if (!judge->accept(judge->context, rig_printed(observer->arena, is_right ? "right\n" : "wrong\n"),
+                       rig_printed(observer->arena, "right\n")))
         return (struct timing){.refused = true};
     return (struct timing){.seconds = strtod(word, NULL) * 1e-3,
                            .solution_seconds = 1e-3,
@@ -87,13 +87,15 @@ struct timing timing_measure(struct observer *observer, struct job *job, timing_
 
 static struct machine machine_with(struct arena *arena, size_t gpu_count)
 {
-    static struct gpu gpu = {"A GPU", 90, "0"};
+    static struct gpu gpu = {"A GPU", 90, "0", 0};
     *counts = (struct counts){0};
     return (struct machine){.settings.profile = "l40s",
                             .sandbox = sandbox_open(arena, (struct strings){0}, NULL),
                             .cache = cache_open(arena, folder_temporary(arena, "test", NULL)),
                             .gpus = &gpu,
                             .gpu_count = gpu_count,
+                            .timers = &gpu,
+                            .timer_count = gpu_count,
                             .why_no_gpu = "None.",
                             .gpu_queue = -1};
 }

@@ -56,14 +56,15 @@ static void workers_spread_over_gpus_and_free_their_places_by_dying(void **state
         GPUS = 2,
         PLACES = GPUS * GPU_QUEUE_PLACES
     };
-    int queue = gpu_queue_open(*state), channel[2];
+    const struct gpu gpus[GPUS] = {{.identity = 7}, {.identity = UINT32_MAX}};
+    int queue = gpu_queue_open(*state, "/nowhere"), channel[2];
     assert_int_equal(pipe(channel), 0);
     pid_t workers[PLACES + 1];
     char gpu;
     for (int i = 0; i <= PLACES; i++) {
         if ((workers[i] = fork()) == 0) {
             alarm(120);
-            gpu = (char)gpu_queue_enter(queue, GPUS);
+            gpu = (char)(gpu_queue_enter(queue, gpus, GPUS) - gpus);
             _exit(write(channel[1], &gpu, 1) == 1 ? pause() : 1);
         }
         // The last must wait, and then gets the place of one on the second GPU.

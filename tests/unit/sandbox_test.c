@@ -189,7 +189,7 @@ static bool observe_in(struct arena *arena, const struct sandbox *sandbox, const
 {
     const char *whole = arena_printf(arena, "#!/bin/sh\n" START_RECORD "%s\n", text);
     struct program program = {.compiled = true, .executable = bytes_of(whole)};
-    struct run_request request = {.program = &program, .gpu = &(struct gpu){"none", 90, "999"}};
+    struct run_request request = {.program = &program, .gpu = &(struct gpu){"none", 90, "999", 0}};
     struct toolkit toolkit = {.cudart = "libcudart.so", .version = "13.0"};
     return run_observe(arena, sandbox, &toolkit, &request, seen, error);
 }

@@ -8,13 +8,24 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+// All of the points up to twice the solution's time, and none from 10 times.
+static double sliding_credit(void *context, double ratio)
+{
+    (void)context;
+    return ratio <= 2 ? 1 : ratio >= 10 ? 0 : (10 - ratio) / 8;
+}
+
+static const struct timing_judge JUDGE = {.credit = sliding_credit};
 
 static void one_disturbed_round_moves_nothing(void **state)
 {
     (void)state;
-    struct timing timing = timing_summarize((double[]){2.01, 2, 9, 1.99, 2}, (double[]){1, 1, 1, 0.2, 1}, 5);
+    struct timing timing =
+        timing_summarize((double[]){2.01, 2, 9, 1.99, 2}, (double[]){1, 1, 1, 0.2, 1}, 5, &JUDGE);
     assert_true(timing.seconds == 2 && timing.solution_seconds == 1);
     assert_true(timing.noise > 0 && timing.noise < TIMING_SETTLED_NOISE && !timing.too_noisy);
 }
@@ -22,18 +33,35 @@ static void one_disturbed_round_moves_nothing(void **state)
 static void scattered_times_of_either_are_too_noisy(void **state)
 {
     (void)state;
-    const double steady[] = {1, 1, 1, 1, 1, 1}, scattered[] = {1, 1.3, 0.7, 1.5, 0.9, 2};
-    assert_true(timing_summarize(scattered, steady, 6).too_noisy);
-    assert_true(timing_summarize(steady, scattered, 6).too_noisy);
+    const double steady[] = {1, 1, 1, 1, 1, 1}, scattered[] = {1, 1.3, 0.4, 1.5, 0.7, 3};
+    assert_true(timing_summarize(scattered, steady, 6, &JUDGE).too_noisy);
+    assert_true(timing_summarize(steady, scattered, 6, &JUDGE).too_noisy);
 }
 
-// It writes its letter once it is in, and stays until it is killed.
-static pid_t enter(int queue, int channel, char letter, size_t (*how)(int queue, size_t gpu_count))
+static void noise_that_changes_no_points_is_graded(void **state)
+{
+    (void)state;
+    const double steady[] = {1, 1, 1, 1, 1};
+    assert_false(timing_summarize((double[]){1, 1.9, 0.5, 1.5, 0.7}, steady, 5, &JUDGE).too_noisy);
+    assert_false(timing_summarize((double[]){11, 19, 50, 15, 70}, steady, 5, &JUDGE).too_noisy);
+}
+
+static void only_an_answer_that_is_always_far_too_slow_is_hopeless(void **state)
+{
+    (void)state;
+    const double steady[] = {1, 1, 1};
+    assert_true(timing_summarize((double[]){21, 30, 25}, steady, 3, &JUDGE).is_hopeless);
+    assert_false(timing_summarize((double[]){21, 30}, steady, 2, &JUDGE).is_hopeless);
+    assert_false(timing_summarize((double[]){90, 19, 90}, steady, 3, &JUDGE).is_hopeless);
+}
+
+// A grader with a queue of its own opening. It writes its letter once it is in, and stays until it is killed.
+static pid_t enter(const char *folder, int channel, char letter, __typeof__(gpu_queue_enter) *how)
 {
     pid_t worker = fork();
     if (worker == 0) {
         alarm(120);
-        how(queue, 1);
+        how(gpu_queue_open(arena_new(), folder), &(struct gpu){.identity = 12345}, 1);
         _exit(descriptor_write(channel, &letter, 1) ? pause() : 1);
     }
     return worker;
@@ -55,15 +83,16 @@ static void leave(pid_t worker)
 
 static void a_timed_run_waits_for_others_and_then_keeps_them_out(void **state)
 {
-    int queue = gpu_queue_open(*state), channel[2];
+    const char *folder = folder_temporary(*state, "queue", NULL);
+    int channel[2];
     assert_int_equal(pipe(channel), 0);
-    pid_t first = enter(queue, channel[1], 'f', gpu_queue_enter);
+    pid_t first = enter(folder, channel[1], 'f', gpu_queue_enter);
     assert_int_equal(next_in(channel[0], 60000), 'f');
-    pid_t timed = enter(queue, channel[1], 't', gpu_queue_enter_alone);
+    pid_t timed = enter(folder, channel[1], 't', gpu_queue_enter_alone);
     assert_int_equal(next_in(channel[0], 200), 0);
     leave(first);
     assert_int_equal(next_in(channel[0], 60000), 't');
-    pid_t last = enter(queue, channel[1], 'l', gpu_queue_enter);
+    pid_t last = enter(folder, channel[1], 'l', gpu_queue_enter);
     assert_int_equal(next_in(channel[0], 200), 0);
     leave(timed);
     assert_int_equal(next_in(channel[0], 60000), 'l');
@@ -72,11 +101,23 @@ static void a_timed_run_waits_for_others_and_then_keeps_them_out(void **state)
     close(channel[1]);
 }
 
+static void a_queue_that_others_can_open_is_not_used(void **state)
+{
+    const char *folder = folder_temporary(*state, "queue", NULL);
+    struct stat status;
+    assert_int_equal(fchmod(gpu_queue_open(*state, folder), 0666), 0);
+    assert_int_equal(fstat(gpu_queue_open(*state, folder), &status), 0);
+    assert_int_equal(status.st_nlink, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ARENA_TEST(one_disturbed_round_moves_nothing),
         ARENA_TEST(scattered_times_of_either_are_too_noisy),
+        ARENA_TEST(noise_that_changes_no_points_is_graded),
+        ARENA_TEST(only_an_answer_that_is_always_far_too_slow_is_hopeless),
+        ARENA_TEST(a_queue_that_others_can_open_is_not_used),
         ARENA_TEST(a_timed_run_waits_for_others_and_then_keeps_them_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

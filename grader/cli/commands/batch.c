@@ -157,7 +157,7 @@ static bool open_machine(struct batch *batch, struct error *error)
     batch->machine.spares_gpu = true;
     // A worker that has a GPU leaves its core to a compile.
     if (!flag_given(batch->invocation, "--jobs"))
-        batch->workers += (long long)batch->machine.gpu_count;
+        batch->workers += (long long)batch->machine.timer_count;
     return true;
 }
 

@@ -2,7 +2,7 @@
 // that it never loads the driver itself. The answer is a line for the driver and one for each GPU:
 //
 //   driver VERSION | failed WHY
-//   gpu ARCHITECTURE NAME | broken NAME: WHY
+//   gpu ARCHITECTURE IDENTITY NAME | broken NAME: WHY
 
 #include "runtime/recorder/recorder.h"
 
@@ -80,7 +80,7 @@ static void *run_test(void *object)
 {
     struct test *test = object;
     int status = run_kernel(test->device);
-    test->problem = status ? explain(status) : start_runtime(test->index);
+    test->problem = status ? explain(status) : runtime ? start_runtime(test->index) : NULL;
     return NULL;
 }
 
@@ -91,17 +91,20 @@ static void print_gpu(const struct test *test)
     DRIVER("cuDeviceGetName", (word)name, (int)sizeof name, test->device);
     DRIVER("cuDeviceGetAttribute", (word)&major, ATTRIBUTE_MAJOR, test->device);
     DRIVER("cuDeviceGetAttribute", (word)&minor, ATTRIBUTE_MINOR, test->device);
+    uint64_t uuid[2] = {(uint64_t)test->index};
+    DRIVER("cuDeviceGetUuid_v2", (word)uuid, test->device);
     if (test->problem)
         dprintf(STDOUT_FILENO, "broken %s: %s\n", name, test->problem);
     else
-        dprintf(STDOUT_FILENO, "gpu %d %s\n", 10 * major + minor, name);
+        dprintf(STDOUT_FILENO, "gpu %d %u %s\n", 10 * major + minor, (uint32_t)(uuid[0] ^ uuid[1]), name);
 }
 
 _Noreturn void probe_gpus(void)
 {
     static struct test tests[MOST_GPUS];
     int version = 0, count = 0;
-    if (!dlopen("libcuda.so.1", RTLD_LAZY) || !(runtime = dlopen(recorder.orders.probe, RTLD_LAZY))) {
+    const char *cudart = recorder.orders.probe; // empty if only the driver is needed
+    if (!dlopen("libcuda.so.1", RTLD_LAZY) || (*cudart && !(runtime = dlopen(cudart, RTLD_LAZY)))) {
         dprintf(STDOUT_FILENO, "failed %s\n", dlerror());
         _exit(0);
     }
