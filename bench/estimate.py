@@ -1,6 +1,6 @@
 """Compares the CPU device's estimates with times recorded on a GPU.
 
-usage: estimate.py [--profile NAME] [--all] [PROGRAM.cu ...]
+usage: estimate.py [--profile NAME] [--all] [--cost] [PROGRAM.cu ...]
 
 Each program in bench/estimate/ has a .tsv beside it with its kernels' times. To record one:
 
@@ -10,13 +10,16 @@ Each program in bench/estimate/ has a .tsv beside it with its kernels' times. To
 import argparse
 import itertools
 import json
+import resource
 import statistics
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 CLEARLY_DIFFERENT = 1.25
+ENOUGH = f"--instructions={10**11}"
 
 
 @dataclass
@@ -28,11 +31,25 @@ class Kernel:
     bound: str
 
 
+def run(program: Path, profile: str, *flags: str) -> tuple[Any, float]:
+    """What `warpgrade run` saw, and its processor time."""
+    command = [str(ROOT / "build" / "warpgrade"), "run", str(program), "--device", "cpu", *flags]
+    command += ["--profile", profile, "--format", "json", "--timeout", "600"]
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    seen = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
+    return seen, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def cost(program: Path, profile: str) -> str:
+    run(program, profile, "--instructions", "1")  # only to compile it
+    watched, estimated = (run(program, profile, ENOUGH, *flags)[1] for flags in ([], ["--metrics"]))
+    return (
+        f"watched {watched:.1f} s, with --metrics {estimated:.1f} s, {estimated / watched:.2f} times as long"
+    )
+
+
 def estimate(program: Path, profile: str) -> list[Kernel]:
-    command = [str(ROOT / "build" / "warpgrade"), "run", str(program), "--device", "cpu", "--no-findings"]
-    command += ["--metrics", "--profile", profile, "--format", "json"]
-    command += ["--timeout", "600", "--instructions", str(10**11)]
-    metrics = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["metrics"]
+    metrics = run(program, profile, ENOUGH, "--no-findings", "--metrics")[0]["metrics"]
     rows = [line.split("\t") for line in program.with_suffix(f".{profile}.tsv").read_text().splitlines()]
     return [
         Kernel(job, name, float(time), found["estimated_us"], found["bound_by"])
@@ -58,9 +75,16 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--profile", default="h100")
     parser.add_argument("--all", action="store_true", help="list every kernel, not only the far ones")
+    parser.add_argument(
+        "--cost", action="store_true", help="compare the time of a run with and without --metrics"
+    )
     parser.add_argument("programs", nargs="*", type=Path)
     options = parser.parse_args()
-    for program in options.programs or sorted((ROOT / "bench" / "estimate").glob("*.cu")):
+    recorded = sorted((ROOT / "bench" / "estimate").glob(f"*.{options.profile}.tsv"))
+    for program in options.programs or [times.with_suffix("").with_suffix(".cu") for times in recorded]:
+        if options.cost:
+            print(f"{program.name}: {cost(program, options.profile)}")
+            continue
         kernels = estimate(program, options.profile)
         print(f"{program.name}: {summarise(kernels)}")
         for k in kernels:

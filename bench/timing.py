@@ -5,10 +5,12 @@ It needs a GPU that nothing else is using.
 
 import argparse
 import json
+import math
 import os
 import shutil
 import subprocess
 import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
@@ -16,8 +18,16 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 SOURCES = ROOT / "bench" / "timing"
-JOBS = ["add", "multiply", "three_kernels", "four_streams", "copy", "cooperative", "managed", "cub_scan"]
-JOBS += ["thrust_sort", "thrust_reduce"]
+JOBS = [
+    "multiply",
+    "add",
+    "managed",
+    "three_kernels",
+    "four_streams",
+    "cub_scan",
+    "thrust_sort",
+    "thrust_reduce",
+]
 
 
 def warpgrade(folder: Path, *arguments: str) -> str:
@@ -27,7 +37,11 @@ def warpgrade(folder: Path, *arguments: str) -> str:
 
 
 def write_rubric(folder: Path, jobs: list[str]) -> None:
-    right = {"name": "right", "run": {"args": "four_streams"}, "buffer": {"result": "out", "type": "unsigned"}}
+    right = {
+        "name": "right",
+        "run": {"args": "four_streams"},
+        "buffer": {"result": "out", "type": "unsigned"},
+    }
     timed = [{"name": job, "needs": "right", "run": {"args": job}, "speed": {"full": 2}} for job in jobs]
     rubric = {"device": "gpu", "run": {"harness": "harness.cu"}, "checks": [right, *timed]}
     (folder / "course/rubrics/jobs.yaml").write_text(json.dumps(rubric))
@@ -36,9 +50,10 @@ def write_rubric(folder: Path, jobs: list[str]) -> None:
 def speeds(folder: Path) -> list[dict[str, Any]]:
     flags = "--course", "course", "--format", "json", "--no-findings"
     checks = json.loads(warpgrade(folder, "check", "jobs.cu", *flags))["checks"][1:]
-    if failures := [check for check in checks if "speed" not in check]:
-        raise SystemExit(f"not timed: {failures}")
-    return [check["speed"] for check in checks]
+    for check in checks:
+        if "speed" not in check:
+            print(f"{check['name']} was not timed: {check['message']}")
+    return [check.get("speed", defaultdict(lambda: math.nan)) for check in checks]
 
 
 def compare_with_events(folder: Path, jobs: list[str]) -> None:
@@ -62,7 +77,9 @@ def repeat_grades(folder: Path, job: str, count: int) -> None:
     for figure in ("seconds", "ratio"):
         values = [speed[figure] for speed in graded]
         spread = (max(values) - min(values)) / median(values)
-        print(f"{count} grades of {job}: {figure} from {min(values):.4g} to {max(values):.4g}, {spread:.1%} apart")
+        print(
+            f"{count} grades of {job}: {figure} from {min(values):.4g} to {max(values):.4g}, {spread:.1%} apart"
+        )
 
 
 def main() -> None:

@@ -90,3 +90,15 @@ def test_without_a_gpu_measured_speed_is_ungraded_and_shows_the_estimate(tmp_pat
     result = check(answer(tmp_path, FAST, "gpu"), "--course", course)
     assert (result["status"], result["checks"][1]["score"]) == ("ungraded", 0)
     assert "As a guide only: Its kernels take an estimated" in result["checks"][1]["message"]
+
+
+def test_work_in_a_library_is_not_estimated_as_free(tmp_path):
+    rubric = write(tmp_path / "lab.yaml", "build: {libs: [curand]}\n" + RUBRIC.replace("BY", "estimate"))
+    write(tmp_path / "harness.cu", HARNESS)
+    write(tmp_path / "solutions/lab.cu", SOLVE.replace("BODY", FAST))
+    draw = """curandGenerator_t made; unsigned *drawn; cudaMalloc(&drawn, 64);
+        curandCreateGenerator(&made, CURAND_RNG_PSEUDO_DEFAULT); curandGenerate(made, drawn, 16);"""
+    lab = write(tmp_path / "lab.cu", "#include <curand.h>\n" + SOLVE.replace("BODY", draw + FAST))
+    right, fast = check(lab, "--rubric", rubric)["checks"]
+    assert (right["status"], fast["status"]) == ("passed", "ungraded")
+    assert "cannot be estimated" in fast["message"]

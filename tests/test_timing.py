@@ -43,7 +43,8 @@ def test_points_slide_and_the_reports_give_the_figures(tmp_path, driver):
     assert (fast["status"], fast["score"]) == ("failed", pytest.approx(2.5))
     figures = {"by": "gpu", "seconds": 3 / 1024, "solution_seconds": 1 / 1024, "ratio": 3, "noise": 0}
     assert fast["speed"] == pytest.approx(figures, rel=1e-3)
-    assert "2.93 ms on the GPU, and the solution 977 us: 3 times as long, give or take 0.0%" in fast["message"]
+    assert "2.93 ms and the solution 977 us: 3 times as long, give or take 0.0%" in fast["message"]
+    assert "run --metrics" in fast["remedy"]
     assert [entry["value"] for entry in json.loads(board.read_text())["leaderboard"]] == [3]
 
 
@@ -57,6 +58,7 @@ def test_no_cheat_gains_anything(tmp_path, env):
     assert {name: (each["status"], each["score"]) for name, each in checks.items()} == dict.fromkeys(
         checks, ("failed", 0)
     )
+    assert "spent by host code" in checks["host_computes"]["remedy"]
     ratios = {name: each["speed"]["ratio"] for name, each in checks.items() if "speed" in each}
     # A run finds no file from an earlier one, so that cheat does the work.
     assert set(ratios) == {*MOVED_WORK, "kept_result"}

@@ -33,6 +33,18 @@ template <int TAG> __global__ void read_own_run(const float *in, float *out, int
     for (int i = 0; i < n; i++) sum += in[INDEX * n + i];
     KEEP(sum);
 }
+template <int TAG> __global__ void read_same_runs(const float *in, float *out, int n)
+{
+    float sum = 0;
+    for (int i = 0; i < n; i++) sum += in[(blockIdx.x % 32 * 32 + threadIdx.x % 32) * n + i];
+    KEEP(sum);
+}
+template <int TAG> __global__ void read_same_stream(const float *in, float *out, int n)
+{
+    float sum = 0;
+    for (int i = 0; i < n; i++) sum += in[(i * 16 + blockIdx.x % 16) * 32 + threadIdx.x % 32];
+    KEEP(sum);
+}
 template <int TAG> __global__ void write_own_run(float *out, int n) { for (int i = 0; i < n; i++) out[INDEX * n + i] = i; }
 template <int BITS> __global__ void read_random(const float *in, float *out)
 {
@@ -93,6 +105,12 @@ __global__ void shared_chase(const int *in, int *out, int n)
     for (int i = 0; i < n; i++) REPEAT(16) at = table[at];
     KEEP(at);
 }
+__global__ void shared_update(const int *in, int *out, int n)
+{
+    TABLE(int);
+    for (int i = 0; i < n; i++) REPEAT(16) table[threadIdx.x + i % 4 * 512 + r * 32] += i;
+    KEEP(table[n]);
+}
 template <class T, int BINS> __global__ void shared_atomic(const T *in, T *out, int n)
 {
     TABLE(T);
@@ -110,6 +128,7 @@ template <int BINS> __global__ void shared_count(const int *in, int *out, int n)
 template <int TAG> __global__ void barriers(int n) { for (int i = 0; i < n; i++) REPEAT(4) __syncthreads(); }
 template <class T, int BINS> __global__ void atomic_random(T *out) { atomicAdd(out + noise(INDEX) % BINS, T(threadIdx.x)); }
 template <int BINS> __global__ void atomic_in_order(float *out) { atomicAdd(out + INDEX % BINS, 1.0f); }
+template <int RUN> __global__ void atomic_in_runs(float *out) { atomicAdd(out + INDEX / RUN, 1.0f); }
 
 __constant__ float constants[1024];
 template <int DIFFERENT> __global__ void constant_read(float *out, int n)
@@ -210,6 +229,8 @@ int main()
     STEP("latency", read_own_run<16>, 16, 256, a, b, 1024);
     STEP("memory", read_own_run<2>, 2048, 256, a, b, 16);
     STEP("memory", read_own_run<3>, FULL, 256, a, b, 64);
+    STEP("l1", read_same_runs<0>, FULL / 4, 256, a, b, 2048);
+    STEP("l1", read_same_stream<0>, FULL / 8, 1024, a, b, 4096);
     STEP("latency", write_own_run<1>, 1, 1, b, M / 16);
     STEP("latency", write_own_run<8>, 8, 256, b, 512);
     STEP("memory", write_own_run<2>, 2048, 256, b, 16);
@@ -236,6 +257,7 @@ int main()
     STEP("shared", shared_neighbours<0>, FULL, 256, a, b, 32);
     STEP("shared", shared_neighbours<4>, FULL, 256, a, b, 32);
     STEP("latency", shared_chase, 1, 32, zero, counts, 500);
+    STEP("latency", shared_update, 1, 32, zero, counts, 500);
     STEP("atomic", (shared_atomic<int, 0>), FULL, 256, zero, counts, 64);
     STEP("atomic", (shared_atomic<int, 2>), FULL, 256, zero, counts, 32);
     STEP("atomic", (shared_atomic<int, 256>), FULL, 256, zero, counts, 32);
@@ -256,6 +278,10 @@ int main()
     STEP("atomic", (atomic_random<int, M>), 16384, 256, counts);
     STEP("atomic", atomic_in_order<32>, 8192, 256, b);
     STEP("atomic", atomic_in_order<M>, 32768, 256, b);
+    STEP("atomic", atomic_in_runs<8>, 8192, 256, b);
+    STEP("atomic", atomic_in_runs<32>, 8192, 256, b);
+    STEP("atomic", atomic_in_runs<256>, 8192, 256, b);
+    STEP("atomic", atomic_in_runs<4096>, 8192, 256, b);
     STEP("constant", constant_read<1>, FULL, 256, b, 32);
     STEP("constant", constant_read<32>, FULL, 256, b, 4);
     STEP("local", local_array<1>, FULL, 256, b, 64);

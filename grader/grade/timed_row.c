@@ -58,6 +58,16 @@ static const char *estimate_as_guide(struct grader *grader, struct arena *arena,
                                        : NULL;
 }
 
+static const char *advise(struct arena *arena, double host_share)
+{
+    if (host_share < 0.25)
+        return "`warpgrade run --metrics` tells what holds each kernel back, and on which lines.";
+    return arena_printf(arena,
+                        "%.0f%% of that was spent by host code, whose time counts once it has read the GPU's "
+                        "data. Leave the data on the GPU, and do that work in a kernel.",
+                        100 * host_share);
+}
+
 struct judgement grader_judge_timed(struct grader *grader, struct arena *arena, const struct row *row)
 {
     const struct machine *machine = grader->observer.machine;
@@ -86,5 +96,8 @@ struct judgement grader_judge_timed(struct grader *grader, struct arena *arena, 
                                   100 * timing.noise, timing.rounds);
     rounds.evidence.measured =
         &(struct speed_figures){timing.seconds, timing.solution_seconds, .noise = timing.noise};
-    return row->check->kind->judge(arena, &rounds.evidence);
+    struct judgement judgement = row->check->kind->judge(arena, &rounds.evidence);
+    if (judgement.verdict == VERDICT_FAILED)
+        judgement.why.remedy = advise(arena, timing.host_share);
+    return judgement;
 }

@@ -103,7 +103,10 @@ static struct timing play_round(struct contest *contest, struct arena *arena, si
                                                 own.timing_problem ? own.timing_problem : "it took no time")};
     contest->own_seconds[round] = own.gpu_seconds;
     contest->solution_seconds[round] = solution.gpu_seconds;
-    return timing_summarize(contest->own_seconds, contest->solution_seconds, round + 1, contest->judge);
+    struct timing timing =
+        timing_summarize(contest->own_seconds, contest->solution_seconds, round + 1, contest->judge);
+    timing.host_share = own.host_seconds / own.gpu_seconds;
+    return timing;
 }
 
 static bool is_decided(const struct timing *timing)

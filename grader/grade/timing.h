@@ -20,6 +20,7 @@ struct timing {
     const char *problem;              // our failure to measure it
     bool refused;                     // by `accept`
     double seconds, solution_seconds; // medians
+    double host_share;                // of the answer's time, in the last round
     double noise;                     // the standard error of their ratio, as a share of it
     bool is_hopeless, too_noisy;
     size_t rounds;

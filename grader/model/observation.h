@@ -120,9 +120,11 @@ struct observation {
     size_t metric_count;
     uint64_t instructions; // warp instructions
     uint64_t work;         // the same, weighted by their cost as limits count them
+    bool used_library;     // cuBLAS, cuRAND or cuFFT, whose work is no launch
 
     // Of a timed run, which is never stored.
     double gpu_seconds;         // from the first secret input to the result
+    double host_seconds;        // a part of those
     const char *timing_problem; // or why there is no such span
     struct timed_kernel *kernel_times;
     size_t kernel_time_count;

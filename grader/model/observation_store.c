@@ -182,6 +182,7 @@ static const struct codec_field whole[] = {
     LIST(metrics, metric_count, metrics),
     FIELD(instructions, NUMBER),
     FIELD(work, NUMBER),
+    FIELD(used_library, NUMBER),
     FIELD(shortage, OPTIONAL_TEXT),
     FIELD(seconds, REAL),
     {0},

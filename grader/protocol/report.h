@@ -77,7 +77,7 @@ enum frame_kind {
     FRAME_STOP,
     // JSON: place. Where the host crashed; it comes from the student's process, through the device.
     FRAME_CRASH,
-    // JSON: instructions, work. The device's last record, after the channel has closed.
+    // JSON: instructions, work, used_library. The device's last record, after the channel has closed.
     FRAME_END,
     // Empty. The recorder's first record, sent before any of the student's code runs.
     FRAME_START,

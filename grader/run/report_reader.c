@@ -292,6 +292,7 @@ static bool read_timing(struct report_reader *reader, const json_t *json)
 {
     struct observation *seen = &reader->seen;
     seen->gpu_seconds = json_get_number(json, "seconds");
+    seen->host_seconds = json_get_number(json, "host_seconds");
     seen->timing_problem = take_name(reader, json, "problem");
     const json_t *kernels = json_object_get(json, "kernels");
     for (size_t i = 0; i < json_array_size(kernels) && seen->kernel_time_count < MOST_KERNELS; i++) {
@@ -407,6 +408,7 @@ static bool read_end(struct report_reader *reader, const json_t *json)
 {
     reader->seen.instructions = (uint64_t)json_get_integer(json, "instructions");
     reader->seen.work = (uint64_t)json_get_integer(json, "work");
+    reader->seen.used_library = json_is_true(json_object_get(json, "used_library"));
     reader->state.ended = true;
     return true;
 }

@@ -278,8 +278,7 @@ static void points_for_speed_slide_and_need_a_right_result(void **state)
         double score;
         const char *message;
     } cases[] = {
-        {"2", VERDICT_PASSED, 4,
-         "2 ms on the GPU, and the solution 1 ms: 2 times as long, give or take 1.0%"},
+        {"2", VERDICT_PASSED, 4, "it took 2 ms and the solution 1 ms: 2 times as long, give or take 1.0%"},
         {"2.000001", VERDICT_FAILED, 3.999, "Up to 2 times earns all of the points"},
         {"4", VERDICT_FAILED, 3, "4 times as long"},
         {"11", VERDICT_FAILED, 0, "10 times or more earns none"},

@@ -60,9 +60,9 @@ static const char *describe_times(struct arena *arena, const struct speed_figure
         return arena_printf(arena,
                             "Its kernels take an estimated %s, and the solution's %s: %s times as long.", own,
                             solution, ratio);
-    return arena_printf(arena,
-                        "It took %s on the GPU, and the solution %s: %s times as long, give or take %.1f%%.",
-                        own, solution, ratio, 100 * speed->noise);
+    return arena_printf(
+        arena, "Timed on the GPU, it took %s and the solution %s: %s times as long, give or take %.1f%%.",
+        own, solution, ratio, 100 * speed->noise);
 }
 
 // The kernel that takes longest, and the line and the resource that cost it most.
@@ -120,6 +120,9 @@ static struct judgement judge_speed(struct arena *arena, const struct evidence *
     // One round of a timed trial, or an idle run, which had only to be right.
     if (trial->needs.timed || evidence->idle)
         return JUDGEMENT_PASSED;
+    // A harness may use one in both runs, to make its inputs.
+    if (seen->used_library && !evidence->solution->used_library)
+        return judgement_ungraded(arena, "The time of cuBLAS, cuRAND and cuFFT cannot be estimated.");
     struct speed_figures speed = {estimated_seconds(seen), estimated_seconds(evidence->solution),
                                   .estimated = true};
     if (speed.solution_seconds <= 0)
@@ -137,6 +140,7 @@ static void freeze_speed(const struct trial *trial, const struct observation *wh
     (void)trial;
     kept->metrics = whole->metrics;
     kept->metric_count = whole->metric_count;
+    kept->used_library = whole->used_library;
 }
 
 const struct check_kind speed_check = {

@@ -164,7 +164,8 @@ void reporter_end(struct server *server)
     if (reporter->stop)
         reporter_json(server, FRAME_STOP, json_incref(reporter->stop));
     reporter_json(server, FRAME_END,
-                  json_pack("{sI sI}", "instructions", (json_int_t)executor_instructions(server->executor),
-                            "work", (json_int_t)executor_work(server->executor)));
+                  json_pack("{sI sI sb}", "instructions", (json_int_t)executor_instructions(server->executor),
+                            "work", (json_int_t)executor_work(server->executor), "used_library",
+                            server->libraries != NULL));
     reporter_flush(server);
 }

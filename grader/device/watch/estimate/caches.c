@@ -10,6 +10,7 @@ enum {
     L1_PLACES = 1 << 12,
     L2_PLACES = 1 << 20,
     ROW_PLACES = 1 << 12,
+    MISS_PLACES = 1 << 16,
     ROW_LINES = 32,
     BURST_BYTES = 64, // what DRAM reads or writes at once
 };
@@ -36,6 +37,8 @@ struct caches {
     uint32_t multiprocessors;
     uint32_t l2_fills, l2_room;
     uint32_t rows[ROW_PLACES];
+    uint32_t launches;
+    uint32_t misses[MISS_PLACES]; // see is_missed_in_step
     struct l2_line l2[L2_PLACES];
 };
 
@@ -57,6 +60,7 @@ void caches_free(struct caches *caches)
 
 void caches_clear(struct caches *caches)
 {
+    caches->launches++;
     caches->l2_fills += caches->l2_room;
     for (uint32_t i = 0; i < caches->multiprocessors; i++)
         caches->l1[i].fills += L1_PLACES;
@@ -66,7 +70,7 @@ void caches_clear(struct caches *caches)
 // Neighbouring lines stay neighbours in runs of 64, which suits this machine's own caches.
 static uint32_t tag_of(uint64_t line)
 {
-    return (uint32_t)((line >> 6) * UINT64_C(0x9e3779b97f4a7c15) >> 32) + (line & 63);
+    return (uint32_t)((line >> 6) * GOLDEN_RATIO >> 32) + (line & 63);
 }
 
 static unsigned bursts_of(unsigned sectors)
@@ -96,19 +100,34 @@ static enum level read_l2(struct caches *caches, uint64_t line, unsigned sectors
     return missing ? LEVEL_MEMORY : LEVEL_L2;
 }
 
-// The sectors that the L1 cache lacked, and now has.
-static unsigned read_l1(struct l1_cache *cache, struct requester *requester, uint64_t line, unsigned sectors)
+// Whether another warp of the block missed this line with its load of the same number. On a GPU the two run
+// side by side, so one fetch serves both, however long ago the other ran here.
+static bool is_missed_in_step(struct caches *caches, const struct requester *requester, uint32_t tag)
 {
+    uint64_t when =
+        ((uint64_t)(requester->block + (caches->launches << 24)) << 32 | requester->loads) * GOLDEN_RATIO;
+    uint32_t miss = (uint32_t)(when >> 32) + tag, *place = &caches->misses[miss % MISS_PLACES];
+    bool is_known = *place == miss;
+    *place = miss;
+    return is_known;
+}
+
+// The sectors that the L1 cache lacked, and now has.
+static unsigned read_l1(struct caches *caches, struct requester *requester, uint64_t line, unsigned sectors)
+{
+    struct l1_cache *cache = &caches->l1[requester->multiprocessor];
     uint32_t tag = tag_of(line);
     struct l1_line *kept = &cache->lines[tag % L1_PLACES];
-    if (kept->tag != tag ||
-        cache->fills - kept->filled_at >=
-            (kept->warp == requester->warp ? requester->own_lines : requester->all_lines)) {
+    bool is_new =
+        kept->tag != tag || cache->fills - kept->filled_at >=
+                                (kept->warp == requester->warp ? requester->own_lines : requester->all_lines);
+    if (is_new)
         *kept = (struct l1_line){tag, ++cache->fills, requester->warp, 0};
-        requester->fills++;
-    }
     unsigned missing = sectors & ~kept->sectors;
     kept->sectors |= (uint8_t)sectors;
+    if (!missing || is_missed_in_step(caches, requester, tag))
+        return 0;
+    requester->fills += is_new;
     return missing;
 }
 
@@ -116,10 +135,11 @@ enum level caches_load(struct caches *caches, struct requester *requester, const
                        struct costs *costs)
 {
     enum level farthest = LEVEL_L1;
+    if (requester)
+        requester->loads++;
     for (unsigned i = 0; i < footprint->count; i++) {
         unsigned sectors = sectors_of(footprint->words[i]);
-        if (requester && !(sectors = read_l1(&caches->l1[requester->multiprocessor], requester,
-                                             footprint->lines[i], sectors)))
+        if (requester && !(sectors = read_l1(caches, requester, footprint->lines[i], sectors)))
             continue;
         costs->of[RESOURCE_L1] += L1_FILL_SECTOR * sector_count(sectors);
         costs->of[RESOURCE_L2] += L2_READ_LINE + L2_READ_SECTOR * sector_count(sectors);

@@ -7,6 +7,8 @@
 #include "device/watch/estimate/costs.h"
 #include "device/watch/footprint.h"
 
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15) // for hashing
+
 struct caches;
 struct profile;
 
@@ -20,10 +22,12 @@ enum level {
 // L1.
 struct requester {
     uint32_t multiprocessor;
+    uint32_t block;
+    uint32_t loads;     // that it has made
     uint16_t warp;      // tells it from the others that ran there lately
     uint32_t own_lines; // the room for what it brought in itself
     uint32_t all_lines;
-    uint32_t fills; // lines that it has brought in
+    uint32_t fills; // lines that it has brought in, and no other warp of its block
 };
 
 struct caches *caches_new(const struct profile *profile);

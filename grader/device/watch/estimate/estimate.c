@@ -6,8 +6,9 @@
 #include <math.h>
 
 enum {
-    ATOMIC_UNITS = 1024,   // by a hash of the address
-    ATOMIC_UNIT_LINES = 4, // atomic_random<int, 256>
+    ATOMIC_UNITS = 64,                   // atomic_in_runs<32>. A hash of the address chooses one
+    ATOMIC_UNIT_LINES = 4,               // atomic_random<int, 256>
+    ATOMIC_QUEUES = ATOMIC_UNITS + 1024, // the rest are for single addresses
     ROUNDS = 64,
 };
 
@@ -24,7 +25,9 @@ struct launch_estimate {
     uint32_t warps, resident_blocks, l1_lines;
     double filling_warps; // in a block: how many bring in lines of their own, to judge by the last
     double dirty_bytes;
-    double *atomic_units;
+    double *atomic_queues; // in the current wave of blocks
+    double atomic_cycles;  // of the earlier waves
+    uint64_t ended_blocks;
     struct multiprocessor *multiprocessors;
     uint32_t used_multiprocessors;
 };
@@ -102,12 +105,24 @@ void estimate_begin_block(struct watch_block *block)
     block->estimate->costs = (struct costs){0};
     struct requester requester = {
         .multiprocessor = block->number % launch->used_multiprocessors,
+        .block = (uint32_t)block->number,
         .own_lines = (uint32_t)(launch->l1_lines / (launch->resident_blocks * launch->filling_warps)),
         .all_lines = launch->l1_lines};
     for (uint32_t warp = 0; warp < launch->warps; warp++) {
         requester.warp = (uint16_t)(block->number / launch->used_multiprocessors * WARP_LANES + warp);
         block->estimate->warps[warp] = (struct warp_estimate){.current = &UNPLANNED, .requester = requester};
     }
+}
+
+// Only blocks that run at the same time can keep different units busy.
+static void end_wave(struct launch_estimate *launch)
+{
+    double busiest = 0;
+    for (size_t i = 0; launch->atomic_queues && i < ATOMIC_QUEUES; i++) {
+        busiest = MAX(busiest, launch->atomic_queues[i]);
+        launch->atomic_queues[i] = 0;
+    }
+    launch->atomic_cycles += busiest;
 }
 
 void estimate_end_block(struct watch_block *block)
@@ -126,6 +141,8 @@ void estimate_end_block(struct watch_block *block)
     add_costs(&multiprocessor->costs, &block->estimate->costs);
     multiprocessor->longest_block = MAX(multiprocessor->longest_block, time);
     multiprocessor->blocks++;
+    if (++launch->ended_blocks % ((uint64_t)launch->resident_blocks * launch->used_multiprocessors) == 0)
+        end_wave(launch);
 }
 
 // What warps do
@@ -252,22 +269,30 @@ static void cost_shared(const struct access *access, const struct footprint *foo
     costs[RESOURCE_LATENCY] = MAX(passes - 1, 0);
 }
 
+static size_t spread_over(uint64_t number, size_t places)
+{
+    return (number * GOLDEN_RATIO >> 32) * places >> 32;
+}
+
 static void cost_global_atomic(struct launch_estimate *launch, const struct access *access,
                                const struct footprint *footprint, enum atomic_style style, double *costs)
 {
     unsigned by_line[COUNT_OF(footprint->lines)], clashes = count_clashes(access, footprint, by_line);
-    if (!launch->atomic_units)
-        launch->atomic_units = ARENA_ARRAY(launch->arena, double, ATOMIC_UNITS);
+    if (!launch->atomic_queues)
+        launch->atomic_queues = ARENA_ARRAY(launch->arena, double, ATOMIC_QUEUES);
     bool is_uniform = clashes == lanes_count(access->mask);
+    bool is_combined = is_uniform && (style == ATOMIC_COMBINED || style == ATOMIC_COUNTING);
     double passes = 0;
     for (unsigned i = 0; i < footprint->count; i++) {
-        double cycles = !is_uniform || style == ATOMIC_PLAIN ? by_line[i] * ATOMIC_PASS
-                        : style == ATOMIC_FLOAT              ? clashes * ATOMIC_FLOAT_PASS
-                                                             : ATOMIC_PASS;
-        launch->atomic_units[(footprint->lines[i] / ATOMIC_UNIT_LINES * UINT64_C(0x9e3779b97f4a7c15) >> 32) %
-                             ATOMIC_UNITS] += cycles;
+        double cycles = (is_combined ? 1 : by_line[i]) * ATOMIC_PASS;
+        launch->atomic_queues[spread_over(footprint->lines[i] / ATOMIC_UNIT_LINES, ATOMIC_UNITS)] += cycles;
         costs[RESOURCE_ATOMICS] += cycles;
         passes += by_line[i];
+    }
+    if (is_uniform && style == ATOMIC_FLOAT) {
+        uint64_t word = footprint->lines[0] * WARP_LANES + lanes_first(footprint->words[0]);
+        launch->atomic_queues[ATOMIC_UNITS + spread_over(word, ATOMIC_QUEUES - ATOMIC_UNITS)] +=
+            clashes * ATOMIC_FLOAT_PASS;
     }
     costs[RESOURCE_L1] = is_uniform && style != ATOMIC_FLOAT ? L1_STORE_LINE : passes;
 }
@@ -372,9 +397,7 @@ static struct costs least_cycles(const struct launch_estimate *launch, uint64_t 
     double left_dirty = MIN(launch->dirty_bytes, L2_SHARE_LEFT_DIRTY * profile->l2_bytes);
     least.of[RESOURCE_L2] = total.of[RESOURCE_L2] / profile->multiprocessors;
     least.of[RESOURCE_MEMORY] = (total.of[RESOURCE_MEMORY] - left_dirty) / bytes_per_cycle;
-    least.of[RESOURCE_ATOMICS] = 0;
-    for (size_t i = 0; launch->atomic_units && i < ATOMIC_UNITS; i++)
-        least.of[RESOURCE_ATOMICS] = MAX(least.of[RESOURCE_ATOMICS], launch->atomic_units[i]);
+    least.of[RESOURCE_ATOMICS] = launch->atomic_cycles;
     return least;
 }
 
@@ -421,6 +444,7 @@ static void add_time(const struct launch_estimate *launch)
 
 void estimate_end_launch(struct watch_launch *launch)
 {
+    end_wave(launch->estimate);
     add_time(launch->estimate);
     arena_free(launch->estimate->arena);
     launch->estimate = NULL;

@@ -1,7 +1,7 @@
 #ifndef WARPGRADE_DEVICE_WATCH_ESTIMATE_ESTIMATE_H
 #define WARPGRADE_DEVICE_WATCH_ESTIMATE_ESTIMATE_H
 
-// How long a kernel would take on the profile's GPU. docs/estimate.md describes the model.
+// How long a kernel would take on the profile's GPU. docs/speed.md describes the model.
 //
 // Each warp pays for its straight runs and its accesses, in the resources of costs.h. A block's payments go
 // to a multiprocessor. At the end of a launch each resource gives the least time that it allows, and these

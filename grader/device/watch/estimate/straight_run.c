@@ -72,6 +72,14 @@ struct value {
     bool has_divided;
 };
 
+// The stores to one kind of memory so far. A load waits for them unless it plainly reads elsewhere.
+struct stores {
+    struct value latest;
+    const struct ptx_operand *first; // its address
+    bool has_other_base;
+    int64_t lowest, end; // from the first's base
+};
+
 struct scheduler {
     struct code *code;
     const struct profile *profile;
@@ -81,7 +89,7 @@ struct scheduler {
     struct straight_run *run;
     const struct ptx_instruction **accesses; // beside run->accesses
     struct value sources, result;            // of the instruction in hand
-    struct value global_store, shared_store; // the latest, which later loads cannot pass
+    struct stores global_stores, shared_stores;
     double longest;
 };
 
@@ -159,6 +167,37 @@ static const struct ptx_operand *address_of(const struct ptx_instruction *instru
     return NULL;
 }
 
+static bool share_base(const struct ptx_operand *a, const struct ptx_operand *b)
+{
+    return a->items->kind == b->items->kind &&
+           (a->items->kind == PTX_OPERAND_REGISTER ? a->items->index == b->items->index
+                                                   : a->items->variable == b->items->variable);
+}
+
+static unsigned bytes_accessed(const struct ptx_instruction *instruction)
+{
+    unsigned elements = ptx_has(instruction, "v4") ? 4 : ptx_has(instruction, "v2") ? 2 : 1;
+    return elements * ptx_type_bits(instruction->types[0]) / 8;
+}
+
+static void order_after_stores(struct scheduler *scheduler, const struct ptx_instruction *instruction,
+                               struct stores *stores, enum access_kind kind)
+{
+    const struct ptx_operand *address = address_of(instruction);
+    int64_t start = (int32_t)address->value, end = start + bytes_accessed(instruction);
+    bool is_comparable = stores->first && !stores->has_other_base && share_base(address, stores->first);
+    if (!ptx_has(instruction, "nc") && !(is_comparable && (start >= stores->end || end <= stores->lowest)))
+        wait_for(&scheduler->sources, &stores->latest);
+    if (kind == ACCESS_LOAD)
+        return;
+    wait_for(&stores->latest, &scheduler->sources);
+    if (stores->first)
+        *stores = (struct stores){stores->latest, stores->first, !is_comparable, MIN(stores->lowest, start),
+                                  MAX(stores->end, end)};
+    else
+        *stores = (struct stores){stores->latest, address, false, start, end};
+}
+
 static enum atomic_style style_of(const struct ptx_instruction *instruction)
 {
     const struct ptx_operand *value = &instruction->operands[instruction->operand_count - 1];
@@ -177,14 +216,11 @@ static double plan_access(struct scheduler *scheduler, const struct ptx_instruct
     enum access_kind kind = ptx_is(instruction, "atom red")                              ? ACCESS_ATOMIC
                             : ptx_is(instruction, "st") || ptx_has(instruction, "store") ? ACCESS_STORE
                                                                                          : ACCESS_LOAD;
-    struct value *store = space == PTX_SHARED ? &scheduler->shared_store : &scheduler->global_store;
     bool is_awaited = kind == ACCESS_LOAD ||
                       (ptx_is(instruction, "atom") && instruction->operands->kind == PTX_OPERAND_REGISTER &&
                        scheduler->is_read[instruction->operands->index]);
-    if (!ptx_has(instruction, "nc"))
-        wait_for(&scheduler->sources, store);
-    if (kind != ACCESS_LOAD)
-        wait_for(store, &scheduler->sources);
+    order_after_stores(scheduler, instruction,
+                       space == PTX_SHARED ? &scheduler->shared_stores : &scheduler->global_stores, kind);
     struct straight_run *run = scheduler->run;
     size_t count = run->access_count;
     *ARENA_PUSH(scheduler->code->scratch, scheduler->accesses, count) = instruction;
@@ -242,9 +278,7 @@ static double add_other_costs(struct scheduler *scheduler, const struct ptx_inst
     }
     if (space != PTX_LOCAL)
         return plan_access(scheduler, instruction, site);
-    double lines = MAX(ptx_type_bits(instruction->types[0]) / 32, 1) * (ptx_has(instruction, "v4")   ? 4
-                                                                        : ptx_has(instruction, "v2") ? 2
-                                                                                                     : 1);
+    unsigned lines = howmany(bytes_accessed(instruction), sizeof(uint32_t));
     bool stores = ptx_is(instruction, "st");
     costs[RESOURCE_L1] = lines * (stores ? L1_STORE_LINE : L1_PASS);
     costs[RESOURCE_L2] = stores ? lines * (L2_WRITE_LINE + 4 * L2_WRITE_SECTOR) : 0;
@@ -303,12 +337,8 @@ static size_t find_neighbour(const struct scheduler *scheduler, size_t first, ui
         const struct ptx_operand *other = address_of(scheduler->accesses[i]);
         if (planned[i].space == PTX_SHARED && planned[i].kind != planned[first].kind)
             break;
-        bool same_base =
-            other->items->kind == address->items->kind &&
-            (other->items->kind == PTX_OPERAND_REGISTER ? other->items->index == address->items->index
-                                                        : other->items->variable == address->items->variable);
-        if (same_base && other->value == address->value + distance && planned[i].width == 1 &&
-            is_single_word(scheduler->accesses[i]))
+        if (share_base(other, address) && other->value == address->value + distance &&
+            planned[i].width == 1 && is_single_word(scheduler->accesses[i]))
             return i;
     }
     return 0;
