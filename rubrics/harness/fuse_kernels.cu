@@ -1,0 +1,12 @@
+// Arguments: n, layers
+#include "harness.h"
+
+int main(int, char **argv)
+{
+    int elements = atoi(argv[1]), steps = atoi(argv[2]);
+    float *factors = harness::secret_on_device<float>(steps, 0.8, 1.3), *offsets = harness::secret_on_device<float>(steps, -1, 1);
+    float *numbers = harness::secret_on_device<float>(elements, -9, 30);
+    applyLayers(numbers, elements, factors, offsets, steps);
+    warpgrade_result("x", numbers, elements);
+    return 0;
+}

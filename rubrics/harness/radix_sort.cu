@@ -1,0 +1,13 @@
+// Arguments: seed, bits
+#include "harness.h"
+
+int main(int, char **argv)
+{
+    harness::seed(argv[1]);
+    unsigned *numbers = harness::random_on_host<unsigned>(768, 0, 65535);
+    for (int i = 0; i < 768; i++)
+        numbers[i] |= (unsigned)harness::random_between(0, 65535) << 16;
+    radixSort<<<3, 256>>>(harness::copy_to_device(numbers, 768), atoi(argv[2]));
+    cudaDeviceSynchronize();
+    return 0;
+}
