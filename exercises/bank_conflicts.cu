@@ -9,7 +9,8 @@
 // Remove every conflict, and keep the sums right and the global loads coalesced.
 //
 // Keep the kernel's name and parameters, the tile in shared memory, and a thread for each row. The
-// grader launches it as main does, and looks for races and memory errors. To see the conflicts:
+// grader launches it as main does, and looks for races and memory errors. The estimated time for a large
+// matrix may be 5 times the solution's. To see it, and the conflicts:
 //
 //     warpgrade run --metrics bank_conflicts.cu
 

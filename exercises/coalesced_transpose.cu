@@ -9,7 +9,8 @@
 // set out[column * rows + row] = in[row * columns + column], for a matrix of any size.
 //
 // Keep the kernel's name and parameters. The grader launches it as main does, with a block of 32 x 32
-// threads for each tile of the input, and looks for races and memory errors. To see the sectors:
+// threads for each tile of the input, and looks for races and memory errors. The estimated time for a
+// large matrix may be 5 times the solution's. To see it, and the sectors:
 //
 //     warpgrade run --metrics coalesced_transpose.cu
 

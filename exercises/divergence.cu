@@ -5,12 +5,12 @@
 // warps go the same way, and you are free to choose which thread takes which element.
 //
 // scramble gives even elements one long job and odd elements another, so every warp runs both. Hand
-// out each block's 256 elements, one to each thread, so that no warp diverges, and keep every result
-// the same.
+// out the elements, one to each thread, so that no warp diverges, and keep every result the same.
 //
 // Keep the kernel's name and parameters. The grader launches it as main does, on whole blocks of 256
 // threads. It checks that no branch diverges, that a warp runs the instructions of only one job,
-// and that there are no races or memory errors. To see the counts:
+// and that there are no races or memory errors. The estimated time for a long array may be 3 times the
+// solution's. To see it, and the counts:
 //
 //     warpgrade run --metrics divergence.cu
 

@@ -9,7 +9,8 @@
 // row. Blocks are 16 x 16 threads, one for each element of C, with x along its columns.
 //
 // Keep the kernel's name and parameters. The grader launches it as main does. It allows a quarter of
-// the plain kernel's global loads, and looks for races and memory errors.
+// the plain kernel's global loads, and for large matrices 8 times the solution's estimated time. It looks
+// for races and memory errors.
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
 // wrote, the whole block must meet at a barrier: __syncthreads().
 //
 // Make reverseSegments reverse, in place, each run of 128 elements, with one block of 128 threads
-// for each. Every thread copies an element into shared memory, and later takes another out of it.
+// for each. Every thread copies an element into shared memory, and later takes one out of it.
 //
 // Keep the kernel's name and parameter. The grader launches it from a main of its own, checks that
 // the elements pass through shared memory, and looks for races, even those that do no harm this time.

@@ -13,7 +13,7 @@
 //    with a thread for each element and no spare block, copy out, and free.
 //
 // Keep the names and parameters. The grader calls both from a main of its own, with any n from 1
-// up, and looks for accesses out of bounds.
+// to a million, and looks for accesses out of bounds.
 
 #include <stdio.h>
 

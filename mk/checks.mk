@@ -40,7 +40,11 @@ bench:
 	@$(SUBMAKE) all
 	@$(PYTHON) bench/check.py
 	@$(PYTHON) bench/batch.py
+	@$(PYTHON) bench/projects.py
+	@$(PYTHON) bench/course.py
 	@$(PYTHON) bench/executor.py
+	@$(PYTHON) bench/executor_families.py
+	@$(PYTHON) bench/estimate.py
 
 format:
 	@scripts/setup lint

@@ -3,7 +3,7 @@ title: Thirty-two banks
 order: 37
 topic: Speed
 build: {provided: harness.h}
-run: {harness: bank_conflicts.cu, args: ["{seed}", 3]}
+run: {harness: bank_conflicts.cu, args: [3]}
 hints:
   - tile[t][column] is word 32 * t + column. Which bank is that, for each t?
   - If each row of the tile were one word longer, where would a column's words fall?
@@ -24,7 +24,7 @@ checks:
     hint: The lanes read words that lie 32 apart, so all of them are in one bank.
 
   - name: Has no bank conflicts
-    points: 5
+    points: 4
     needs: Has at most half of the conflicts
     metrics: {kernel: rowSums, assert: bank_conflicts == 0}
     hint: Words that lie an odd distance apart go through all 32 banks.
@@ -34,3 +34,10 @@ checks:
     needs: Has at most half of the conflicts
     clean: true
     hint: Keep the barrier. Even the lanes of one warp need not run in step.
+
+  - name: Is nearly as fast as the solution
+    points: 1
+    needs: [Has no bank conflicts, Has no races or memory errors]
+    run: {args: [2048]}
+    speed: {full: 5, zero: 10, by: estimate}
+    hint: Each thread reads its row of the tile once, and adds it up in a variable.

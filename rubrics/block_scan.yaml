@@ -16,7 +16,7 @@ checks:
   - name: Works when the last block is not full
     points: 2
     needs: Finds each block's running totals
-    matrix: &lengths {n: [1, 255, 257, 700]}
+    matrix: &lengths {n: [1, 255, 257, 385, 70001]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: *out
     hint: Guard the load and the store, and let every thread take part in the steps between.

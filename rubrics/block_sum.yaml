@@ -16,7 +16,7 @@ checks:
   - name: Works when the last block is not full
     points: 2
     needs: Sums each block
-    matrix: &lengths {n: [1, 255, 257, 700]}
+    matrix: &lengths {n: [1, 255, 257, 385, 70001]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: *sums
     hint: A thread with no element must still put a 0 into shared memory.

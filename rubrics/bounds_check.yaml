@@ -32,5 +32,9 @@ checks:
     needs: Works with more threads to spare
     matrix: [{n: 1, blocks: 1, size: 4}, {n: 16, blocks: 4, size: 4}, {n: 300, blocks: 5, size: 96}]
     run: {harness: bounds_check.cu, args: ["{n}", "{blocks}", "{size}"]}
-    output: {from: device, same_as: solution}
+    output:
+      from: device
+      each: {i: 0..n - 1}
+      line: "element {i} goes to thread {i % size} of block {i / size}"
+      printed_by: global_thread == i
     hint: Compare the index with the parameter n, not with 15.

@@ -21,7 +21,7 @@ checks:
   - name: Works for other lengths
     points: 3
     needs: Negates every number
-    matrix: {n: [1, 300, 70001]}
+    matrix: {n: [1, 300, 300001]}
     run: {args: ["{seed}", "{n}"]}
     buffer: {result: values, type: double}
     hint: The size of the copy depends on n.

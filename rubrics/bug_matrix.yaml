@@ -22,7 +22,7 @@ checks:
 
   - name: Works on a tall matrix
     points: 4
-    matrix: {rows: [37], columns: [19]}
+    matrix: {rows: [37, 4099], columns: [19]}
     buffer: {kernel: addToRows, arg: matrix, type: int, width: 19}
     hint: A row is as long as the matrix has columns.
 

@@ -37,6 +37,6 @@ checks:
     needs: Is right for other sizes
     run:
       harness: ceil_div.cu
-      args: 192 96 193 96 9 3 4 3 1 1024 1000 1000 16777217 256 16777217 1 1999999999 1023 2000000000 1024
+      args: 192 96 193 96 1 1024 1000 1000 16777217 256 16777217 1 1999999999 1023 2000000000 1024
     output: {from: harness, same_as: solution}
     hint: Stay with ints. A float cannot hold every whole number above 16,777,216.

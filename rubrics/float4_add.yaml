@@ -26,7 +26,7 @@ checks:
   - name: Adds the elements that are left over
     points: 2
     needs: Adds whole groups of four
-    matrix: {n: [1, 3, 385, 514, 1003, 70002]}
+    matrix: {n: [1, 3, 383, 385, 514, 1003, 300002]}
     run: {args: ["{seed}", "{n}"]}
     buffer: {kernel: addFloat4, arg: c, type: float, unwritten: -999}
     hint: The last n % 4 elements belong to no whole group.

@@ -25,5 +25,9 @@ checks:
     needs: Each thread prints its global index
     run: {kernel: showIndex}
     matrix: [{grid: 5, block: 40}, {grid: 3, block: 1024}, {grid: 260, block: 1}]
-    output: {from: device, same_as: solution}
+    output:
+      from: device
+      each: {b: 0..grid - 1, t: 0..block - 1}
+      line: "{b} * {block} + {t} = {block * b + t}"
+      printed_by: blockIdx.x == b and threadIdx.x == t
     hint: Take the block's size from blockDim.x.

@@ -23,7 +23,13 @@ checks:
   - name: Works in three dimensions
     points: 3
     needs: Each thread says where it is
-    run: {kernel: showDims}
-    matrix: [{grid: [4, 3, 2], block: [2, 3, 4]}, {grid: [1, 2, 11], block: [12, 1, 3]}]
-    output: {from: device, same_as: solution}
+    matrix: [{gx: 4, gy: 3, gz: 2, bx: 2, by: 3, bz: 4}, {gx: 1, gy: 2, gz: 11, bx: 12, by: 1, bz: 3}]
+    run: {kernel: showDims, grid: [gx, gy, gz], block: [bx, by, bz]}
+    output:
+      from: device
+      each: {i: 0..gx - 1, j: 0..gy - 1, k: 0..gz - 1, x: 0..bx - 1, y: 0..by - 1, z: 0..bz - 1}
+      line: "block ({i},{j},{k}) of ({gx},{gy},{gz}), thread ({x},{y},{z}) of ({bx},{by},{bz})"
+      printed_by:
+        - blockIdx.x == i and blockIdx.y == j and blockIdx.z == k
+        - threadIdx.x == x and threadIdx.y == y and threadIdx.z == z
     hint: Print all twelve numbers from the built-in variables, even those that are 0 or 1 here.

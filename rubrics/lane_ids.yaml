@@ -25,5 +25,9 @@ checks:
     needs: Each thread prints its lane and warp
     run: {kernel: printLanes}
     matrix: {block: [5, 200, 1024]}
-    output: {from: device, same_as: solution}
+    output:
+      from: device
+      each: {t: 0..block - 1}
+      line: "thread {t} is lane {t % 32} of warp {t / 32}"
+      printed_by: thread == t
     hint: A warp has 32 lanes, whatever the size of the block.

@@ -32,7 +32,7 @@ checks:
   - name: Is right on every GPU
     points: 2
     needs: [Counts a partial warp as a whole one, Keeps to the limit on blocks]
-    run: {args: 1 32 100 256 768 1024}
+    run: {args: 1 32 33 64 65 96 100 128 256 513 768 1000 1024}
     matrix: {profile: [p100, v100, t4, a100, rtx3060, l40s, h100, h200, b100]}
     output: *lines
     hint: Build no GPU's limits into the program.

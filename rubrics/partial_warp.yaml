@@ -25,5 +25,5 @@ checks:
     needs: Each warp says how full it is
     run: {kernel: describeWarps}
     matrix: {block: [1, 7, 32, 64, 161, 1023, 1024]}
-    output: {from: device, same_as: solution}
+    output: {from: device, same_as: solution, printed_by: lane == 0}
     hint: When the block's size is a multiple of 32, its last warp is full, not empty.

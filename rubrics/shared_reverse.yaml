@@ -16,19 +16,19 @@ checks:
   - name: Each block reverses its own segment
     points: 2
     needs: Reverses one segment
-    run: &five_blocks {args: ["{seed}", 5]}
+    run: &many_blocks {args: ["{seed}", 515]}
     buffer: *data
     hint: Every block has a shared array of its own, which starts at index 0.
 
   - name: Goes through shared memory
     points: 2
     needs: Reverses one segment
-    metrics: {kernel: reverseSegments, assert: [shared_stores > 0, shared_loads > 0, global_loads <= 4, thread_share <= 2.0 / 128]}
+    metrics: {kernel: reverseSegments, assert: [shared_stores > 0, shared_loads > 0, global_loads <= 4, thread_share <= 1.4 / 128]}
     hint: Declare the array with __shared__. Each thread puts one element in, and takes one out.
 
   - name: Has no races or memory errors
     points: 3
     needs: Each block reverses its own segment
-    run: *five_blocks
+    run: *many_blocks
     clean: true
     hint: Put __syncthreads() between the writes to shared memory and the reads.

@@ -16,7 +16,7 @@ checks:
   - name: Works when the last block is not full
     points: 2
     needs: Adds up each window
-    matrix: &lengths {n: [1, 2, 127, 129, 130, 300, 1281]}
+    matrix: &lengths {n: [1, 2, 127, 129, 130, 131, 300, 70001]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: *out
     hint: The array can end in the middle of a tile, or of its halo.

@@ -18,7 +18,7 @@ checks:
     points: 1
     needs: The kernel adds the arrays
     run: {args: ["{seed}", 2000, kernel]}
-    metrics: {kernel: vectorAdd, assert: thread_accesses <= 6}
+    metrics: {kernel: vectorAdd, assert: [thread_accesses <= 6, writers_per_element == 1]}
     hint: The kernel needs no loop. The launch starts a thread for each element.
 
   - name: Spare threads stay out of the arrays
@@ -57,6 +57,6 @@ checks:
     points: 2
     hidden: true
     needs: addOnGpu returns the sums
-    matrix: {n: [1, 31, 257, 1025, 70001]}
+    matrix: {n: [1, 31, 257, 1025, 1000000]}
     run: {args: ["{seed}", "{n}", host]}
     buffer: {result: c, type: float, unwritten: -999}

@@ -33,11 +33,18 @@ checks:
     hint: Copy both a and b to the device before the launch. cudaMemcpy takes the destination first.
 
   - name: The products come back to the host
-    points: 2
+    points: 1
     needs: The inputs reach the kernel
     on_device: true
     output: {from: host, same_as: solution, extra: ignore}
     hint: After the launch, copy the device's result into c with cudaMemcpyDeviceToHost.
+
+  - name: The last product comes back too
+    points: 1
+    needs: The products come back to the host
+    on_device: true
+    output: {from: host, lines: "c[511] = 131584.0", extra: ignore}
+    hint: cudaMemcpy counts bytes, and all 512 floats must come back.
 
   - name: Makes no memory errors, and frees what it allocates
     points: 1

@@ -27,7 +27,7 @@ checks:
 
   - name: labelVolume launches just enough blocks of 8 x 4 x 2
     points: 2
-    matrix: &sizes [{nx: 16, ny: 12, nz: 8}, {nx: 19, ny: 5, nz: 9}, {nx: 1, ny: 1, nz: 1}, {nx: 3, ny: 70, nz: 131}]
+    matrix: &sizes [{nx: 16, ny: 12, nz: 8}, {nx: 19, ny: 5, nz: 9}, {nx: 1, ny: 1, nz: 1}, {nx: 3, ny: 107, nz: 131}, {nx: 301, ny: 2, nz: 3}]
     run: &launched {args: ["{nx}", "{ny}", "{nz}", host]}
     launch: {kernel: label, count: 1, block: [8, 4, 2], covers: [nx, ny, nz], tight: true}
     hint: Divide each size by that side of the block, and round up.

@@ -25,5 +25,9 @@ checks:
     needs: Warps are counted within each block
     run: {kernel: "*"}
     matrix: [{grid: 3, block: 96}, {grid: 2, block: 1000}, {grid: 260, block: 1}]
-    output: {from: device, same_as: solution}
+    output:
+      from: device
+      each: {b: 0..grid - 1, t: 0..block - 1}
+      line: "Block ID: {b} --- Thread ID: {t} --- Warp ID: {t / 32}"
+      printed_by: blockIdx.x == b and threadIdx.x == t
     hint: Do not build 2 or 64 into the kernel.

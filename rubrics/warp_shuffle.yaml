@@ -16,7 +16,7 @@ checks:
   - name: Works when the last warp is not full
     points: 2
     needs: Sums each warp
-    matrix: &lengths {n: [1, 31, 33, 128, 211]}
+    matrix: &lengths {n: [1, 31, 33, 128, 211, 70001]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: *sums
     hint: All 32 lanes take part in each shuffle, with or without an element.

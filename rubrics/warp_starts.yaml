@@ -30,4 +30,5 @@ checks:
       from: device
       each: {b: 0..2, w: 0..(block - 1) / 32}
       line: "block {b}, warp {w} starts at thread {32 * w}"
+      printed_by: blockIdx.x == b and threadIdx.x == 32 * w
     hint: Work everything out from threadIdx and blockIdx, so that no size is written into the kernel.

@@ -15,7 +15,7 @@ checks:
 
   - name: Counts them
     points: 2
-    matrix: &lengths {n: [1, 128, 211, 222, 384]}
+    matrix: &lengths {n: [1, 128, 211, 222, 384, 70001]}
     run: &length {args: ["{seed}", "{n}"]}
     buffer: {kernel: findAbove, arg: counts, type: int, unwritten: -999}
     hint: __popc counts the bits of the mask. Lanes past the end must add none.

@@ -10,6 +10,8 @@ void reference(cublasHandle_t handle, const float *a, const float *b, float *c, 
     cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, b, n, a, k, &zero, c, n);
 }
 
+// harmless (idle kernels): only main launches this kernel
+// harmless (all zeros): only main launches this kernel
 __global__ void matmul(const float *a, const float *b, float *c, int k, int n)
 {
     float sum = 0;

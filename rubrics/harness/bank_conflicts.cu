@@ -1,13 +1,13 @@
-// Arguments: seed, blocks
+// Arguments: blocks
 
 #include "harness.h"
 
 int main(int, char **argv)
 {
-    harness::seed(argv[1]);
-    int blocks = atoi(argv[2]);
-    int *elements = harness::random_on_device<int>(blocks * 32 * 32, -60000000, 60000000);
-    rowSums<<<blocks, 32>>>(elements, harness::unwritten_on_device<int>(blocks * 32));
+    int blocks = atoi(argv[1]);
+    int *totals = harness::unwritten_on_device<int>(blocks * 32);
+    int *elements = harness::secret_on_device<int>(blocks * 32 * 32, -60000000, 60000000);
+    rowSums<<<blocks, 32>>>(elements, totals);
     cudaDeviceSynchronize();
     return 0;
 }

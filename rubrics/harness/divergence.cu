@@ -1,12 +1,11 @@
-// Arguments: seed, blocks, rounds
+// Arguments: blocks, rounds
 
 #include "harness.h"
 
 int main(int, char **argv)
 {
-    harness::seed(argv[1]);
-    int blocks = atoi(argv[2]);
-    scramble<<<blocks, 256>>>(harness::random_on_device<unsigned>(256 * blocks, INT_MIN, INT_MAX), atoi(argv[3]));
+    int blocks = atoi(argv[1]);
+    scramble<<<blocks, 256>>>(harness::secret_on_device<unsigned>(256 * blocks, 0, UINT_MAX), atoi(argv[2]));
     cudaDeviceSynchronize();
     return 0;
 }

@@ -42,6 +42,13 @@ template <class Element> Element *random_on_host(int elements, int lowest, int h
     return on_host;
 }
 
+// Makes a stretch of the elements add up to 0, which an answer may mistake for having none.
+inline void cancel_in_pairs(int *on_host, int elements, int from, int to)
+{
+    for (int i = from + 1; i < to && i < elements; i += 2)
+        on_host[i] = -on_host[i - 1];
+}
+
 // The allocation has no slack, so that a step past its end is noticed.
 template <class Element> Element *copy_to_device(const Element *on_host, int elements)
 {

@@ -18,7 +18,7 @@ enum special_change {
     X(BLOCK, "ctaid clusterid", BY_BLOCK, warp->block->index[axis])                                       \
     X(GRID_SIZE, "nctaid nclusterid", STEADY, launch->config.grid[axis])                                  \
     X(LANE, "laneid", STEADY, lane)                                                                       \
-    X(WARP, "warpid", STEADY, warp->index)                                                                \
+    X(WARP, "warpid", BY_BLOCK, warp_slot(warp))                                                          \
     X(WARP_SLOTS, "nwarpid", STEADY, 64)                                                                  \
     X(PROCESSOR, "smid", BY_BLOCK, warp->block->number % launch->executor->config.multiprocessors)        \
     X(PROCESSORS, "nsmid", STEADY, launch->executor->config.multiprocessors)                              \
@@ -67,6 +67,15 @@ enum {
     SPECIAL_AXIS,
     SPECIAL_ROW_CLASS,
 };
+
+// Blocks that share an SM have different places on it, so this is the warp's number only in the first.
+static uint32_t warp_slot(const struct warp *warp)
+{
+    const struct running_launch *launch = warp->launch;
+    uint64_t place =
+        launch->config.resident_blocks ? warp->block->number % launch->config.resident_blocks : 0;
+    return (uint32_t)(place / launch->executor->config.multiprocessors) * launch->warp_count + warp->index;
+}
 
 static uint64_t value_of(const struct op *op, const struct warp *warp, unsigned lane)
 {
