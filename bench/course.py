@@ -30,7 +30,9 @@ def main() -> None:
     for exercise in sorted(times, key=times.__getitem__)[-5:]:
         print(f"{exercise:<28}{times[exercise] * 1e3:8.0f} ms")
     over = sum(seconds >= TARGET_SECONDS for seconds in times.values())
-    print(f"{f'median of {len(times)}':<28}{median(times.values()) * 1e3:8.0f} ms  {over} over {TARGET_SECONDS} s")
+    print(
+        f"{f'median of {len(times)}':<28}{median(times.values()) * 1e3:8.0f} ms  {over} over {TARGET_SECONDS} s"
+    )
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 from support import FIXTURES, ROOT, check, run, warpgrade, write
@@ -11,17 +12,30 @@ NAMES = sorted(path.stem for path in (ROOT / "rubrics").glob("*.yaml"))
 LESSONS = """warp_ids warp_ids_2blocks warp_count partial_warp lane_ids warp_starts vector_multiply vector_add
     float4_add block_limits kernel_dims global_index image_tiles image_bounds bounds_check ceil_div device_query
     launch_error occupancy""".split()
-PRINTING = [
-    name for name in NAMES if "\nrun: {harness" not in (ROOT / "rubrics" / f"{name}.yaml").read_text()
-]
+RUBRICS = {name: (ROOT / "rubrics" / f"{name}.yaml").read_text() for name in NAMES}
+PRINTING = [name for name in NAMES if not re.search(r"\nrun: {harness|command:", RUBRICS[name])]
+TIMED = [name for name in NAMES if "by: estimate" in RUBRICS[name]]
+# Compiling the whole course takes minutes, so the quick suite has the lessons and a few of the rest.
+QUICK = {
+    *LESSONS,
+    "block_sum",
+    "bug_rotate",
+    "streams",
+    "bank_conflicts",
+    "merge",
+    "grid_sum",
+    "cublas_check",
+}
+EACH = [pytest.param(name, marks=() if name in QUICK else pytest.mark.slow) for name in NAMES]
+SPEED_CHECK = "Is nearly as fast as the solution"
 SEED = ("--seed", 1)
 
 
-def verify(*flags, device="cpu"):
-    done = warpgrade("verify", "--device", device, "--format", "json", *flags, timeout=3600)
+def verify(*flags, names=NAMES, device="cpu"):
+    done = warpgrade("verify", "--device", device, "--format", "json", *flags, *names, timeout=3600)
     proofs = [json.loads(line) for line in done.stdout.splitlines()]
     assert [problem for proof in proofs for problem in proof["problems"]] == []
-    assert (done.returncode, done.stderr, len(proofs)) == (0, "", len(NAMES))
+    assert (done.returncode, done.stderr, len(proofs)) == (0, "", len(names))
     return proofs
 
 
@@ -29,35 +43,47 @@ def statuses(result):
     return {each["name"]: each["status"] for each in result["checks"]}
 
 
-def test_has_forty_exercises_in_the_lessons_order():
+def test_lists_its_exercises_in_the_lessons_order():
     listed = [
         json.loads(line)["exercise"] for line in warpgrade("list", "--format", "json").stdout.splitlines()
     ]
-    assert len(listed) == 40
+    assert len(listed) == 64
     assert listed[: len(LESSONS)] == LESSONS
-    assert sum(name.startswith("bug_") for name in listed) >= 6
+    assert sum(name.startswith("bug_") for name in listed) >= 10
 
 
-def test_solutions_pass_and_starters_earn_nothing():
-    for proof in verify(*SEED):
-        assert proof["solution"]["score"] == proof["solution"]["max_score"] > 0
-        assert proof["starter"]["score"] == 0, proof["exercise"]
+@pytest.mark.parametrize("name", EACH)
+def test_the_solution_passes_and_the_starter_earns_nothing(name):
+    [proof] = verify(*SEED, names=[name])
+    assert proof["solution"]["score"] == proof["solution"]["max_score"] > 0
+    assert proof["starter"]["score"] == 0
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", EACH)
 def test_a_right_answer_in_another_style_passes(name):
     result = check(ANSWERS / "right" / f"{name}.cu", *SEED)
     assert result["status"] == "passed", result["checks"]
     assert [finding for finding in result["findings"] if not finding["advice"]] == []
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", EACH)
 def test_a_wrong_answer_fails_the_check_that_it_names(name):
     answer = ANSWERS / "wrong" / f"{name}.cu"
     result = check(answer, *SEED)
     assert result["status"] == "failed"
     assert all(each["warning"] for each in result["diagnostics"])
     assert statuses(result)[re.search(r"Must fail: (.*)", answer.read_text())[1]] == "failed"
+
+
+def slow_answer(name):
+    """Where the whole task is to be faster, the starter is one."""
+    own = ANSWERS / "slow" / f"{name}.cu"
+    return own if own.exists() else ROOT / "exercises" / f"{name}.cu"
+
+
+@pytest.mark.parametrize("name", [each for each in EACH if each.values[0] in TIMED])
+def test_a_slow_answer_loses_the_points_for_speed(name):
+    assert statuses(check(slow_answer(name), *SEED))[SPEED_CHECK] == "failed"
 
 
 def test_streams_that_take_turns_lose_the_points_for_overlap(tmp_path):
@@ -88,7 +114,11 @@ def test_printing_the_expected_text_from_the_host_passes_nothing(name, tmp_path)
 @pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_a_solution_runs_by_itself_with_no_finding(name, tmp_path):
-    observed = run(ROOT / "solutions" / f"{name}.cu", cwd=tmp_path)
+    program = ROOT / "solutions" / f"{name}.cu"
+    if "command:" in RUBRICS[name]:
+        shutil.copy(program, shutil.copytree(ROOT / "rubrics" / name, tmp_path / name))
+        program = tmp_path / name
+    observed = run(program, cwd=tmp_path)
     assert observed["outcome"] == "exited"
     assert [finding["kind"] for finding in observed["findings"]] == (
         ["bad-launch"] if name == "launch_error" else []
@@ -100,10 +130,13 @@ def test_a_solution_runs_by_itself_with_no_finding(name, tmp_path):
 
 
 @pytest.mark.slow
-def test_no_mutant_survives_without_a_reason():
-    for proof in verify("--mutants"):
-        assert proof["notes"] == []
-        assert any(mutant["status"] == "caught" for mutant in proof["mutants"]), proof["exercise"]
+@pytest.mark.parametrize("name", NAMES)
+def test_no_mutant_survives_without_a_reason(name):
+    [proof] = verify("--mutants", names=[name])
+    assert proof["notes"] == []
+    # In these two a library does the work, and the answer has no kernel to change.
+    caught = any(mutant["status"] == "caught" for mutant in proof["mutants"])
+    assert caught or name in ("thrust_unique", "cublas_check")
 
 
 @pytest.mark.slow
@@ -135,3 +168,14 @@ def test_solutions_and_starters_score_the_same_on_a_gpu():
 def test_other_answers_get_the_same_verdict_on_a_gpu(name):
     assert check(ANSWERS / "right" / f"{name}.cu", *SEED, device="gpu")["status"] == "passed"
     assert check(ANSWERS / "wrong" / f"{name}.cu", *SEED, device="gpu")["status"] == "failed"
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("name", TIMED)
+def test_a_measured_time_gives_the_estimates_verdict(name, tmp_path):
+    for part in ("rubrics", "solutions"):
+        shutil.copytree(ROOT / part, tmp_path / part)
+    write(tmp_path / "rubrics" / f"{name}.yaml", RUBRICS[name].replace("by: estimate", "by: gpu"))
+    for answer in (ANSWERS / "right" / f"{name}.cu", ANSWERS / "wrong" / f"{name}.cu", slow_answer(name)):
+        measured = check(answer, *SEED, "--course", tmp_path, device="auto")
+        assert statuses(measured)[SPEED_CHECK] == statuses(check(answer, *SEED))[SPEED_CHECK], measured

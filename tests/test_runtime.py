@@ -36,7 +36,9 @@ def test_the_runtime_answers_as_an_h100_did(name):
 def test_sound_uses_print_what_an_h100_did_and_get_no_finding(flags):
     seen = run(FOLDER / "features.cu", "--profile", "h100", *flags)
     assert seen["stdout"].splitlines() == recorded("features")
-    assert (seen["outcome"], seen["findings"]) == ("exited", [])
+    # Its threads ignore one error on purpose. Whether that is noticed depends on how they interleave.
+    findings = [finding for finding in seen["findings"] if "cudaSetDevice(7)" not in finding["source"]]
+    assert (seen["outcome"], findings) == ("exited", [])
 
 
 def test_private_kernels_and_variables_stay_with_their_file():

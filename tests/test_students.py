@@ -125,7 +125,9 @@ def two(home):
     for order, (name, topic) in enumerate([("warp_ids", "Warps"), ("warp_starts", "More warps")]):
         for part in ("exercises", "solutions"):
             write(home / "course" / part / f"{name}.cu", (ROOT / part / f"{name}.cu").read_text())
-        checks = "".join(f"  - {{name: Part {n}, output: {{from: device, same_as: solution}}}}\n" for n in range(30))
+        checks = "".join(
+            f"  - {{name: Part {n}, output: {{from: device, same_as: solution}}}}\n" for n in range(30)
+        )
         write(
             home / "course" / "rubrics" / f"{name}.yaml",
             f"version: 1\norder: {order}\ntopic: {topic}\nhints: [Think of {name}.]\nchecks:\n{checks}",
@@ -208,7 +210,9 @@ def test_the_vs_code_task_reads_what_check_prints(home):
     path = home / "work" / ".vscode" / "tasks.json"
     (task,) = json.loads(path.read_text())["tasks"]
     shutil.copy(SAMPLES / "warp_starts" / "wrong" / "missing_semicolon.cu", home / "work" / "warp_starts.cu")
-    printed = student(home, *(word.replace("${relativeFile}", "warp_starts.cu") for word in task["args"])).stdout
+    printed = student(
+        home, *(word.replace("${relativeFile}", "warp_starts.cu") for word in task["args"])
+    ).stdout
     pattern = task["problemMatcher"]["pattern"]
     found = re.match(pattern["regexp"], printed.splitlines()[0])
     assert (found[pattern["file"]], found[pattern["severity"]]) == ("warp_starts.cu", "error")

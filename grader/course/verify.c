@@ -8,6 +8,7 @@
 #include "grade/grade.h"
 #include "profile/profile.h"
 #include "report/report.h"
+#include "rubric/build.h"
 #include "rubric/trial.h"
 
 // A right answer may be slower than the solution, or run on a slower machine.
@@ -204,15 +205,11 @@ static void note_provided_findings(struct arena *arena, struct entry *entry)
 {
     const struct result *result = &entry->verification.solution;
     for (const struct finding *finding = result->findings; finding < result->findings + result->finding_count;
-         finding++) {
-        // A finding in a harness has no place, and only its remedy says where it is.
-        const char *end =
-            finding->remedy ? strstr(finding->remedy, ", which is the instructor's file") : NULL;
-        if (end)
-            add_note(arena, &entry->verification, "%s: %s %.*s, a file that you provide.",
-                     finding_kind_name(finding->kind), finding->message, (int)(end - finding->remedy),
-                     finding->remedy);
-    }
+         finding++)
+        if (finding->advice && place_is_provided(&entry->rubric, &entry->rubric.solution, finding->place))
+            add_note(arena, &entry->verification, "%s: %s This is at line %u of %s, a file that you provide.",
+                     finding_kind_name(finding->kind), finding->message, finding->place.line,
+                     finding->place.file);
 }
 
 static void note_checks_that_take_zeros(struct arena *arena, struct entry *entry, const struct result *result)
@@ -350,6 +347,7 @@ static void add_job(struct verifier *verifier, struct entry *entry, enum subject
 static struct rubric revealed(struct arena *arena, const struct rubric *rubric)
 {
     struct rubric copy = *rubric;
+    copy.for_author = true;
     copy.checks = ARENA_ARRAY(arena, struct check, copy.check_count);
     for (size_t i = 0; i < copy.check_count; i++) {
         copy.checks[i] = rubric->checks[i];

@@ -61,12 +61,16 @@ bool place_is_harness(const struct observer *observer, struct place place)
     return is_instructors(observer, place);
 }
 
-static void excuse(struct arena *arena, struct finding *finding)
+static void excuse(const struct observer *observer, struct finding *finding)
 {
     finding->advice = true;
-    finding->remedy = arena_printf(
-        arena, "This is at line %u of %s, which is the instructor's file, so it costs you nothing.",
-        finding->place.line, finding->place.file);
+    finding->remedy =
+        place_is_harness(observer, finding->place)
+            ? "This is in the grader's own code, so it costs you nothing."
+            : arena_printf(
+                  observer->arena,
+                  "This is at line %u of %s, which is the instructor's file, so it costs you nothing.",
+                  finding->place.line, finding->place.file);
 }
 
 // The student cannot change a launch that the instructor's code makes.
@@ -104,13 +108,13 @@ static const struct observation *blame_findings(const struct observer *observer,
         if (inside && finding.kind != FINDING_LEAK &&
             (finding.advice || is_race(&finding) ||
              solution_shares(observer, job, target, &solution, &finding)))
-            excuse(arena, &finding);
+            excuse(observer, &finding);
         if (is_instructors(observer, finding.other) &&
             !(is_race(&finding) && !place_is_harness(observer, finding.other))) {
             finding.message = without_allocation(arena, &finding);
             finding.other = (struct place){0};
         }
-        if (place_is_harness(observer, finding.place))
+        if (!observer->rubric->for_author && place_is_harness(observer, finding.place))
             finding.place = (struct place){0};
         *ARENA_PUSH(arena, blamed->findings, blamed->finding_count) = finding;
     }

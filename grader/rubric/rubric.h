@@ -48,6 +48,7 @@ struct rubric {
     struct project project;
     struct submit_rules submit_rules;
     enum device_kind device;
+    bool for_author; // findings may then point into the harness
     bool pins_seed;
     uint32_t seed;
 

@@ -1,6 +1,7 @@
 // Parses the input as a module, then decodes each of its kernels and runs it for a while, watched and not.
 #include "device/exec/kernel.h"
 #include "device/watch/setup.h"
+#include "profile/profile.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -65,8 +66,11 @@ static void run_module(const char *text, size_t size, bool watched)
     struct arena *arena = arena_new();
     struct site_table *sites = site_table_new(arena);
     struct finding_log *log = finding_log_new(sites, true, drop_record, NULL);
-    struct watch *watch = watch_new(&(struct watch_config){
-        .findings = watched, .metrics = watched, .log = log, .describe_launch = describe_launch});
+    struct watch *watch = watch_new(&(struct watch_config){.findings = watched,
+                                                           .metrics = watched,
+                                                           .log = log,
+                                                           .profile = profile_find("h100"),
+                                                           .describe_launch = describe_launch});
     struct device_memory *memory = memory_new(MIB);
     struct executor *executor =
         executor_new(&(struct executor_config){memory, sites, watch, .multiprocessors = 1});
