@@ -9,8 +9,8 @@
 // countOnes does the scan for you.
 //
 // Keep the kernel's name and parameters. The grader launches it from a main of its own, and looks for
-// races and memory errors. To see that you sort by bits, it allows a sort by 2 bits three times the
-// solution's instructions.
+// races and memory errors. To see that you sort by bits, it allows three times the solution's
+// instructions for a sort by 2 or by 5 bits.
 
 #include <stdio.h>
 

@@ -7,9 +7,10 @@
 // softmaxRows does that for each row of a matrix, with only one thread for each. Make it faster. Both
 // pointers are on the device, and the caller waits. You may replace the kernel, and launch what you like.
 //
-// Keep softmaxRows's name and parameters. The grader calls it on matrices of any shape, with scores up
-// to 1000 either side of 0, allows for rounding, and looks for races and memory errors. Full marks need
-// an estimated time for 128 rows of 2048 within 8 times the solution's. To see the estimate:
+// Keep softmaxRows's name and parameters. The grader calls it on matrices of up to 1100 rows and 5000
+// columns, with scores up to 1000 either side of 0, allows for rounding, and looks for races and memory
+// errors. Full marks need an estimated time for 128 rows of 2048 within 8 times the solution's. To see
+// the estimate:
 //
 //     warpgrade run --metrics softmax.cu
 

@@ -16,7 +16,7 @@ checks:
   - name: Works for any scores, and any number of keys
     points: 2
     needs: Averages the values by their scores
-    matrix: {args: [1 -1 1 -1 1, 37 2 3 2 3, 37 -3 -2 2 3, 1100 -1 1 -1 1]}
+    matrix: {args: [1 -1 1 -1 1, 37 2 3 2 3, 37 -3 -2 2 3, 45 -3 3 -20 20, 1100 -1 1 -1 1, 4200 -1 1 -1 1]}
     buffer: *out
     hint: exp(200) overflows a float and exp(-200) is 0. Only differences from the largest score are safe.
 

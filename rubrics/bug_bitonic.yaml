@@ -15,7 +15,7 @@ checks:
 
   - name: Sorts the keys
     points: 7
-    matrix: {n: [2, 256, 512, 4096]}
+    matrix: {n: [2, 4, 128, 256, 512, 1024, 2048, 4096]}
     run: {args: ["{n}"]}
     buffer: {result: keys, type: int}
     hint: Keep the order of the steps. The runs double, and within each the gap halves.

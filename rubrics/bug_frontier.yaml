@@ -27,5 +27,7 @@ checks:
   - name: Lists each new vertex once
     points: 6
     needs: Gives the new vertices their level
+    matrix: [{vertices: 900, listed: 250, hub: 0}, {vertices: 9, listed: 1, hub: 30}, {vertices: 70000, listed: 9001, hub: 3000}]
+    run: {args: ["{seed}", "{vertices}", "{listed}", "{hub}"]}
     buffer: {kernel: expand, arg: next, type: int, order: sorted}
     hint: Only the thread that changed a vertex's level appends it.

@@ -21,12 +21,13 @@ checks:
   # A condition, because on a GPU the racing kernel nearly always gets the right result.
   - name: Has no races or memory errors
     points: 0
+    matrix: {schedule: [forward, reversed, shuffled]}
     clean: true
     hint: The count can arrive before the partial sum that it announces.
 
   - name: Sums the elements, whichever block comes last
     points: 10
-    matrix: [{n: 1, schedule: reversed}, {n: 1000, schedule: reversed}, {n: 1283, schedule: shuffled}]
+    matrix: [{n: 1, schedule: reversed}, {n: 1000, schedule: reversed}, {n: 1283, schedule: shuffled}, {n: 140001, schedule: shuffled}]
     run: {args: ["{n}"]}
     buffer: {kernel: sumInOneLaunch, arg: total, type: int, unwritten: -999}
     hint: The last block to finish need not be the one with the highest number.

@@ -12,7 +12,7 @@ hints:
 checks:
   - name: Squares every chunk
     points: 5
-    matrix: {chunks: [1, 3, 6]}
+    matrix: {chunks: [1, 2, 3, 6, 301]}
     run: {args: ["{seed}", "{chunks}"]}
     buffer: {result: device, type: float, unwritten: -999}
     hint: The host must not refill a buffer that a queued copy has yet to read.

@@ -17,7 +17,7 @@ checks:
   - name: Keeps them in order
     points: 3
     needs: Marks the positive elements
-    matrix: &lengths {n: [1, 193, 1000]}
+    matrix: &lengths {n: [1, 193, 1000, 140001]}
     run: &length {args: ["{seed}", "{n}", both]}
     buffer: {kernel: scatter, arg: out, type: int, unwritten: -999}
     hint: Only a kept element is stored, one place before its total.

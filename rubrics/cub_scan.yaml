@@ -16,7 +16,7 @@ checks:
   - name: Works when the last block is not full
     points: 2
     needs: Finds where each run starts
-    matrix: &lengths {args: [1, 774]}
+    matrix: &lengths {args: [1, 774, 140003]}
     buffer: *starts
     hint: The array can end in the middle of a thread's four elements.
 

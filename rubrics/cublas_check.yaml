@@ -14,7 +14,7 @@ checks:
     hint: With A first, cuBLAS computes our B * A.
 
   - name: Works for any shape
-    points: 4
+    points: 3
     needs: Multiplies square matrices
     matrix: {args: [1 1 1, 21 37 35, 35 5 18]}
     buffer: *c
@@ -27,3 +27,9 @@ checks:
       function: reference
       require: {pattern: '\bcublasSgemm', message: Call cublasSgemm.}
       forbid: {pattern: '<<<', message: A check is only worth something if it shares no code with what it checks.}
+
+  - name: Keeps the matrices on the device
+    points: 1
+    needs: Multiplies square matrices
+    calls: {forbid: [{name: cudaMemcpy*, direction: DeviceToHost}]}
+    hint: cuBLAS takes pointers to device memory, so nothing needs a copy.

@@ -10,13 +10,13 @@ hints:
 checks:
   - name: Applies every layer
     points: 0
-    matrix: {args: [1 1, 1000 2, 259 41, 131072 16]}
+    matrix: {args: [1 1, 1000 2, 259 41, 131072 16, 1000000 1]}
     buffer: {result: x, type: float, tolerance: {abs: 1e-3, rel: 1e-4}}
     hint: Each layer has its own scale and shift, and damps a negative result before the next begins.
 
   - name: Has no races or memory errors
     points: 0
-    run: {args: 259 41}
+    matrix: {args: [259 41, 259 1000]}
     clean: true
     hint: The last block has threads to spare.
 

@@ -14,10 +14,10 @@ checks:
     buffer: {result: heat, type: int}
     hint: Each round is two launches, and ends with the result in heat.
 
-  - name: Has no races or memory errors
+  - name: Has no races, missing waits or memory errors
     points: 0
     clean: true
-    hint: Both launches of a round belong in one stream.
+    hint: Both launches of a round belong in one stream, and diffuse must wait for it.
 
   - name: Captures one round, and replays it
     points: 6

@@ -9,14 +9,14 @@ hints:
   - After the second launch, sums[b] includes block b. Block b needs the total that stops just before it.
 checks:
   - name: Scans twenty blocks
-    points: 4
+    points: 3
     buffer: &out {result: out, type: int, unwritten: -999}
     hint: If only the first 256 totals are right, look at what each later block adds.
 
   - name: Works for any length
     points: 2
     needs: Scans twenty blocks
-    matrix: {n: [1, 256, 257, 65536]}
+    matrix: {n: [1, 256, 257, 513, 65281, 65536]}
     run: &length {args: ["{n}"]}
     buffer: *out
     hint: Round the number of blocks up. The first block has nothing before it.
@@ -34,3 +34,9 @@ checks:
     run: *length
     clean: [all, leak]
     hint: Blocks of one launch cannot wait for each other. Free the sums when you are done.
+
+  - name: Keeps the sums on the device
+    points: 1
+    needs: Scans twenty blocks
+    calls: {forbid: [{name: cudaMemcpy*, direction: DeviceToHost}]}
+    hint: A copy to the host makes it wait for the GPU. Scan the sums with a launch.

@@ -15,8 +15,9 @@ checks:
     buffer: {result: total, type: float, tolerance: 0.25, unwritten: -999}
     hint: A thread with no element adds 0, and *total must be cleared first.
 
-  - name: Sums a million elements
+  - name: Sums millions of elements
     points: 0
+    matrix: {args: [1048576, 2499999]}
     buffer: {result: total, type: float, tolerance: {rel: 2e-4}, unwritten: -999}
     hint: With fewer threads than elements, each thread needs a loop.
 

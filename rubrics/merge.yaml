@@ -20,6 +20,7 @@ checks:
     matrix: &shapes
       - {na: 300, nb: 411, lowest: -200, step: 2}
       - {na: 40, nb: 9, lowest: 2147483647, step: 0}
+      - {na: 70000, nb: 66000, lowest: -9999, step: 3}
       - {na: 0, nb: 100, lowest: 0, step: 9}
       - {na: 97, nb: 0, lowest: 0, step: 9}
     run: &shape {args: ["{seed}", "{na}", "{nb}", "{lowest}", "{step}"]}
@@ -29,6 +30,8 @@ checks:
   - name: Each thread searches for one key
     points: 2
     needs: Merges two arrays
+    matrix: {step: [2000000, 0]}
+    run: {args: ["{seed}", 1100, 948, 0, "{step}"]}
     metrics: {kernel: merge, assert: [global_loads <= 40 * 64, thread_share <= 0.01]}
     hint: Halve the range at each step, rather than walking along it.
 

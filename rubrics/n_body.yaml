@@ -10,14 +10,14 @@ hints:
 checks:
   - name: Finds each body's acceleration
     points: 0
-    matrix: {n: [1, 131, 768]}
+    matrix: {n: [1, 131, 768, 1100]}
     run: {args: ["{n}"]}
     buffer: {result: accelerations, type: float, width: 3, tolerance: {abs: 0.01, rel: 1e-4}, unwritten: -999}
     hint: Every body pulls, whether or not n is a multiple of the block's size.
 
   - name: Has no races or memory errors
     points: 0
-    run: {args: [131]}
+    matrix: {args: [5, 131, 1100]}
     clean: true
     hint: The last block has threads to spare.
 

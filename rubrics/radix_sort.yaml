@@ -25,6 +25,8 @@ checks:
   - name: Works by passes, with a thread for each key
     points: 2
     needs: Sorts by any number of bits
+    matrix: {bits: [2, 5]}
+    run: {args: ["{seed}", "{bits}"]}
     metrics: {kernel: radixSort, assert: instructions <= 3 * solution.instructions}
     hint: No thread should look at all the other keys. countOnes says all that it needs.
 

@@ -3,22 +3,22 @@ title: Sixteen results for each thread
 order: 62
 topic: Fast matrix products
 build: {provided: harness.h}
-run: {harness: register_tiling.cu, args: ["{seed}", 128, 48, 192]}
+run: {harness: register_tiling.cu, args: [128, 48, 192]}
 hints:
   - Each tile has 1024 elements, so each of the 256 threads loads 4 of A and 4 of B.
   - Thread (x, y) can take rows y, y + 16, y + 32 and y + 48, and the columns likewise. Its loads then coalesce.
 checks:
   - name: Multiplies the matrices
     points: 3
-    buffer: {kernel: matmul, arg: c, type: float, width: 192, unwritten: -999}
+    buffer: {kernel: matmul, arg: c, type: float, width: 192, tolerance: 0.005, unwritten: -999}
     hint: A row of A has k elements. A row of B or C has n.
 
   - name: Works for other sizes
     points: 1
     needs: Multiplies the matrices
     matrix: [{m: 64, k: 16, n: 64}, {m: 192, k: 80, n: 64}]
-    run: {args: ["{seed}", "{m}", "{k}", "{n}"]}
-    buffer: {kernel: matmul, arg: c, type: float, unwritten: -999}
+    run: {args: ["{m}", "{k}", "{n}"]}
+    buffer: {kernel: matmul, arg: c, type: float, tolerance: 0.005, unwritten: -999}
     hint: blockIdx.y picks the rows, and blockIdx.x the columns.
 
   - name: Uses each loaded number four times

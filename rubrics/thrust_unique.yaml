@@ -10,7 +10,7 @@ hints:
 checks:
   - name: Leaves the different values in order
     points: 5
-    matrix: &inputs {args: [1000 -400 400, 3001 -2000000000 2000000000]}
+    matrix: &inputs {args: [1000 -400 400, 3001 -2000000000 2000000000, 300 2147483000 2147483647]}
     buffer: {result: values, type: int}
     hint: Sort first, so that equal values stand together.
 

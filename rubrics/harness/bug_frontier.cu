@@ -1,12 +1,14 @@
-// Arguments: seed, vertices, the size of the frontier
+// Arguments: seed, vertices, the size of the frontier, and optionally the number of vertex 0's neighbours
 #include "harness.h"
 
-int main(int, char **argv)
+int main(int argc, char **argv)
 {
     harness::seed(argv[1]);
     int vertices = atoi(argv[2]), listed = atoi(argv[3]), reached = harness::random_between(2, 9);
     int *firsts = harness::random_on_host<int>(vertices + 1, 0, 9);
     firsts[0] = 0;
+    if (argc > 4)
+        firsts[1] = atoi(argv[4]);
     for (int v = 1; v <= vertices; v++)
         firsts[v] += firsts[v - 1];
     int *current = harness::random_on_host<int>(listed, 0, 0), *known = harness::random_on_host<int>(vertices, -1, -1);

@@ -5,7 +5,7 @@ int main(int, char **argv)
 {
     int wide = atoi(argv[1]);
     float *results = harness::unwritten_on_device<float>(12 * wide);
-    layerNorm<<<12, 32>>>(harness::secret_on_device<float>(12 * wide, atoi(argv[2]), atoi(argv[3])), results, wide);
+    layerNorm<<<12, 32>>>(harness::secret_on_device<float>(12 * wide, atof(argv[2]), atof(argv[3])), results, wide);
     cudaDeviceSynchronize();
     return 0;
 }

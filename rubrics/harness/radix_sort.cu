@@ -7,6 +7,9 @@ int main(int, char **argv)
     unsigned *numbers = harness::random_on_host<unsigned>(768, 0, 65535);
     for (int i = 0; i < 768; i++)
         numbers[i] |= (unsigned)harness::random_between(0, 65535) << 16;
+    // In the second block, no key has one bit and every key has another.
+    for (int i = 256; i < 512; i++)
+        numbers[i] = (numbers[i] & ~4u) | 16u;
     radixSort<<<3, 256>>>(harness::copy_to_device(numbers, 768), atoi(argv[2]));
     cudaDeviceSynchronize();
     return 0;

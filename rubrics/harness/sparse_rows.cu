@@ -10,11 +10,11 @@ int main(int, char **argv)
         firsts[row] += firsts[row - 1];
     int entries = firsts[high], *places = harness::random_on_host<int>(entries, 1, 3);
     for (int row = 0; row < high; row++)
-        for (int k = firsts[row] + 1; k < firsts[row + 1]; k++)
-            places[k] += places[k - 1];
+        for (int k = firsts[row]; k < firsts[row + 1]; k++)
+            places[k] += k == firsts[row] ? 62000 : places[k - 1];
     int *rowStarts = harness::copy_to_device(firsts, high + 1), *rowColumns = harness::copy_to_device(places, entries);
     float *product = harness::unwritten_on_device<float>(high);
-    float *vector = harness::secret_on_device<float>(8192, 1, 2), *matrix = harness::secret_on_device<float>(entries, -3, 1);
+    float *vector = harness::secret_on_device<float>(70000, 1, 2), *matrix = harness::secret_on_device<float>(entries, -3, 1);
     multiplySparse(rowStarts, rowColumns, matrix, vector, product, high);
     warpgrade_result("y", product, high);
     return 0;
