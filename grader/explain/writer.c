@@ -123,7 +123,7 @@ static void describe(struct arena *arena, const char *element, const struct prog
 // A kernel's argument is captured after that kernel's last launch, and a harness's result after them all.
 static uint32_t last_launch(const struct observation *seen, const struct buffer_request *buffer)
 {
-    for (size_t i = seen->launch_count; !buffer->result && i-- > 0;)
+    for (size_t i = seen->launch_count; buffer && !buffer->result && i-- > 0;)
         if (!seen->launches[i].error && kernel_name_matches(seen->launches[i].kernel, buffer->kernel))
             return (uint32_t)i;
     return TRACE_LAST_LAUNCH;
