@@ -60,6 +60,11 @@ def test_cufft_computes_what_a_gpu_does():
     assert kinds(seen) == {"bad-launch"}
 
 
+def test_cufft_plans_with_wide_sizes_equal_the_plain_ones():
+    seen = observe("fft_wide")
+    assert (seen["stdout"], seen["findings"]) == ("statuses 0, changed 1, equal 1 1\n" * 3, [])
+
+
 def test_kernels_launch_kernels_in_the_promised_order():
     seen = observe("children")
     assert_as_recorded(seen, "children.out", exact)
@@ -101,7 +106,15 @@ def test_a_sound_call_has_no_finding_and_is_no_launch():
     assert (seen["stdout"], seen["findings"], seen["launches"]) == ("cudaSuccess\n", [], [])
 
 
-@pytest.mark.parametrize(("argument", "name"), [("sobol", "Sobol32"), ("banded", "cublasSgbmv")])
+@pytest.mark.parametrize(
+    ("argument", "name"),
+    [
+        ("sobol", "Sobol32"),
+        ("banded", "cublasSgbmv"),
+        ("halves", "half precision"),
+        ("huge", "beyond 32 bits"),
+    ],
+)
 def test_what_is_lacking_is_unsupported_by_name(argument, name):
     seen = observe("mistakes", argument)
     assert seen["outcome"] == "unsupported"

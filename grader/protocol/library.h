@@ -70,9 +70,23 @@ enum library_routine {
     LIBRARY_RANDOM, // fills c. Its mean is alpha and its deviation beta
     LIBRARY_FORGET_GENERATOR,
     LIBRARY_REFUSAL, // the call did nothing, because of `refusal`
-    LIBRARY_LACKING, // `generator` is a constant for random_lacking
+    LIBRARY_LACKING, // `generator` is a constant for library_lacking
     LIBRARY_ROUTINE_COUNT,
 };
+
+// Apart from those of random_lacking.
+enum {
+    LACKING_HALF_TRANSFORM = 1 << 30,
+    LACKING_HUGE_TRANSFORM,
+};
+
+// The name of what the CPU device lacks, or NULL.
+static inline const char *library_lacking(uint64_t constant)
+{
+    return constant == LACKING_HALF_TRANSFORM   ? "cuFFT in half precision"
+           : constant == LACKING_HUGE_TRANSFORM ? "cuFFT plans with sizes beyond 32 bits"
+                                                : random_lacking(constant);
+}
 
 struct library_request {
     char name[40]; // "cublasSgemm"

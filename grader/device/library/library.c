@@ -207,7 +207,7 @@ static bool is_request(const struct library_request *request)
         !is_text(request->refusal, sizeof request->refusal))
         return false;
     if (request->routine == LIBRARY_LACKING)
-        return random_lacking(request->generator);
+        return library_lacking(request->generator);
     return request->routine == LIBRARY_REFUSAL || request->routine == LIBRARY_FORGET_GENERATOR ||
            (request->c.counts[0] && request->c.counts[1] && request->c.counts[2] && shapes_fit(request));
 }
@@ -238,7 +238,7 @@ enum cuda_error library_submit(struct server *server, struct exchange *call)
         return reporter_malformed(server, "a call that no library makes");
     if (request.routine == LIBRARY_LACKING)
         return reporter_unsupported(server, (struct code_location){.call = call->place},
-                                    random_lacking(request.generator));
+                                    library_lacking(request.generator));
     if (request.routine == LIBRARY_REFUSAL) {
         const char *remedy =
             starts_with(work.name, "cublas")

@@ -1,6 +1,7 @@
 // cuFFT's plans of one to three dimensions.
 #include "runtime/standin/library.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 
 // As in cufft.h.
@@ -14,6 +15,8 @@ enum {
     FORWARD = -1,
     INVERSE = 1,
     VERSION = 12000,
+    DATA_C16 = 6,
+    DATA_CBF16 = 15,
 };
 
 enum {
@@ -113,6 +116,52 @@ static int make(int handle, int rank, const int *sizes, struct layout from, stru
     return 0;
 }
 
+struct wide_layout {
+    const long long *embedding;
+    long long stride, distance;
+};
+
+static int narrow(long long size)
+{
+    if (size > INT_MAX)
+        library_stop_if_lacking(LACKING_HUGE_TRANSFORM);
+    return size < INT_MIN ? INT_MIN : (int)size;
+}
+
+static const int *narrow_each(const long long *sizes, int rank, int into[MOST_RANK])
+{
+    for (int axis = 0; sizes && axis < rank && axis < MOST_RANK; axis++)
+        into[axis] = narrow(sizes[axis]);
+    return sizes ? into : NULL;
+}
+
+static struct layout narrow_layout(struct wide_layout wide, int rank, int into[MOST_RANK])
+{
+    if (!wide.embedding)
+        return (struct layout){0};
+    return (struct layout){narrow_each(wide.embedding, rank, into), narrow(wide.stride),
+                           narrow(wide.distance)};
+}
+
+static int make_wide(int handle, int rank, const long long *sizes, struct wide_layout from,
+                     struct wide_layout to, int type, long long batches, size_t *work_size)
+{
+    int room[3][MOST_RANK] = {0};
+    return make(handle, rank, narrow_each(sizes, rank, room[0]), narrow_layout(from, rank, room[1]),
+                narrow_layout(to, rank, room[2]), type, narrow(batches), work_size);
+}
+
+// The cufftType that goes from one cudaDataType to another, or 0.
+static int type_between(int from, int to)
+{
+    if (from == DATA_F16 || from == DATA_BF16 || from == DATA_C16 || from == DATA_CBF16)
+        library_stop_if_lacking(LACKING_HALF_TRANSFORM);
+    for (size_t i = 0; i < COUNT_OF(TRANSFORMS); i++)
+        if ((int)TRANSFORMS[i].from == from && (int)TRANSFORMS[i].to == to)
+            return TRANSFORMS[i].type;
+    return 0;
+}
+
 static int create_and_make(int *handle, int rank, const int *sizes, struct layout from, struct layout to,
                            int type, int batches)
 {
@@ -141,11 +190,24 @@ static int execute(const char *name, int handle, const void *from, void *to, int
     return library_ask(name, plan->stream, &request) ? STATUS_EXEC_FAILED : 0;
 }
 
+// A transform with a real side has only one direction, whatever is asked.
+static int direction_for(int handle, int asked)
+{
+    const struct plan *plan = plan_named(handle);
+    if (!plan || !plan->is_made)
+        return asked;
+    return !data_is_complex(plan->request.a.type)   ? FORWARD
+           : !data_is_complex(plan->request.c.type) ? INVERSE
+                                                    : asked;
+}
+
 // clang-format off
 #define PACKED (struct layout){0}, (struct layout){0}
 #define MANY int rank, const int *sizes, const int *from, int from_stride, int from_distance, const int *to, int to_stride, \
              int to_distance, int type, int batches
 #define LAYOUTS (struct layout){from, from_stride, from_distance}, (struct layout){to, to_stride, to_distance}
+#define WIDE(side) const long long *side, long long side##_stride, long long side##_distance
+#define WIDE_LAYOUTS (struct wide_layout){from, from_stride, from_distance}, (struct wide_layout){to, to_stride, to_distance}
 #define ON_PLAN(...) plan_named(plan) ? (__VA_ARGS__, 0) : STATUS_INVALID_PLAN
 #define EXECUTE(name, direction, ...) \
     LIBRARY_CALL(name, (int plan, const void *from, void *to __VA_ARGS__), execute(#name, plan, from, to, direction))
@@ -160,12 +222,20 @@ LIBRARY_CALL(cufftMakePlan2d, (int plan, int x, int y, int type, size_t *size), 
 LIBRARY_CALL(cufftMakePlan3d, (int plan, int x, int y, int z, int type, size_t *size),
              make(plan, 3, (int[]){x, y, z}, PACKED, type, 1, size))
 LIBRARY_CALL(cufftMakePlanMany, (int plan, MANY, size_t *size), make(plan, rank, sizes, LAYOUTS, type, batches, size))
+LIBRARY_CALL(cufftMakePlanMany64,
+             (int plan, int rank, const long long *sizes, WIDE(from), WIDE(to), int type, long long batches, size_t *size),
+             make_wide(plan, rank, sizes, WIDE_LAYOUTS, type, batches, size))
+LIBRARY_CALL(cufftXtMakePlanMany,
+             (int plan, int rank, const long long *sizes, WIDE(from), int from_type, WIDE(to), int to_type, long long batches,
+              size_t *size),
+             make_wide(plan, rank, sizes, WIDE_LAYOUTS, type_between(from_type, to_type), batches, size))
 LIBRARY_CALL(cufftDestroy, (int plan), ON_PLAN(atomic_store(&plans[plan].taken, false)))
 LIBRARY_CALL(cufftSetStream, (int plan, uint64_t stream), ON_PLAN(plans[plan].stream = stream))
 LIBRARY_CALL(cufftGetSize, (int plan, size_t *size), ON_PLAN(*size = 0))
 LIBRARY_CALL(cufftSetAutoAllocation, (int plan), ON_PLAN((void)0))
 LIBRARY_CALL(cufftSetWorkArea, (int plan), ON_PLAN((void)0))
 LIBRARY_CALL(cufftGetVersion, (int *version), (*version = VERSION, 0))
+EXECUTE(cufftXtExec, direction_for(plan, direction), , int direction)
 EXECUTE(cufftExecC2C, direction, , int direction)
 EXECUTE(cufftExecZ2Z, direction, , int direction)
 EXECUTE(cufftExecR2C, FORWARD, )

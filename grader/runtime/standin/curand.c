@@ -33,16 +33,9 @@ struct generator {
     struct random_state *on_host; // or NULL
 };
 
-static void stop_if_lacking(int constant)
-{
-    if (random_lacking((uint64_t)constant))
-        library_ask("cuRAND", 0,
-                    &(struct library_request){.routine = LIBRARY_LACKING, .generator = (uint64_t)constant});
-}
-
 static int create(struct generator **made, int type, bool on_host)
 {
-    stop_if_lacking(type);
+    library_stop_if_lacking(type);
     if (type != TYPE_DEFAULT && type != TYPE_XORWOW && type != TYPE_PHILOX)
         return STATUS_TYPE_ERROR;
     if (!made || !(*made = malloc(sizeof **made)))
@@ -94,7 +87,7 @@ static int set_ordering(struct generator *generator, int ordering)
 {
     if (ordering < ORDERING_BEST || ordering > ORDERING_DYNAMIC)
         return STATUS_OUT_OF_RANGE;
-    stop_if_lacking(ordering);
+    library_stop_if_lacking(ordering);
     bool is_new = ordering != generator->ordering;
     generator->ordering = ordering;
     return is_new ? restart(generator) : 0;

@@ -37,6 +37,13 @@ static inline int library_ask(const char *name, uint64_t stream, struct library_
         .error;
 }
 
+static inline void library_stop_if_lacking(int constant)
+{
+    if (library_lacking((uint64_t)constant))
+        library_ask("", 0,
+                    &(struct library_request){.routine = LIBRARY_LACKING, .generator = (uint64_t)constant});
+}
+
 // Few programs check a library's status, so the device makes a finding of a call that did nothing.
 PRINTF_LIKE(3) static inline int library_refuse(const char *name, int status, const char *format, ...)
 {
