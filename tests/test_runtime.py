@@ -41,6 +41,23 @@ def test_sound_uses_print_what_an_h100_did_and_get_no_finding(flags):
     assert (seen["outcome"], findings) == ("exited", [])
 
 
+def test_a_graphs_memory_comes_back_at_each_launch():
+    seen = case("graphs", "memory")
+    assert seen["stdout"].splitlines() == ["types 10 2 0 11", "total 2", "types 10 2 0", "total 4", "total 6"]
+    assert seen["findings"] == []
+
+
+def test_a_child_graph_is_a_copy_that_runs_in_its_place_and_can_be_updated():
+    seen = case("graphs", "children")
+    assert seen["stdout"].splitlines() == ["types 4 0 4", "total 121", "update 0", "total 121323"]
+    assert seen["findings"] == []
+
+
+def test_graphs_nested_too_deep_are_unsupported():
+    seen = case("graphs", "deep")
+    assert (seen["outcome"], "nested more than 16 deep" in seen["reason"]) == ("unsupported", True)
+
+
 def test_private_kernels_and_variables_stay_with_their_file():
     files = [FOLDER / "two_files" / name for name in ("other.cu", "host_only.cu", "main.cu")]
     assert run(*files)["stdout"].splitlines() == [

@@ -58,6 +58,7 @@ struct allocation {
     bool lent;       // registered, and kernels may use it
     bool pooled;     // from cudaMallocAsync
     bool doomed;     // its release has been queued
+    bool of_graph;   // each launch of a graph allocates it again, at the same address
     bool owned;      // by a graph, so the program need not free it
     bool is_array;   // a cudaArray's texels
     uint8_t flags;   // of cudaHostAlloc

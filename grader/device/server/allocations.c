@@ -3,6 +3,7 @@
 
 #include "device/gpu/gpu.h"
 #include "device/server/captures.h"
+#include "device/server/graphs.h"
 #include "device/server/host_view.h"
 #include "device/server/reporter.h"
 #include "device/server/streams.h"
@@ -138,11 +139,22 @@ enum cuda_error allocate_pinned(struct server *server, struct exchange *call)
     return error;
 }
 
+static bool builds_graph(const struct exchange *call)
+{
+    return call->graph || call->stream->capture;
+}
+
+// In a graph, the second result is the node.
 enum cuda_error allocate_in_stream(struct server *server, struct exchange *call)
 {
     struct allocation *allocation;
     enum cuda_error error = allocate(server, call, ALLOCATION_DEVICE, &allocation);
-    if (allocation) {
+    if (allocation && builds_graph(call)) {
+        allocation->of_graph = true;
+        error = stream_submit(server, call, graph_marker(call, NODE_ALLOCATION), NULL);
+        call->reply.values[1] = call->reply.values[0];
+        call->reply.values[0] = allocation->base;
+    } else if (allocation) {
         allocation->pooled = true;
         server->pool_used += allocation->size;
         if (server->pool_peak < server->pool_used)
@@ -274,8 +286,13 @@ static struct allocation *find_to_free(struct server *server, const struct excha
     return NULL;
 }
 
+// A graph's own memory has the same address at every launch, so here it simply stays.
 static struct work doom(const struct exchange *call, struct allocation *allocation)
 {
+    if (allocation->of_graph) {
+        allocation->owned = true;
+        return graph_marker(call, NODE_FREE);
+    }
     allocation->doomed = true;
     allocation->freed_by = call->place;
     struct work work = work_for(call, WORK_FREE);
@@ -309,13 +326,14 @@ enum cuda_error free_pinned(struct server *server, struct exchange *call)
 enum cuda_error free_in_stream(struct server *server, struct exchange *call)
 {
     if (!call->arguments[0])
-        return cudaSuccess;
+        return call->graph ? cudaErrorInvalidValue : cudaSuccess;
     struct allocation *allocation = find_to_free(server, call, false);
     if (!allocation)
         return cudaErrorInvalidValue;
-    // A graph's own memory has the same address at every launch, so here it simply stays.
-    allocation->owned = call->stream->capture != NULL;
-    return allocation->owned ? cudaSuccess : stream_submit(server, call, doom(call, allocation), NULL);
+    // A graph can free only what a graph allocated.
+    if (builds_graph(call) && !allocation->of_graph)
+        return cudaErrorInvalidValue;
+    return stream_submit(server, call, doom(call, allocation), NULL);
 }
 
 // Then the size and flags.

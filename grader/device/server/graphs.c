@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #define MOST_NODES 32768
+#define MOST_DEPTH 16
 #define MOST_EDGES_INTO_NODE 4096
 
 enum capture_status {
@@ -31,6 +32,7 @@ static void release_graph(struct server *server, void *object)
     streams_end_capture(server, graph, NULL);
     for (size_t i = 0; i < graph->node_count; i++) {
         object_remove(server, graph->nodes[i]->own_handle);
+        object_remove(server, graph->nodes[i]->child);
         buffer_free(&graph->nodes[i]->work.data);
         buffer_free(&graph->nodes[i]->after);
     }
@@ -73,7 +75,7 @@ static void append(struct server *server, struct graph *graph, struct work work,
 {
     struct graph_node *node = ARENA_NEW(graph->arena, struct graph_node);
     uint64_t own_handle = object_add(server, handle ? OBJECT_EXEC_NODE : OBJECT_NODE, graph, keep_graph);
-    *node = (struct graph_node){handle ? handle : own_handle, own_handle, work, duplicate(after)};
+    *node = (struct graph_node){handle ? handle : own_handle, own_handle, work, duplicate(after), 0};
     *ARENA_PUSH(graph->arena, graph->nodes, graph->node_count) = node;
 }
 
@@ -89,6 +91,27 @@ static size_t index_of(const struct graph *graph, uint64_t handle)
             high = middle;
     }
     return low < graph->node_count && graph->nodes[low]->handle == handle ? low : graph->node_count;
+}
+
+struct work graph_marker(const struct exchange *call, enum node_type type)
+{
+    struct work work = work_for(call, WORK_NOTHING);
+    work.target = type;
+    return work;
+}
+
+static enum node_type type_of(const struct work *work)
+{
+    static const enum node_type types[] = {
+        [WORK_LAUNCH] = NODE_KERNEL, [WORK_COPY] = NODE_COPY,     [WORK_FILL] = NODE_FILL,
+        [WORK_CALLBACK] = NODE_HOST, [WORK_NOTHING] = NODE_EMPTY, [WORK_LIBRARY] = NODE_KERNEL};
+    return work->kind == WORK_NOTHING && work->target ? (enum node_type)work->target : types[work->kind];
+}
+
+// NULL unless it is a NODE_GRAPH.
+static struct graph *child_of(const struct server *server, const struct graph_node *node)
+{
+    return object_find(server, OBJECT_CHILD_GRAPH, node->child);
 }
 
 enum cuda_error graph_add_node(struct server *server, struct exchange *call, struct graph *graph,
@@ -227,35 +250,62 @@ enum cuda_error graph_destroy(struct server *server, struct exchange *call)
     return cudaSuccess;
 }
 
-static enum cuda_error copy_graph(struct server *server, struct exchange *call, enum object_type type)
+static uint64_t copy_graph(struct server *server, const struct graph *original, enum object_type type)
 {
-    const struct graph *original = object_find(server, OBJECT_GRAPH, call->arguments[0]);
-    if (!original)
-        return cudaErrorInvalidValue;
     struct graph *copy = new_graph(server, type);
-    for (size_t i = 0; i < original->node_count; i++) {
+    copy->depth = original->depth;
+    for (size_t i = 0; i < original->node_count && !server->stopped; i++) {
         const struct graph_node *node = original->nodes[i];
+        const struct graph *child = child_of(server, node);
         append(server, copy, duplicate_work(&node->work), &node->after,
                type == OBJECT_GRAPH ? 0 : node->handle);
+        copy->nodes[i]->child = child ? copy_graph(server, child, OBJECT_CHILD_GRAPH) : 0;
     }
-    call->reply.values[0] = copy->handle;
-    return cudaSuccess;
+    return copy->handle;
+}
+
+static bool is_cyclic(const struct graph *graph)
+{
+    struct buffer order = running_order(graph);
+    bool cyclic = numbers_count(&order) < graph->node_count;
+    buffer_free(&order);
+    return cyclic;
 }
 
 enum cuda_error graph_clone(struct server *server, struct exchange *call)
 {
-    return copy_graph(server, call, OBJECT_GRAPH);
+    const struct graph *graph = object_find(server, OBJECT_GRAPH, call->arguments[0]);
+    if (!graph)
+        return cudaErrorInvalidValue;
+    call->reply.values[0] = copy_graph(server, graph, OBJECT_GRAPH);
+    return cudaSuccess;
 }
 
 enum cuda_error graph_instantiate(struct server *server, struct exchange *call)
 {
     const struct graph *graph = object_find(server, OBJECT_GRAPH, call->arguments[0]);
-    if (!graph)
+    if (!graph || is_cyclic(graph))
         return cudaErrorInvalidValue;
-    struct buffer order = running_order(graph);
-    bool cyclic = numbers_count(&order) < graph->node_count;
-    buffer_free(&order);
-    return cyclic ? cudaErrorInvalidValue : copy_graph(server, call, OBJECT_GRAPH_EXEC);
+    call->reply.values[0] = copy_graph(server, graph, OBJECT_GRAPH_EXEC);
+    return cudaSuccess;
+}
+
+enum cuda_error graph_add_child(struct server *server, struct exchange *call)
+{
+    struct graph *parent = call->graph;
+    const struct graph *child = object_find(server, OBJECT_GRAPH, call->arguments[0]);
+    if (!child || child == parent || is_cyclic(child))
+        return cudaErrorInvalidValue;
+    if (child->depth == MOST_DEPTH)
+        return reporter_unsupported(
+            server, (struct code_location){.call = call->place},
+            arena_printf(server->arena, "graphs nested more than %d deep", MOST_DEPTH));
+    enum cuda_error error = stream_submit(server, call, graph_marker(call, NODE_GRAPH), NULL);
+    if (!error) {
+        parent->nodes[parent->node_count - 1]->child = copy_graph(server, child, OBJECT_CHILD_GRAPH);
+        parent->depth = parent->depth > child->depth ? parent->depth : child->depth + 1;
+    }
+    return error;
 }
 
 // Tail: the edges.
@@ -310,12 +360,10 @@ static const struct work *work_of_node(const struct server *server, uint64_t han
 // Arguments: a node. Result: its cudaGraphNodeType.
 enum cuda_error graph_node_type(struct server *server, struct exchange *call)
 {
-    static const uint64_t types[] = {[WORK_LAUNCH] = 0,   [WORK_COPY] = 1,    [WORK_FILL] = 2,
-                                     [WORK_CALLBACK] = 3, [WORK_NOTHING] = 5, [WORK_LIBRARY] = 0};
     const struct work *work = work_of_node(server, call->arguments[0]);
     if (!work)
         return cudaErrorInvalidValue;
-    call->reply.values[0] = types[work->kind];
+    call->reply.values[0] = type_of(work);
     return cudaSuccess;
 }
 
@@ -352,24 +400,40 @@ enum cuda_error graph_replace_node(struct server *server, struct exchange *call)
         return cudaErrorInvalidValue;
     size_t index = graph ? index_of(graph, call->arguments[1]) : 0;
     bool fits = graph && index < graph->node_count && draft->node_count == 1 &&
-                graph->nodes[index]->work.kind == draft->nodes[0]->work.kind;
+                graph->nodes[index]->work.kind == WORK_LAUNCH && draft->nodes[0]->work.kind == WORK_LAUNCH;
     if (fits)
         replace_work(graph->nodes[index], &draft->nodes[0]->work);
     object_remove(server, draft->handle);
     return fits ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-static enum update_result compare_graphs(const struct graph *a, const struct graph *b)
+static enum update_result compare_graphs(const struct server *server, const struct graph *a,
+                                         const struct graph *b)
 {
     if (a->node_count != b->node_count)
         return UPDATE_TOPOLOGY_CHANGED;
     for (size_t i = 0; i < a->node_count; i++) {
         if (!bytes_equal(buffer_bytes(&a->nodes[i]->after), buffer_bytes(&b->nodes[i]->after)))
             return UPDATE_TOPOLOGY_CHANGED;
-        if (a->nodes[i]->work.kind != b->nodes[i]->work.kind)
+        if (type_of(&a->nodes[i]->work) != type_of(&b->nodes[i]->work))
             return UPDATE_NODE_TYPE_CHANGED;
+        const struct graph *child = child_of(server, a->nodes[i]);
+        enum update_result result =
+            child ? compare_graphs(server, child, child_of(server, b->nodes[i])) : UPDATE_SUCCESS;
+        if (result != UPDATE_SUCCESS)
+            return result;
     }
     return UPDATE_SUCCESS;
+}
+
+static void replace_all_work(const struct server *server, struct graph *instance, const struct graph *graph)
+{
+    for (size_t i = 0; i < graph->node_count; i++) {
+        replace_work(instance->nodes[i], &graph->nodes[i]->work);
+        struct graph *child = child_of(server, instance->nodes[i]);
+        if (child)
+            replace_all_work(server, child, child_of(server, graph->nodes[i]));
+    }
 }
 
 // Arguments: an instantiated graph and a graph. Result: an update_result.
@@ -379,23 +443,29 @@ enum cuda_error graph_update(struct server *server, struct exchange *call)
     const struct graph *graph = object_find(server, OBJECT_GRAPH, call->arguments[1]);
     if (!instance || !graph)
         return cudaErrorInvalidValue;
-    call->reply.values[0] = compare_graphs(instance, graph);
+    call->reply.values[0] = compare_graphs(server, instance, graph);
     if (call->reply.values[0] != UPDATE_SUCCESS)
         return cudaErrorGraphExecUpdateFailure;
-    for (size_t i = 0; i < graph->node_count; i++)
-        replace_work(instance->nodes[i], &graph->nodes[i]->work);
+    replace_all_work(server, instance, graph);
     return cudaSuccess;
+}
+
+static enum cuda_error submit_nodes(struct server *server, struct exchange *call, const struct graph *graph)
+{
+    struct buffer order = running_order(graph);
+    enum cuda_error error = cudaSuccess;
+    for (size_t i = 0; i < numbers_count(&order) && !error && !server->stopped; i++) {
+        const struct graph_node *node = graph->nodes[numbers_of(&order)[i]];
+        const struct graph *child = child_of(server, node);
+        error = child ? submit_nodes(server, call, child)
+                      : stream_submit(server, call, duplicate_work(&node->work), NULL);
+    }
+    buffer_free(&order);
+    return error;
 }
 
 enum cuda_error graph_launch(struct server *server, struct exchange *call)
 {
     const struct graph *graph = object_find(server, OBJECT_GRAPH_EXEC, call->arguments[0]);
-    if (!graph)
-        return cudaErrorInvalidValue;
-    struct buffer order = running_order(graph);
-    enum cuda_error error = cudaSuccess;
-    for (size_t i = 0; i < numbers_count(&order) && !error && !server->stopped; i++)
-        error = stream_submit(server, call, duplicate_work(&graph->nodes[numbers_of(&order)[i]]->work), NULL);
-    buffer_free(&order);
-    return error;
+    return graph ? submit_nodes(server, call, graph) : cudaErrorInvalidValue;
 }

@@ -12,6 +12,7 @@ enum object_type {
     OBJECT_TEXTURE,
     OBJECT_GRAPH,
     OBJECT_GRAPH_EXEC,
+    OBJECT_CHILD_GRAPH,
     OBJECT_NODE,
     OBJECT_EXEC_NODE,
 };

@@ -74,7 +74,7 @@ struct work {
         struct copy_work copy;
         struct callback_work callback;
         struct harness_work harness;
-        uint64_t target; // an event, an object to forget, or the address to free
+        uint64_t target; // an event, an object to forget, the address to free, or a marker's node_type
     };
     struct buffer data; // a launch's parameters, a library's request, or the staged source of a copy
 };

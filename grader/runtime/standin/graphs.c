@@ -26,6 +26,13 @@ struct host_node {
     void *argument;
 };
 
+// cudaMemAllocNodeParams
+struct allocation_node {
+    char pool_and_access[104];
+    size_t size;
+    uint64_t address;
+};
+
 // cudaGraphExecUpdateResultInfo
 struct update_info {
     int result;
@@ -106,6 +113,17 @@ static struct device_reply make_host_node(struct caller caller, uint64_t graph, 
         return (struct device_reply){.error = cudaErrorInvalidValue};
     return ASK(caller, .stream = graph,
                .arguments = {address_of(node->function), address_of(node->argument)});
+}
+
+static struct device_reply make_allocation_node(struct caller caller, uint64_t graph,
+                                                struct allocation_node *node)
+{
+    if (!node || !node->size)
+        return (struct device_reply){.error = cudaErrorInvalidValue};
+    struct device_reply made = ASK(caller, .stream = graph, .arguments = {node->size});
+    node->address = made.values[0];
+    made.values[0] = made.values[1];
+    return made;
 }
 
 static int change_kernel_node(struct caller caller, uint64_t instance, uint64_t handle,
@@ -244,6 +262,9 @@ CALL(cudaGraphAddMemcpyNode1D, (NODE, void *to, const void *from, size_t size, i
 CALL(cudaGraphAddMemsetNode, (NODE, const struct memset_node *work), PLACE(make_memset_node(caller, graph, work)))
 CALL(cudaGraphAddHostNode, (NODE, const struct host_node *work), PLACE(make_host_node(caller, graph, work)))
 CALL(cudaGraphAddEmptyNode, (NODE), PLACE(ASK(caller, .stream = graph)))
+CALL(cudaGraphAddChildGraphNode, (NODE, uint64_t child), PLACE(ASK(caller, .stream = graph, .arguments = {child})))
+CALL(cudaGraphAddMemAllocNode, (NODE, struct allocation_node *work), PLACE(make_allocation_node(caller, graph, work)))
+CALL(cudaGraphAddMemFreeNode, (NODE, uint64_t address), PLACE(ASK(caller, .stream = graph, .arguments = {address})))
 CALL(cudaGraphAddDependencies, (uint64_t graph, const uint64_t *from, const uint64_t *to, size_t fourth, size_t fifth),
      link_nodes(caller, graph, from, to, 1, has_edge_data() ? fifth : fourth))
 CALL(cudaGraphKernelNodeGetParams, (uint64_t node, struct kernel_node *work), read_kernel_node(caller, node, work))
