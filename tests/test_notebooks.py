@@ -42,6 +42,12 @@ def test_a_cuda_cell_is_the_program(tmp_path, encoding):
     assert check(tmp_path)["status"] == "passed"
 
 
+def test_an_output_may_hold_what_only_python_takes_for_json(tmp_path):
+    output = {"data": {"application/json": [float("nan"), -float("inf"), 2**70, 'a "1\\']}}
+    cell = {"cell_type": "code", "outputs": [output], "source": "%%writefile warp_starts.cu\n" + RIGHT}
+    assert check(write(tmp_path / "lab.ipynb", json.dumps({"cells": [cell]})))["status"] == "passed"
+
+
 def test_errors_and_findings_name_the_cell_and_its_line(tmp_path):
     main = '%%writefile a.cu\n#include "k.cuh"\nint main() { int *p; cudaMalloc(&p, 4); k<<<1, 2>>>(p); cudaFree(p); }'
     header = "%%writefile k.cuh\n__global__ void k(int *p) {\n  p[threadIdx.x] = 1;\n}"

@@ -124,10 +124,30 @@ static void write_cell(struct written_file *file, struct bytes text, size_t numb
     buffer_add(&file->content, text.data + magic_size, text.size - magic_size);
 }
 
+// Jupyter saves NaN, Infinity and integers of any size in a cell's output, which a JSON parser refuses. No
+// number matters here.
+static struct bytes without_numbers(struct arena *arena, struct bytes json)
+{
+    char *text = memcpy(ARENA_ARRAY(arena, char, json.size + 1), json.data, json.size);
+    bool is_quoted = false;
+    for (size_t at = 0; at < json.size; at++) {
+        if (is_quoted && text[at] == '\\') {
+            at++;
+        } else if (text[at] == '"') {
+            is_quoted = !is_quoted;
+        } else if (!is_quoted && text[at] && strchr("-0123456789NI", text[at])) {
+            memset(text + at, ' ', strcspn(text + at, ",]}"));
+            text[at] = '0';
+        }
+    }
+    return (struct bytes){text, json.size};
+}
+
 struct notebook_files notebook_files(struct arena *arena, struct bytes saved)
 {
     struct arena *scratch = arena_new();
-    const json_t *cells = json_object_get(json_parse(scratch, text_decode(scratch, saved)), "cells");
+    const json_t *cells =
+        json_object_get(json_parse(scratch, without_numbers(scratch, text_decode(scratch, saved))), "cells");
     struct written_file *written = ARENA_ARRAY(scratch, struct written_file, MOST_FILES);
     size_t count = 0;
     for (size_t i = 0; i < json_array_size(cells); i++) {
