@@ -186,7 +186,7 @@ def test_watch_takes_keys_and_fits_the_screen(home, two, ending):
     two("start")
     terminal = Terminal(home)
     try:
-        assert "0 / 30" in terminal.screen_with("Part 0")
+        assert re.search(r"0 / 30 +CPU device, as an L40S\n", terminal.screen_with("Part 0"))
         assert "0 / 30" in terminal.screen_with("Think of warp_ids", b"h")
         terminal.screen_with("Pass this one first", b"n")
         terminal.screen_with("Wrote warp_ids.explain.html", b"e")

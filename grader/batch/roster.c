@@ -69,6 +69,8 @@ static int compare_members(const void *first, const void *second)
 // Drops lines written twice, and gives a namesake who handed in nothing a number.
 static void sort_members(struct arena *arena, struct roster *roster)
 {
+    if (!roster->count)
+        return;
     qsort(roster->members, roster->count, sizeof *roster->members, compare_members);
     struct member before = {.person.name = ""};
     size_t count = 0;

@@ -13,12 +13,14 @@ enum {
     USUAL_ROWS = 24,
     USUAL_COLUMNS = 80,
     LEAST_GRADE_ROWS = 10,
+    MOST_DIFFERENCES = 4,
+    MOST_WARP_ROWS = 2,
 };
 
-// One row of a line: as much as the terminal's width takes, with the colours in it.
+// One row of a line: as many words as the terminal's width takes, with the colours in them.
 static size_t row_size(struct arena *arena, struct bytes line, size_t columns)
 {
-    size_t at = 0;
+    size_t at = 0, after_space = 0;
     for (size_t width = 0; at < line.size;) {
         size_t size = line.data[at] == '\x1b' ? strcspn(line.data + at, "m") + 1 : 1;
         while ((line.data[at + size] & 0xc0) == 0x80)
@@ -27,7 +29,8 @@ static size_t row_size(struct arena *arena, struct bytes line, size_t columns)
                  : line.data[at] == '\t' ? 8 - width % 8
                                          : text_width(arena_strndup(arena, line.data + at, size));
         if (width > columns && at > 0)
-            break;
+            return 2 * after_space > at ? after_space : at;
+        after_space = line.data[at] == ' ' ? at + 1 : after_space;
         at += size;
     }
     return at;
@@ -72,6 +75,19 @@ static struct result first_failure(const struct result *results, size_t count)
     return result;
 }
 
+// Fewer examples leave room for the hint that follows them.
+static void shorten(struct explanation *why)
+{
+    if (why->difference_count > MOST_DIFFERENCES) {
+        why->differences_omitted += why->difference_count - MOST_DIFFERENCES;
+        why->difference_count = MOST_DIFFERENCES;
+    }
+    if (why->row_count > MOST_WARP_ROWS) {
+        why->rows_omitted += why->row_count - MOST_WARP_ROWS;
+        why->row_count = MOST_WARP_ROWS;
+    }
+}
+
 static void print_rows(struct strings rows, size_t most)
 {
     for (size_t i = 0; i < rows.count && i < most; i++)
@@ -98,6 +114,12 @@ void screen_draw(struct arena *arena, const struct result *results, size_t count
     if (grade.count > grade_room) {
         struct result failure = first_failure(results, count);
         grade = grade_rows(arena, &failure, 1, columns);
+        if (grade.count > grade_room && failure.check_count) {
+            struct check_result brief = *failure.checks;
+            shorten(&brief.shown);
+            failure.checks = &brief;
+            grade = grade_rows(arena, &failure, 1, columns);
+        }
     }
     fputs("\x1b[H\x1b[2J", stdout);
     print_rows(grade, grade_room);

@@ -125,6 +125,21 @@ static void add_asides(const struct prose *prose, const struct result *result)
     }
 }
 
+// The score stands above the checks' points, or further left if the terminal is too narrow for that.
+static void add_heading(const struct prose *prose, const struct result *result, size_t columns)
+{
+    const char *path = one_line(prose, result->file ? prose_path(prose->arena, result->folder, result->file)
+                                                    : result->exercise);
+    const char *score = prose_score(prose->arena, result),
+               *device =
+                   arena_printf(prose->arena, "   %s", one_line(prose, prose_device(prose->arena, result)));
+    int room = prose->style.columns - (int)(text_width(score) + text_width(device)) - 1;
+    prose_ink(prose, INK_BOLD, path);
+    pad(prose, path, room > 0 && (size_t)room < columns ? (size_t)room : columns);
+    prose_ink(prose, result->incomplete ? INK_WARNING : marks[result->verdict].ink, score);
+    buffer_printf(prose->out, "%s\n", device);
+}
+
 static void add_result(struct prose prose, const struct result *result)
 {
     size_t columns = NAME_COLUMNS;
@@ -132,13 +147,7 @@ static void add_result(struct prose prose, const struct result *result)
         size_t width = text_width(one_line(&prose, result->checks[i].name)) + 1;
         columns = width > columns && width < 2 * (size_t)NAME_COLUMNS ? width : columns;
     }
-    const char *path = one_line(&prose, result->file ? prose_path(prose.arena, result->folder, result->file)
-                                                     : result->exercise);
-    prose_ink(&prose, INK_BOLD, path);
-    pad(&prose, path, columns + 3);
-    prose_ink(&prose, result->incomplete ? INK_WARNING : marks[result->verdict].ink,
-              prose_score(prose.arena, result));
-    buffer_printf(prose.out, "   %s\n", one_line(&prose, prose_device(prose.arena, result)));
+    add_heading(&prose, result, columns + 3);
     prose.indent = 2;
     add_causes(&prose, result);
     if (result->check_count)
