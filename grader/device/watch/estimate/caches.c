@@ -78,7 +78,7 @@ static unsigned bursts_of(unsigned sectors)
     return ((sectors & 3) != 0) + (sectors > 3);
 }
 
-static struct l2_line *l2_line_at(struct caches *caches, uint64_t line, struct costs *costs)
+static struct l2_line *l2_line_at(struct caches *caches, uint64_t line, struct traffic *traffic)
 {
     uint32_t tag = tag_of(line);
     struct l2_line *kept = &caches->l2[tag % L2_PLACES];
@@ -86,17 +86,17 @@ static struct l2_line *l2_line_at(struct caches *caches, uint64_t line, struct c
         return kept;
     *kept = (struct l2_line){.tag = tag, .filled_at = ++caches->l2_fills};
     uint32_t row = tag_of(line / ROW_LINES);
-    costs->of[RESOURCE_MEMORY] += caches->rows[row % ROW_PLACES] == row ? 0 : MEMORY_ROW_BYTES;
+    traffic->memory += caches->rows[row % ROW_PLACES] == row ? 0 : MEMORY_ROW_BYTES;
     caches->rows[row % ROW_PLACES] = row;
     return kept;
 }
 
-static enum level read_l2(struct caches *caches, uint64_t line, unsigned sectors, struct costs *costs)
+static enum level read_l2(struct caches *caches, uint64_t line, unsigned sectors, struct traffic *traffic)
 {
-    struct l2_line *kept = l2_line_at(caches, line, costs);
+    struct l2_line *kept = l2_line_at(caches, line, traffic);
     unsigned missing = sectors & ~(kept->sectors | sectors_of(kept->written));
     kept->sectors |= (missing & 3 ? 3 : 0) | (missing & 12 ? 12 : 0);
-    costs->of[RESOURCE_MEMORY] += BURST_BYTES * bursts_of(missing);
+    traffic->memory += BURST_BYTES * bursts_of(missing);
     return missing ? LEVEL_MEMORY : LEVEL_L2;
 }
 
@@ -112,15 +112,20 @@ static bool is_missed_in_step(struct caches *caches, const struct requester *req
     return is_known;
 }
 
+static inline bool l1_has_line(const struct l1_cache *cache, const struct requester *requester, uint32_t tag)
+{
+    const struct l1_line *kept = &cache->lines[tag % L1_PLACES];
+    uint32_t room = kept->warp == requester->warp ? requester->own_lines : requester->all_lines;
+    return kept->tag == tag && cache->fills - kept->filled_at < room;
+}
+
 // The sectors that the L1 cache lacked, and now has.
 static unsigned read_l1(struct caches *caches, struct requester *requester, uint64_t line, unsigned sectors)
 {
     struct l1_cache *cache = &caches->l1[requester->multiprocessor];
     uint32_t tag = tag_of(line);
     struct l1_line *kept = &cache->lines[tag % L1_PLACES];
-    bool is_new =
-        kept->tag != tag || cache->fills - kept->filled_at >=
-                                (kept->warp == requester->warp ? requester->own_lines : requester->all_lines);
+    bool is_new = !l1_has_line(cache, requester, tag);
     if (is_new)
         *kept = (struct l1_line){tag, ++cache->fills, requester->warp, 0};
     unsigned missing = sectors & ~kept->sectors;
@@ -131,19 +136,36 @@ static unsigned read_l1(struct caches *caches, struct requester *requester, uint
     return missing;
 }
 
+// Hits change nothing, so this passes over them quickly.
+static unsigned first_miss(const struct l1_cache *cache, struct requester requester,
+                           const struct footprint *footprint)
+{
+    unsigned i = 0;
+    for (; i < footprint->count; i++) {
+        uint32_t tag = tag_of(footprint->lines[i]);
+        if (!l1_has_line(cache, &requester, tag) ||
+            sectors_of(footprint->words[i]) & ~cache->lines[tag % L1_PLACES].sectors)
+            break;
+    }
+    return i;
+}
+
 enum level caches_load(struct caches *caches, struct requester *requester, const struct footprint *footprint,
-                       struct costs *costs)
+                       struct traffic *traffic)
 {
     enum level farthest = LEVEL_L1;
-    if (requester)
+    unsigned i = 0;
+    if (requester) {
         requester->loads++;
-    for (unsigned i = 0; i < footprint->count; i++) {
+        i = first_miss(&caches->l1[requester->multiprocessor], *requester, footprint);
+    }
+    for (; i < footprint->count; i++) {
         unsigned sectors = sectors_of(footprint->words[i]);
         if (requester && !(sectors = read_l1(caches, requester, footprint->lines[i], sectors)))
             continue;
-        costs->of[RESOURCE_L1] += L1_FILL_SECTOR * sector_count(sectors);
-        costs->of[RESOURCE_L2] += L2_READ_LINE + L2_READ_SECTOR * sector_count(sectors);
-        enum level level = read_l2(caches, footprint->lines[i], sectors, costs);
+        traffic->l1 += L1_FILL_SECTOR * sector_count(sectors);
+        traffic->l2 += L2_READ_LINE + L2_READ_SECTOR * sector_count(sectors);
+        enum level level = read_l2(caches, footprint->lines[i], sectors, traffic);
         farthest = MAX(farthest, level);
     }
     return farthest;
@@ -156,16 +178,16 @@ static double bytes_to_write_back(const struct l2_line *line)
     return BURST_BYTES * (bursts_of(written) + bursts_of(in_part & ~line->sectors));
 }
 
-double caches_store(struct caches *caches, const struct footprint *footprint, struct costs *costs)
+double caches_store(struct caches *caches, const struct footprint *footprint, struct traffic *traffic)
 {
     double bytes = 0;
     for (unsigned i = 0; i < footprint->count; i++) {
-        struct l2_line *kept = l2_line_at(caches, footprint->lines[i], costs);
+        struct l2_line *kept = l2_line_at(caches, footprint->lines[i], traffic);
         bytes -= bytes_to_write_back(kept);
         kept->written |= footprint->words[i];
         bytes += bytes_to_write_back(kept);
     }
-    costs->of[RESOURCE_L2] += L2_WRITE_LINE * footprint->count + L2_WRITE_SECTOR * footprint->sectors;
-    costs->of[RESOURCE_MEMORY] += bytes;
+    traffic->l2 += L2_WRITE_LINE * footprint->count + L2_WRITE_SECTOR * footprint->sectors;
+    traffic->memory += bytes;
     return bytes;
 }

@@ -30,15 +30,20 @@ struct requester {
     uint32_t fills; // lines that it has brought in, and no other warp of its block
 };
 
+// What an access costs of these three resources.
+struct traffic {
+    double l1, l2, memory;
+};
+
 struct caches *caches_new(const struct profile *profile);
 void caches_free(struct caches *caches);
 void caches_clear(struct caches *caches);
 
-// These add to `costs`. A load gives the farthest level that it had to go to, and passes the L1 with no
+// These add to `traffic`. A load gives the farthest level that it had to go to, and passes the L1 with no
 // requester.
 enum level caches_load(struct caches *caches, struct requester *requester, const struct footprint *footprint,
-                       struct costs *costs);
+                       struct traffic *traffic);
 // Gives the bytes by which DRAM is now further behind.
-double caches_store(struct caches *caches, const struct footprint *footprint, struct costs *costs);
+double caches_store(struct caches *caches, const struct footprint *footprint, struct traffic *traffic);
 
 #endif

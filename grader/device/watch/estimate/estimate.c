@@ -60,11 +60,30 @@ static struct costs *site_costs(struct kernel_estimate *kernel, uint32_t site)
     return &kernel->by_site[site];
 }
 
-static void pay(struct watch_block *block, uint32_t warp, uint32_t site, const struct costs *costs)
+// Who pays for an access. Most use only two resources, so each is paid for by itself.
+struct payer {
+    struct costs *block, *site;
+    struct warp_estimate *warp;
+};
+
+static struct payer payer_of(struct watch_block *block, const struct access *access)
 {
-    add_costs(&block->estimate->costs, costs);
-    add_costs(site_costs(block->launch->estimate->kernel, site), costs);
-    block->estimate->warps[warp].time += costs->of[RESOURCE_LATENCY];
+    return (struct payer){&block->estimate->costs, site_costs(block->launch->estimate->kernel, access->site),
+                          &block->estimate->warps[access->warp]};
+}
+
+static inline void pay(struct payer payer, enum resource resource, double amount)
+{
+    payer.block->of[resource] += amount;
+    payer.site->of[resource] += amount;
+    if (resource == RESOURCE_LATENCY)
+        payer.warp->time += amount;
+}
+
+static inline void pay_for_traffic(struct payer payer, const struct traffic *traffic)
+{
+    pay(payer, RESOURCE_L2, traffic->l2);
+    pay(payer, RESOURCE_MEMORY, traffic->memory);
 }
 
 // Launches and blocks
@@ -248,14 +267,18 @@ static bool is_aligned_as_group(const struct access *access, const struct planne
         lane_mask lanes = lanes_in_half(access->mask, half) << half * HALF_WARP_LANES;
         if (access->shapes[half] == SHAPE_CONTIGUOUS && lanes & (lanes - 1))
             return false;
-        EACH_LANE_IN(lane, access->shapes[half] == SHAPE_SCATTERED ? lanes : lanes & -lanes)
+        if (access->shapes[half] == SHAPE_UNIFORM) {
+            bits |= access->first[half] - lead;
+            continue;
+        }
+        EACH_LANE_IN(lane, lanes)
         bits |= access_offset(access, lane) - lead;
     }
-    return bits % ((uint64_t)plan->width * WORD_BYTES) == 0;
+    return !(bits & ((uint64_t)plan->width * WORD_BYTES - 1));
 }
 
-static void cost_shared(const struct access *access, const struct footprint *footprint,
-                        const struct planned_access *plan, unsigned conflicts, double *costs)
+static void pay_for_shared(struct payer payer, const struct access *access, const struct footprint *footprint,
+                           const struct planned_access *plan, unsigned conflicts)
 {
     // A wide access takes a pass for each 8 bytes of a lane, even when all lanes read the same.
     double passes = MAX(MAX(footprint->passes, conflicts + 1), access->size / 8);
@@ -263,10 +286,10 @@ static void cost_shared(const struct access *access, const struct footprint *foo
         passes = shared_atomic_passes(access, footprint, plan->style);
     } else if (plan->width > 1 && is_aligned_as_group(access, plan)) {
         passes = MAX(passes, plan->width / 2.0) / plan->width;
-        costs[RESOURCE_ISSUE] = plan->position ? -0.25 : 0;
+        pay(payer, RESOURCE_ISSUE, plan->position ? -0.25 : 0);
     }
-    costs[RESOURCE_SHARED] = passes * L1_PASS;
-    costs[RESOURCE_LATENCY] = MAX(passes - 1, 0);
+    pay(payer, RESOURCE_SHARED, passes * L1_PASS);
+    pay(payer, RESOURCE_LATENCY, MAX(passes - 1, 0));
 }
 
 static size_t spread_over(uint64_t number, size_t places)
@@ -274,8 +297,9 @@ static size_t spread_over(uint64_t number, size_t places)
     return (number * GOLDEN_RATIO >> 32) * places >> 32;
 }
 
-static void cost_global_atomic(struct launch_estimate *launch, const struct access *access,
-                               const struct footprint *footprint, enum atomic_style style, double *costs)
+static void pay_for_global_atomic(struct payer payer, struct launch_estimate *launch,
+                                  const struct access *access, const struct footprint *footprint,
+                                  enum atomic_style style)
 {
     unsigned by_line[COUNT_OF(footprint->lines)], clashes = count_clashes(access, footprint, by_line);
     if (!launch->atomic_queues)
@@ -286,7 +310,7 @@ static void cost_global_atomic(struct launch_estimate *launch, const struct acce
     for (unsigned i = 0; i < footprint->count; i++) {
         double cycles = (is_combined ? 1 : by_line[i]) * ATOMIC_PASS;
         launch->atomic_queues[spread_over(footprint->lines[i] / ATOMIC_UNIT_LINES, ATOMIC_UNITS)] += cycles;
-        costs[RESOURCE_ATOMICS] += cycles;
+        pay(payer, RESOURCE_ATOMICS, cycles);
         passes += by_line[i];
     }
     if (is_uniform && style == ATOMIC_FLOAT) {
@@ -294,38 +318,42 @@ static void cost_global_atomic(struct launch_estimate *launch, const struct acce
         launch->atomic_queues[ATOMIC_UNITS + spread_over(word, ATOMIC_QUEUES - ATOMIC_UNITS)] +=
             clashes * ATOMIC_FLOAT_PASS;
     }
-    costs[RESOURCE_L1] = is_uniform && style != ATOMIC_FLOAT ? L1_STORE_LINE : passes;
+    pay(payer, RESOURCE_L1, is_uniform && style != ATOMIC_FLOAT ? L1_STORE_LINE : passes);
 }
 
 void estimate_access(struct watch_block *block, const struct access *access,
                      const struct footprint *footprint, unsigned conflicts)
 {
     struct launch_estimate *launch = block->launch->estimate;
-    struct warp_estimate *warp = &block->estimate->warps[access->warp];
+    struct payer payer = payer_of(block, access);
+    struct warp_estimate *warp = payer.warp;
     struct caches *caches = block->watch->caches;
     const struct planned_access *plan = plan_for(warp, access);
-    struct costs costs = {0};
+    struct traffic traffic = {0};
     if (!access->allocation) {
-        cost_shared(access, footprint, plan, conflicts, costs.of);
+        pay_for_shared(payer, access, footprint, plan, conflicts);
     } else if (access->kind == ACCESS_LOAD) {
         double passes =
             MAX(MAX(footprint->passes, howmany(footprint->count, L1_LINES_AT_ONCE)), access->size / 8);
         enum level level =
-            caches_load(caches, access->order == ORDER_PLAIN ? &warp->requester : NULL, footprint, &costs);
-        costs.of[RESOURCE_L1] += passes * L1_PASS;
-        costs.of[RESOURCE_LATENCY] = passes - 1 + wait_for(warp, plan, level);
+            caches_load(caches, access->order == ORDER_PLAIN ? &warp->requester : NULL, footprint, &traffic);
+        pay(payer, RESOURCE_L1, traffic.l1 + passes * L1_PASS);
+        pay(payer, RESOURCE_LATENCY, passes - 1 + wait_for(warp, plan, level));
+        if (level != LEVEL_L1)
+            pay_for_traffic(payer, &traffic);
     } else if (access->kind == ACCESS_STORE) {
-        launch->dirty_bytes += caches_store(caches, footprint, &costs);
-        costs.of[RESOURCE_L1] = costs.of[RESOURCE_LATENCY] =
-            MAX(footprint->count * L1_STORE_LINE, footprint->passes);
+        launch->dirty_bytes += caches_store(caches, footprint, &traffic);
+        double cycles = MAX(footprint->count * L1_STORE_LINE, footprint->passes);
+        pay(payer, RESOURCE_L1, cycles);
+        pay(payer, RESOURCE_LATENCY, cycles);
+        pay_for_traffic(payer, &traffic);
     } else {
-        struct costs fetch = {0};
-        costs.of[RESOURCE_LATENCY] = wait_for(warp, plan, caches_load(caches, NULL, footprint, &fetch));
-        costs.of[RESOURCE_MEMORY] = fetch.of[RESOURCE_MEMORY];
-        launch->dirty_bytes += caches_store(caches, footprint, &costs);
-        cost_global_atomic(launch, access, footprint, plan->style, costs.of);
+        pay(payer, RESOURCE_LATENCY, wait_for(warp, plan, caches_load(caches, NULL, footprint, &traffic)));
+        traffic.l2 = 0; // the value is changed where it lies
+        launch->dirty_bytes += caches_store(caches, footprint, &traffic);
+        pay_for_traffic(payer, &traffic);
+        pay_for_global_atomic(payer, launch, access, footprint, plan->style);
     }
-    pay(block, access->warp, access->site, &costs);
 }
 
 // The constant cache serves one address at a time.
@@ -340,8 +368,9 @@ void estimate_constant_load(struct watch_block *block, const struct access *acce
     for (unsigned i = 0; i < footprint.count; i++)
         words += lanes_count(footprint.words[i]);
     double cycles = CONSTANT_ADDRESS * (words - MIN(words, howmany(access->size, WORD_BYTES)));
-    pay(block, access->warp, access->site,
-        &(struct costs){{[RESOURCE_CONSTANT] = cycles, [RESOURCE_LATENCY] = cycles}});
+    struct payer payer = payer_of(block, access);
+    pay(payer, RESOURCE_CONSTANT, cycles);
+    pay(payer, RESOURCE_LATENCY, cycles);
 }
 
 // The time
