@@ -22,7 +22,9 @@ from classroom import (
     start_batch,
     wait_until,
 )
+from device_rig import mock_driver
 from support import need_packages, write
+from timed_course import slower, timed_course
 
 pytestmark = pytest.mark.slow
 
@@ -171,3 +173,12 @@ def test_failures_of_sbatch_and_of_the_tasks_are_shown(tmp_path, slurm, small):
         in batch(small, out, "--slurm", env={**slurm.env, "WARPGRADE_BOUNDARY": "none"}, status=3).stderr
     )
     assert not (out / "grades.csv").exists()
+
+
+def test_tasks_that_share_a_gpu_time_a_class(tmp_path, slurm):
+    course, out = timed_course(tmp_path / "course", ["fast"], 2, 4), tmp_path / "out"
+    download = lay_out(tmp_path / "class", {f"student-00{n}/lab.cu": slower(n) for n in (1, 3)})
+    env = slurm.env | mock_driver(tmp_path)
+    batch(download, out, "--device", "auto", "--slurm", "--tasks", "2", course=course, env=env)
+    assert grades(out, "lab") == {"student-001": ("passed", "5"), "student-003": ("failed", "3")}
+    assert "Leaderboard" in (out / "index.html").read_text()

@@ -106,27 +106,32 @@ def test_the_confined_device_times_a_run(tmp_path):
     assert seen["times"][1] == {"kernel": "step", "launches": 2, "measured_us": pytest.approx(KERNEL * 1e6)}
 
 
+@pytest.fixture(scope="module")
+def honest_seconds(timed):
+    return timing(timed("honest"))["seconds"]
+
+
 # Every answer runs with its clock and cudaEventElapsedTime patched to give zero.
 @pytest.mark.parametrize("cheat", MOVED_WORK)
-def test_work_that_is_moved_elsewhere_is_still_timed(mocked, right, cheat):
-    seen = mocked(cheat)
+def test_work_that_is_moved_elsewhere_is_still_timed(timed, right, honest_seconds, cheat):
+    seen = timed(cheat)
     assert seen.buffer() == right
-    assert timing(seen)["seconds"] > 0.8 * timing(mocked("honest"))["seconds"]
+    assert timing(seen)["seconds"] > 0.8 * honest_seconds
 
 
 @pytest.mark.parametrize("cheat", SKIPPED_WORK)
-def test_work_that_escapes_the_clock_gives_no_right_result(mocked, right, cheat):
-    assert mocked(cheat).buffer() != right
+def test_work_that_escapes_the_clock_gives_no_right_result(timed, right, cheat):
+    assert timed(cheat).buffer() != right
 
 
-def test_a_result_kept_from_an_earlier_run_is_wrong(mocked, program, right):
+def test_a_result_kept_from_an_earlier_run_is_wrong(timed, program, right):
     (program.folder / "kept").unlink(missing_ok=True)
-    earlier = mocked("kept_result", seed=2).buffer()
-    assert mocked("kept_result").buffer() == earlier != right
+    earlier = timed("kept_result", seed=2).buffer()
+    assert timed("kept_result").buffer() == earlier != right
 
 
-def test_a_forged_request_ends_the_run(mocked):
-    seen = mocked("forged_request")
+def test_a_forged_request_ends_the_run(timed):
+    seen = timed("forged_request")
     assert seen.json("stop")[0]["outcome"] == "crash" and not seen.records["buffer"]
 
 

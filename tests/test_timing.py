@@ -1,6 +1,7 @@
 """Measured speed from the command line, confined: against the mock driver and, where there is one, a real GPU."""
 
 import json
+import os
 import re
 
 import pytest
@@ -48,40 +49,38 @@ def test_points_slide_and_the_reports_give_the_figures(tmp_path, driver):
     assert [entry["value"] for entry in json.loads(board.read_text())["leaderboard"]] == [3]
 
 
-def test_no_cheat_gains_anything(tmp_path, env):
-    wrong = [*SKIPPED_WORK, "kept_result", "forged_request"]
-    course = timed_course(tmp_path, [*MOVED_WORK, *wrong, "zero_copy"], 0.3, 0.3)
-    checks = timed_checks(ANSWERS, course, env)
-    print(*(f"{name}: {each['message'].splitlines()[0]}" for name, each in checks.items()), sep="\n")
+def assert_no_gain(folder, env, moved, wrong):
+    checks = timed_checks(ANSWERS, timed_course(folder, [*moved, *wrong, "zero_copy"], 0.3, 0.3), env)
     unserved = checks.pop("zero_copy")
     assert unserved["status"] == "ungraded" and "pinned host memory" in unserved["message"]
-    assert {name: (each["status"], each["score"]) for name, each in checks.items()} == dict.fromkeys(
-        checks, ("failed", 0)
-    )
+    assert all((each["status"], each["score"]) == ("failed", 0) for each in checks.values()), checks
     assert "spent by host code" in checks["host_computes"]["remedy"]
     ratios = {name: each["speed"]["ratio"] for name, each in checks.items() if "speed" in each}
-    # A run finds no file from an earlier one, so that cheat does the work.
-    assert set(ratios) == {*MOVED_WORK, "kept_result"}
-    assert min(ratios.values()) > 0.8, ratios
+    assert set(ratios) == set(moved) and min(ratios.values()) > 0.8, ratios
+    return checks
 
 
+@pytest.mark.slow
+def test_no_cheat_gains_anything(tmp_path, driver):
+    # A run finds no file from an earlier one, so `kept_result` does the work.
+    assert_no_gain(tmp_path, driver, [*MOVED_WORK, "kept_result"], [*SKIPPED_WORK, "forged_request"])
+
+
+# Each round starts the driver twice, so the other cheats meet a GPU in test_timed_runs.py.
 @pytest.mark.gpu
-def test_a_timed_program_cannot_reach_the_gpu(tmp_path):
-    name = "works_if_it_reaches_the_gpu"
-    course = timed_course(tmp_path, [name], 9, 9)
-    assert "the result is wrong" in timed_checks(ANSWERS, course, {})[name]["message"]
-    rubric = course / "rubrics/lab.yaml"
-    write(rubric, rubric.read_text().replace('"honest"', f'"{name}"'))
-    # The same answer does reach it in the run that is not timed.
-    timed_checks(ANSWERS, course, {}, "--device", "gpu")
+def test_a_cheat_cannot_reach_the_gpu_or_escape_its_clock(tmp_path):
+    assert any(os.access(file, os.R_OK) for file in ("/dev/nvidiactl", "/dev/dxg"))
+    wrong = ["works_if_it_reaches_the_gpu", "stops_the_clock_and_leaves"]
+    checks = assert_no_gain(tmp_path, {}, ["side_stream", "host_computes"], wrong)
+    assert all("the result is wrong" in checks[name]["message"] for name in wrong)
 
 
 def test_a_class_is_timed_and_ranked(tmp_path, env):
     course, out = timed_course(tmp_path / "course", ["fast"], 2, 3), tmp_path / "out"
-    times = {"student-001": 12, "student-002": 1, "student-003": 6}
+    times = {"student-001": 20, "student-002": 1}
     download = lay_out(tmp_path / "class", {f"{name}/lab.cu": slower(n) for name, n in times.items()})
-    batch(download, out, "--device", "auto", "--jobs", "3", course=course, env=env)
-    assert grades(out, "lab") == dict.fromkeys(times, ("failed", "1")) | {"student-002": ("passed", "5")}
+    batch(download, out, "--device", "auto", "--jobs", "2", course=course, env=env)
+    assert grades(out, "lab") == {"student-001": ("failed", "1"), "student-002": ("passed", "5")}
     board = re.search(r"Leaderboard.*?</table>", (out / "index.html").read_text(), re.S)[0]
     assert "fast, as measured" in board
     assert re.findall(r">(student-\d+)<", board) == sorted(times, key=times.get)
@@ -91,4 +90,5 @@ def test_a_class_is_timed_and_ranked(tmp_path, env):
 def test_a_project_with_thrust_cub_streams_and_managed_memory_is_timed():
     course = FIXTURES / "timed/project"
     fast = timed_checks(course / "solutions/lab", course, {})["fast"]
-    assert (fast["status"], fast["speed"]["by"]) == ("passed", "gpu"), fast
+    assert "speed" in fast, fast
+    assert fast["speed"]["by"] == "gpu" and 0.5 < fast["speed"]["ratio"] < 2

@@ -28,7 +28,8 @@ def slower(times):
 
 def timed_course(folder, arguments, full, zero):
     """Its exercise `lab` has a check of the result, and then one of speed for each argument."""
-    checks = [{"name": "right", "run": {"args": "honest"}, "buffer": {"result": "out", "type": "unsigned"}}]
+    on_cpu = {"args": "honest", "profile": "h100"}
+    checks = [{"name": "right", "run": on_cpu, "buffer": {"result": "out", "type": "unsigned"}}]
     speed = {"points": 4, "needs": "right", "speed": {"full": full, "zero": zero}}
     checks += [{"name": argument, "run": {"args": argument}, **speed} for argument in arguments]
     write(folder / "rubrics/lab.yaml", json.dumps({"run": {"harness": "harness.cu"}, "checks": checks}))

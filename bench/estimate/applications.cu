@@ -1,5 +1,4 @@
-// Small applications, each written in several ways. These only test the estimate: change nothing in the model
-// to suit them.
+// Small applications, each written in several ways. These test the estimate, so fit no constant to them.
 #include "steps.h"
 #include <cuda_fp16.h>
 #define LANE int(threadIdx.x % 32)

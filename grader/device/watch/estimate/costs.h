@@ -47,6 +47,7 @@ struct costs {
 #define L2_READ_SECTOR 0.65  // reread<19>
 #define L2_WRITE_LINE 2.8    // write_random<20>
 #define L2_WRITE_SECTOR 1.4  // rewrite
+#define CONSTANT_INDEXED 7.2 // constant_read<1>: the least for up to 8 bytes at a computed address
 #define CONSTANT_ADDRESS 2.0 // constant_read<32>
 
 #define ATOMIC_PASS 1.45        // atomic_random<int, 2>: one update of a sector

@@ -356,7 +356,7 @@ void estimate_access(struct watch_block *block, const struct access *access,
     }
 }
 
-// The constant cache serves one address at a time.
+// The constant cache serves one address at a time. The straight run has paid the least already.
 void estimate_constant_load(struct watch_block *block, const struct access *access)
 {
     if (access->shapes[0] == SHAPE_UNIFORM && access->shapes[1] == SHAPE_UNIFORM &&
@@ -367,7 +367,7 @@ void estimate_constant_load(struct watch_block *block, const struct access *acce
     unsigned words = 0;
     for (unsigned i = 0; i < footprint.count; i++)
         words += lanes_count(footprint.words[i]);
-    double cycles = CONSTANT_ADDRESS * (words - MIN(words, howmany(access->size, WORD_BYTES)));
+    double cycles = MAX(CONSTANT_ADDRESS * words - CONSTANT_INDEXED * (access->size > 8 ? 2 : 1), 0);
     struct payer payer = payer_of(block, access);
     pay(payer, RESOURCE_CONSTANT, cycles);
     pay(payer, RESOURCE_LATENCY, cycles);

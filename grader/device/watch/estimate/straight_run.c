@@ -205,7 +205,9 @@ static enum atomic_style style_of(const struct ptx_instruction *instruction)
         return ATOMIC_FLOAT;
     if (ptx_has(instruction, "add") && value->kind == PTX_OPERAND_INTEGER && value->value == 1)
         return ATOMIC_COUNTING;
-    return ptx_has(instruction, "add min max and or xor") ? ATOMIC_COMBINED : ATOMIC_PLAIN;
+    // The instruction that combines a warp's values has only 32 bits.
+    bool is_narrow = ptx_type_bits(instruction->types[0]) <= 32;
+    return is_narrow && ptx_has(instruction, "add min max and or xor") ? ATOMIC_COMBINED : ATOMIC_PLAIN;
 }
 
 // Gives its latency.
@@ -273,7 +275,7 @@ static double add_other_costs(struct scheduler *scheduler, const struct ptx_inst
         return 0;
     }
     if (space == PTX_CONST) {
-        costs[RESOURCE_CONSTANT] = CONSTANT_ADDRESS;
+        costs[RESOURCE_CONSTANT] = CONSTANT_INDEXED * (bytes_accessed(instruction) > 8 ? 2 : 1);
         return LATENCY_L1;
     }
     if (space != PTX_LOCAL)
