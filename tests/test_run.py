@@ -17,6 +17,10 @@ def test_tmpfile_works_and_leaves_nothing():
     assert (seen["exit_code"], seen["notes"]) == (0, [])
 
 
+def test_popen_finds_no_command():
+    assert run(EXCESS, "--", "popen")["exit_code"] == 127
+
+
 def test_a_written_file_is_kept_or_named(tmp_path):
     write(tmp_path / "given.txt", "as it was")
     arguments = ["--", "writes", "given.txt", "new.txt"]
