@@ -233,7 +233,8 @@ static void draft_output(struct drafter *drafter, struct text_source source)
     struct variation variation = variation_of(drafter, &source);
     if (!variation.comparable || variation.masks_results)
         add_note(drafter,
-                 "%s \"%s\", since two runs differ. If the inputs are random, give them a fixed seed.",
+                 "%s \"%s\", since runs at two times and on two models of GPU differ. If results differ "
+                 "because the inputs are random, give those a fixed seed.",
                  variation.comparable && variation.has_content ? "Some numbers are ignored in" : "Left out",
                  source.name);
     if (!variation.comparable || !variation.has_content)

@@ -10,13 +10,15 @@
 
 enum {
     MOST_PATTERNS = 8,
-    LABEL_WORDS = 3
+    LABEL_WORDS = 3,
+    SHORTEST_LIST = 4, // numbers with no word between them
 };
 
 // Sums of real numbers depend on their order. Two runs that differ by more had different data.
 #define ORDER_NOISE 1e-4
 
 #define ANY_NUMBER "[-+.\\de]+"
+#define ANY_LIST "-?\\d+(?:e?\\W+\\d+){3,}"
 #define ANY_ADDRESS "0x[\\da-f]+"
 
 // A number in a line, with the text between it and the number before.
@@ -258,6 +260,53 @@ static bool have_one_shape(const struct line *a, const struct line *b)
     return strcmp(a->shape, b->shape) == 0 && a->field_count == b->field_count;
 }
 
+static bool agree(const struct field *a, const struct field *b)
+{
+    return bytes_equal(a->number, b->number) ||
+           (is_real(a->number) && fabs(value_of(b) - value_of(a)) <= ORDER_NOISE * fabs(value_of(a)));
+}
+
+static bool is_decimal(const struct field *field)
+{
+    return !memchr(field->number.data, 'x', field->number.size);
+}
+
+// Where the numbers end that follow this one with no word between them.
+static size_t list_end(const struct line *line, size_t start)
+{
+    size_t end = start + 1;
+    while (end < line->field_count && is_decimal(&line->fields[start]) && is_decimal(&line->fields[end]) &&
+           !label_tail(line->fields[end].label).size)
+        end++;
+    return end;
+}
+
+// Some numbers of a random array agree by chance, so it is masked as a whole. False if this is no such list.
+static bool mask_list(struct study *study, const struct line *first, const struct line *second, size_t start,
+                      size_t end)
+{
+    size_t differing = 0;
+    for (size_t i = start; i < end; i++)
+        differing += !agree(&first->fields[i], &second->fields[i]);
+    if (end - start < SHORTEST_LIST || differing < 2)
+        return false;
+    struct bytes label = first->fields[start].label;
+    struct buffer pattern = {0};
+    if (label_tail(label).size)
+        label = label_tail(label);
+    else
+        buffer_add_string(&pattern, start ? "" : "^\\s*");
+    for (; label.size && isspace((unsigned char)*label.data); label.size--)
+        label.data++;
+    while (label.size && isspace((unsigned char)label.data[label.size - 1]))
+        label.size--;
+    add_literal(&pattern, label);
+    buffer_add_string(&pattern, label.size ? "\\s*" ANY_LIST : ANY_LIST);
+    add_pattern(study, &pattern);
+    study->variation.masks_results = true;
+    return true;
+}
+
 static void compare_field(struct study *study, const struct line *first, const struct line *second,
                           const struct line rounded[ROUNDING_COUNT], size_t index)
 {
@@ -265,9 +314,7 @@ static void compare_field(struct study *study, const struct line *first, const s
     double value = value_of(field), moved = fabs(value_of(&second->fields[index]) - value);
     bool is_timing = study->samples->reads_clock && looks_like_timing(field);
     bool is_address = looks_like_address(field->number);
-    bool agrees = bytes_equal(field->number, second->fields[index].number) ||
-                  (is_real(field->number) && moved <= ORDER_NOISE * fabs(value));
-    if (is_timing || is_address || !agrees) {
+    if (is_timing || is_address || !agree(field, &second->fields[index])) {
         mask_field(study, field);
         study->variation.masks_results |= !is_timing && !is_address;
         return;
@@ -293,8 +340,13 @@ static void compare_lines(struct study *study, const char *first_text, const cha
     } else {
         study->variation.has_content |= first.field_count == 0 && *first.shape;
     }
-    for (size_t i = 0; i < first.field_count; i++)
-        compare_field(study, &first, &second, rounded, i);
+    for (size_t i = 0; i < first.field_count;) {
+        size_t end = list_end(&first, i);
+        if (mask_list(study, &first, &second, i, end))
+            i = end;
+        for (; i < end; i++)
+            compare_field(study, &first, &second, rounded, i);
+    }
     arena_free(scratch);
 }
 

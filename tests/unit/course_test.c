@@ -219,6 +219,12 @@ static void masks_only_what_varies(void **state)
                         "^\\s*GPU \\(\\d+\\):\\s*.* x\\s*[-+.\\de]+");
     assert_true(variation.masks_results && !variation.has_content);
 
+    variation = vary(*state, "  [  7 12 3 ... 0 ]\nin: 1, -2.5, 3, 4\nok\n",
+                     "  [ 31 12 4 ... 0 ]\nin: 5, 6.5, 3, 8\nok\n", false);
+    assert_string_equal(strings_join(*state, variation.ignore, " "),
+                        "^\\s*\\[\\s*-?\\d+(?:e?\\W+\\d+){3,} in:\\s*-?\\d+(?:e?\\W+\\d+){3,}");
+    assert_true(variation.masks_results && variation.has_content);
+
     assert_int_equal(vary(*state, "a 1\nb 2\n", "b 2\na 1\n", false).ignore.count, 0);
     const char *pointers = "at 0x7f12a4000000, hash 0x1234abcd\n";
     assert_string_equal(strings_join(*state, vary(*state, pointers, pointers, false).ignore, " "),
