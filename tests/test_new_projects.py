@@ -71,11 +71,21 @@ def test_a_makefile_assignment_goes_from_new_to_a_students_grade(tmp_path):
 
 
 def test_sources_in_folders_get_a_command_and_cases_get_rows(tmp_path):
-    assignment(tmp_path)
+    assignment(tmp_path, **{"include/kernel.h": ""})
     done = new(tmp_path, "--from", ".", "--case", "< data/2/n.txt", "--case", "data/10/n.txt")
     assert done.returncode == 0, done.stderr
     assert "Students hand in src/kernel.cu" in done.stdout
+    assert "built with your copy of include/kernel.h" in done.stdout
     assert "{stdin: {file: data/2/n.txt}}" in done.stdout
+    assert "lab  ok" in done.stdout
+
+
+@pytest.mark.slow
+def test_a_folder_after_submit_stands_for_its_sources(tmp_path):
+    assignment(tmp_path / "hw", Makefile=MAKEFILE)
+    flags = ("--from", "hw", "--submit", "include/", "src/kernel.cu", "--case", "data/2/n.txt")
+    done = new(tmp_path, *flags)
+    assert "submit: [include/lab.h, src/kernel.cu]" in done.stdout, done.stderr
     assert "lab  ok" in done.stdout
 
 

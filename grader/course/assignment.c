@@ -43,7 +43,7 @@ static bool defines(struct arena *arena, const struct source_file *file, const c
 
 bool source_defines_main(struct arena *arena, const struct source_file *file)
 {
-    return defines(arena, file, "main");
+    return file_is_source(file->name) && functions_have_main(arena, file, 1);
 }
 
 static struct source_file *find_file(const struct submission *files, const char *name)
@@ -180,11 +180,30 @@ static struct strings guess_submitted(const struct reading *reading)
     return marked.count ? marked : with_kernels;
 }
 
+// A folder stands for the sources and headers in it.
+static struct strings expand_submitted(const struct reading *reading)
+{
+    struct arena *arena = reading->arena;
+    struct strings names = {0};
+    for (size_t i = 0; i < reading->paths->submit.count; i++) {
+        const char *given = reading->paths->submit.items[i], *folder = path_inside(arena, given);
+        size_t before = names.count;
+        for (size_t k = 0; folder && k < reading->all.file_count; k++)
+            if (file_is_source(reading->all.files[k].name) &&
+                path_is_under(reading->all.files[k].name, folder))
+                strings_add(arena, &names, reading->all.files[k].name);
+        if (names.count == before)
+            strings_add(arena, &names, given);
+    }
+    return names;
+}
+
 static bool choose_solution(struct reading *reading)
 {
     struct arena *arena = reading->arena;
     struct assignment *assignment = reading->assignment;
-    struct strings wanted = reading->paths->submit.count ? reading->paths->submit : guess_submitted(reading),
+    struct strings wanted =
+                       reading->paths->submit.count ? expand_submitted(reading) : guess_submitted(reading),
                    programs = {0};
     for (size_t i = 0; i < wanted.count; i++) {
         const struct source_file *file = find_submitted(reading, wanted.items[i]);
@@ -268,6 +287,27 @@ static bool choose_provided(struct reading *reading)
                                             "each of %s has a main, and there is no Makefile to choose. Name "
                                             "the program's files after --from, or give --build COMMAND",
                                             strings_join(arena, drivers, ", "));
+}
+
+// Students declare their helpers in the header that goes with their file, unless they are told not to.
+static void note_companion_headers(const struct reading *reading)
+{
+    struct arena *arena = reading->arena;
+    struct assignment *assignment = reading->assignment;
+    struct strings stems = {0}, headers = {0};
+    for (size_t i = 0; i < assignment->solution.file_count; i++)
+        strings_add(arena, &stems, path_stem(arena, assignment->solution.files[i].name));
+    for (size_t i = 0; i < assignment->provided_count; i++) {
+        const char *name = assignment->provided[i].name;
+        if (file_is_source(name) && !file_is_unit(name) && strings_contain(stems, path_stem(arena, name)))
+            strings_add(arena, &headers, name);
+    }
+    if (headers.count)
+        strings_add(
+            arena, &assignment->notes,
+            arena_printf(arena,
+                         "Answers are built with your copy of %s. Add to --submit what students may change.",
+                         strings_join(arena, headers, ", ")));
 }
 
 // warpgrade's own compile takes the sources beside a .cu file. Any other layout gets a command, as a project
@@ -386,6 +426,7 @@ bool assignment_read(struct arena *arena, const char *name, const struct assignm
         assignment->solution = reading.all;
     else if (!choose_solution(&reading) || !choose_provided(&reading))
         return false;
+    note_companion_headers(&reading);
     if (assignment->keeps_names && !assignment->project.command)
         write_command(&reading);
     return paths->starter ? read_starter(&reading) : cut_starter(&reading);

@@ -125,3 +125,14 @@ struct strings functions_parameters(struct arena *arena, const struct source_fil
     }
     return (struct strings){0};
 }
+
+bool functions_have_main(struct arena *arena, const struct source_file *files, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct function_definitions functions = functions_find(arena, text_decode(arena, files[i].content));
+        for (size_t k = 0; k < functions.count; k++)
+            if (strcmp(functions.items[k].name, "main") == 0)
+                return true;
+    }
+    return false;
+}

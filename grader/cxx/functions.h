@@ -25,6 +25,7 @@ struct function_definitions functions_find(struct arena *arena, struct bytes sou
 // The names of a kernel's parameters, from the first of these files that defines it.
 struct strings functions_parameters(struct arena *arena, const struct source_file *files, size_t count,
                                     const char *kernel);
+bool functions_have_main(struct arena *arena, const struct source_file *files, size_t count);
 // `name` may have a namespace and template arguments, which are not compared. "*" is any kernel.
 bool function_is_named(const struct function_definition *function, const char *name);
 

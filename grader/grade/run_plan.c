@@ -79,17 +79,6 @@ static const struct trial *shared_compile(const struct rubric *rubric)
     return NULL;
 }
 
-static bool defines_main(struct arena *arena, const struct source_file *files, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct function_definitions functions = functions_find(arena, text_decode(arena, files[i].content));
-        for (size_t k = 0; k < functions.count; k++)
-            if (strcmp(functions.items[k].name, "main") == 0)
-                return true;
-    }
-    return false;
-}
-
 // A file of kernels alone compiles too, given something to link it with.
 static const struct run_spec *run_for_source(struct arena *arena, const struct rubric *rubric,
                                              const struct submission *submission, const struct run_spec *own)
@@ -98,8 +87,9 @@ static const struct run_spec *run_for_source(struct arena *arena, const struct r
     static const struct source_file empty_harness = {"harness.cu", {text, sizeof text - 1}};
     if (shared_compile(rubric))
         return &shared_compile(rubric)->run;
-    if (own->harness || !submission || defines_main(arena, submission->files, submission->file_count) ||
-        defines_main(arena, rubric->provided, rubric->provided_count))
+    if (own->harness || !submission ||
+        functions_have_main(arena, submission->files, submission->file_count) ||
+        functions_have_main(arena, rubric->provided, rubric->provided_count))
         return own;
     struct run_spec *run = ARENA_NEW(arena, struct run_spec);
     *run = *own;

@@ -129,7 +129,7 @@ const struct command command_new = {
         (const struct flag[]){
             {"--from", "SOLUTION", "a .cu file, several files, a notebook, or an assignment's folder", 0},
             {"--submit", "FILE...",
-             "the files that students write (default: those with marks, or else with kernels)", 0},
+             "the files or folders that students write (default: those with marks, or else with kernels)", 0},
             {"--starter", "PATH",
              "your own starter: a file, a notebook, or a folder laid out as the solution is", 0},
             {"--build", "COMMAND", "what builds the folder (default: from its Makefile or CMakeLists.txt)",
