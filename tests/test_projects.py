@@ -95,6 +95,21 @@ def test_a_makefile_builds_the_answer_with_findings_at_its_lines(tmp_path, scrip
 
 
 @pytest.mark.slow
+def test_an_optimised_launch_keeps_its_line(tmp_path):
+    assignment(tmp_path, "lab: src/*\n\tnvcc -O3 -Iinclude $^ -o $@\n", ANSWER)
+    done = warpgrade("run", tmp_path, "--device", "cpu", "--format", "json")
+    assert [(each["file"], each["line"]) for each in json.loads(done.stdout)["launches"]] == [
+        ("src/lab.cu", 7)
+    ]
+
+
+def test_a_drivers_failure_does_not_ask_the_student_to_change_main(tmp_path):
+    flags = course(tmp_path / "c", solution=None)
+    write(tmp_path / "c/rubrics/lab/src/main.cpp", MAIN.replace("cudaFree(values);", "return last != 7;"))
+    said = warpgrade("check", write(tmp_path / "lab.cu", STARTER), *flags).stdout
+    assert "exited with status 1" in said and "main should" not in said
+
+
 def test_cmake_is_configured_once_for_a_class(tmp_path):
     need_packages("cmake")
     flags = course(tmp_path / "c", CMAKE, "cmake -B out && cmake --build out -j")
@@ -168,6 +183,14 @@ def test_a_students_makefile_is_used_only_if_submit_lists_it(tmp_path):
         "`make` failed" in listed["diagnostics"][0]["message"]
         and "Error 9" in listed["diagnostics"][0]["message"]
     )
+
+
+def test_a_name_added_to_a_provided_header_is_traced_to_it(tmp_path):
+    write(tmp_path / "ann/include/lab.h", "#define STEP 7\nvoid solve(int *values, int count);\n")
+    answer = write(tmp_path / "ann/src/lab.cu", ANSWER.replace("7", "STEP") + "int x = nothing;\n")
+    first, second = check(answer, *course(tmp_path / "c", solution=None))["diagnostics"]
+    assert "STEP is in your copy of include/lab.h" in first["remedy"]
+    assert "your copy" not in (second.get("remedy") or "")
 
 
 def test_a_students_error_is_at_their_line_and_their_header_is_found(tmp_path):

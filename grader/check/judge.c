@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "check/judgement.h"
+#include "cxx/functions.h"
 #include "cxx/lexer.h"
 #include "protocol/kernel_name.h"
 
@@ -66,7 +67,9 @@ static struct judgement explain_status(struct arena *arena, const struct evidenc
     struct judgement judgement = judgement_failed(
         arena, "The program exited with status %d, which says that it failed.", seen->exit_code);
     const char *words = last_line(arena, seen->stderr_text.size ? seen->stderr_text : seen->host_text);
-    judgement.why.remedy = "When all is well, main should return 0.";
+    if (!evidence->trial->run.harness &&
+        functions_have_main(arena, evidence->submission->files, evidence->submission->file_count))
+        judgement.why.remedy = "When all is well, main should return 0.";
     if (words)
         judgement.why.message = arena_printf(arena, "%s Its last line was: %s", judgement.why.message, words);
     return with_cause(arena, evidence, judgement);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "compile/patterns.h"
 #include "compile/products.h"
-#include "cxx/lexer.h"
+#include "cxx/syntax.h"
 
 // The first row whose patterns match counts. $1 in the advice is the first group of the message's pattern.
 static const struct {
@@ -189,6 +189,43 @@ static uint32_t line_lacking_semicolon(struct arena *arena, struct bytes source,
     for (size_t i = 0; i < lexemes.count && lexemes.items[i].line < place.line; i++)
         line = lexemes.items[i].in_directive ? line : lexemes.items[i].line;
     return line;
+}
+
+// NULL unless the message quotes a name that only the student's copy of a file has.
+static const char *name_only_in(struct arena *arena, const char *message, struct bytes own, struct bytes used)
+{
+    struct lexemes words = lexer_scan(arena, text_decode(arena, own), false);
+    struct lexemes used_words = lexer_scan(arena, used, false);
+    for (const char *at = message; (at = strpbrk(at, "\"'`"));) {
+        const char *name = patterns_substitute(arena, "^(?:\\w+::)*([A-Za-z_]\\w*)[\"'(]", ++at, "$1");
+        if (name && syntax_mentions(words, name) && !syntax_mentions(used_words, name))
+            return name;
+    }
+    return NULL;
+}
+
+void advice_on_replaced_files(struct arena *arena, const struct submission *submission,
+                              const struct sources *sources, struct program *program)
+{
+    for (size_t i = 0; i < sources->count; i++) {
+        const struct source_file *used = &sources->files[i], *own = submission->files;
+        while (own < submission->files + submission->file_count && strcmp(own->name, used->name) != 0)
+            own++;
+        if (!sources->is_provided[i] || own == submission->files + submission->file_count)
+            continue;
+        struct arena *scratch = arena_new();
+        for (size_t k = 0; k < program->diagnostic_count; k++) {
+            const char *name =
+                name_only_in(scratch, program->diagnostics[k].message, own->content, used->content);
+            if (name)
+                program->diagnostics[k].remedy =
+                    arena_printf(arena,
+                                 "%s is in your copy of %s, but your answer is built with the course's copy. "
+                                 "Move what you added there into a file of your own.",
+                                 name, used->name);
+        }
+        arena_free(scratch);
+    }
 }
 
 const char *advice_for(struct arena *arena, const struct program *program,

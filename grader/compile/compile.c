@@ -263,6 +263,7 @@ static bool build(const struct compilation *plan, struct program *program, bool 
         return outcome.end == STEP_DONE;
     if (is_mute)
         add_error(plan->arena, program, outcome.said);
+    advice_on_replaced_files(plan->arena, plan->request->submission, plan->sources, program);
     return check_blame(plan, program, is_mute);
 }
 

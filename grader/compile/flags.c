@@ -155,8 +155,10 @@ void compilation_choose_flags(struct compilation *compilation)
         strings_add(arena, &compilation->flags,
                     arena_printf(arena, "-arch=sm_%d",
                                  toolkit_architecture(compilation->toolkit, request->architecture)));
-    // With DWARF 5, addr2line puts a source's inline functions in nvcc's intermediate file.
-    const char *ours[] = {"-lineinfo", "-Xptxas=-v", "-Xcompiler=-gdwarf-4,-g1,-fPIE",
+    // With DWARF 5, addr2line puts a source's inline functions in nvcc's intermediate file. A function that
+    // ends in a tail call leaves no frame, so its last launch would be placed in its caller.
+    const char *ours[] = {"-lineinfo", "-Xptxas=-v",
+                          "-Xcompiler=-gdwarf-4,-g1,-fPIE,-fno-optimize-sibling-calls",
                           "-Wno-deprecated-gpu-targets"};
     strings_extend(arena, &compilation->flags, (struct strings){ours, COUNT_OF(ours)});
     if (request->harness && !is_project)

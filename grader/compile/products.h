@@ -17,6 +17,9 @@ void diagnostics_read(struct arena *arena, struct bytes said, struct bytes ptx, 
 // advice.c: what to change, for the errors that beginners meet most. NULL for the rest.
 const char *advice_for(struct arena *arena, const struct program *program,
                        const struct diagnostic *diagnostic);
+// advice.c: for errors about a name that the student added to a file whose provided copy was used instead.
+void advice_on_replaced_files(struct arena *arena, const struct submission *submission,
+                              const struct sources *sources, struct program *program);
 // characters.c: names what only looks like code on these lines. NULL if there is nothing.
 const char *characters_advice(struct arena *arena, struct bytes source, uint32_t first_line,
                               uint32_t last_line);

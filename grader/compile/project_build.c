@@ -91,8 +91,8 @@ static struct bytes wrapper_script(const struct compilation *compilation, bool q
     strings_extend(arena, &nvcc_flags, compilation->flags);
     strings_add(arena, &nvcc_flags, "-no-compress");
     strings_add(arena, &nvcc_flags, arena_printf(arena, "-ccbin=%s/toolkit/bin/g++", compilation->root));
-    strings_extend(arena, &host_flags,
-                   (struct strings){(const char *[]){"-gdwarf-4", "-g1", "-fPIC", "-fno-lto"}, 4});
+    const char *ours[] = {"-gdwarf-4", "-g1", "-fPIC", "-fno-lto", "-fno-optimize-sibling-calls"};
+    strings_extend(arena, &host_flags, (struct strings){ours, COUNT_OF(ours)});
     for (size_t i = 0; i < request->define_count; i++)
         strings_add(arena, &host_flags,
                     arena_printf(arena, "-D%s=%s", request->defines[i].name,
