@@ -120,6 +120,17 @@ def test_a_result_that_rests_on_the_order_of_blocks_fails_in_another(tmp_path):
     assert "schedule = reversed" in result["checks"][0]["message"]
 
 
+def test_clean_needs_a_launch_in_only_one_row(tmp_path):
+    text = "__global__ void k(int *p) { p[blockDim.x - 2] = 1; }\n"
+    text += "int main(int n, char **) { int *p; cudaMalloc(&p, 4); if (n > 1) k<<<1, n>>>(p); cudaFree(p); }"
+    rows = {"one": "{args: []}, {args: a}", "none": "{args: []}", "overrun": "{args: []}, {args: a b}"}
+    checks = "".join(f"  - {{name: {name}, clean: true, matrix: [{each}]}}\n" for name, each in rows.items())
+    rubric = write(tmp_path / "lab.yaml", f"checks:\n{checks}")
+    failed = failures(check(write(tmp_path / "lab.cu", text), "--rubric", rubric))
+    assert list(failed) == ["none", "overrun"]
+    assert "never launched" in failed["none"] and "element 1" in failed["overrun"]
+
+
 GIVEN = """__device__ void sum(int *s, int t) { if (t < 32) s[t] += s[t + 1]; }
 __device__ void put(int *s, int at) { s[at] = 1; }
 """

@@ -23,9 +23,10 @@ struct evidence {
 struct judgement {
     enum verdict verdict;
     struct explanation why;
-    const char *mistake; // free of what differs between two students who make it, such as line numbers
-    bool diagnosed;      // the cause is known, so the rubric's hint, which guesses at it, is left out
-    double credit;       // the share of the points, below 1, that a failure still earns
+    const char *mistake;    // free of what differs between two students who make it, such as line numbers
+    bool diagnosed;         // the cause is known, so the rubric's hint, which guesses at it, is left out
+    bool only_lacks_launch; // which another row of the check may make up for
+    double credit;          // the share of the points, below 1, that a failure still earns
     struct speed_figures speed;
     // The first wrong element of a buffer. Its address is 0 if that is not known.
     uint64_t wrong_address;

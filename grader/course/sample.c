@@ -163,13 +163,13 @@ static bool ended_well(struct arena *arena, const struct sampled_case *sampled, 
 }
 
 // A first run, which only finds the kernels and the files that the others must look at.
-static bool explore(struct arena *arena, struct sample *sample, struct observation *run, struct error *error)
+static bool explore(struct arena *arena, struct sample *sample, const struct sampled_case *sampled,
+                    struct observation *run, struct error *error)
 {
     const struct machine *machine = sample->machine;
     const char *folder = folder_temporary(arena, "new", error);
-    sample->request.gpu = machine->settings.device == DEVICE_GPU ? machine->gpus : NULL;
     for (bool again = true; again;) {
-        struct run_request request = sample_request(arena, sample, sample->cases);
+        struct run_request request = sample_request(arena, sample, sampled);
         request.keep_files_in = folder;
         if (!folder || !compile(arena, sample, error) || !observe(arena, sample, &request, run, error))
             return false;
@@ -177,7 +177,7 @@ static bool explore(struct arena *arena, struct sample *sample, struct observati
         sample->needs_gpu |= again;
         sample->request.gpu = again ? machine->gpus : sample->request.gpu;
     }
-    return ended_well(arena, sample->cases, run, error) &&
+    return ended_well(arena, sampled, run, error) &&
            folder_list(arena, folder, &sample->request.written_paths, error);
 }
 
@@ -207,14 +207,15 @@ static bool shows_results(struct arena *arena, const struct sample *sample, cons
     return !variation.comparable || variation.ignore.count > timings;
 }
 
-static void choose_kernels(struct arena *arena, struct sample *sample, const struct observation *run)
+static void choose_kernels(struct arena *arena, struct sample *sample, const struct sampled_case *sampled,
+                           const struct observation *run)
 {
     const struct assignment *assignment = sample->assignment;
     bool driver_shows_results = false;
     for (size_t i = 0; i < assignment->provided_count; i++)
         sample->has_driver |= source_defines_main(arena, &assignment->provided[i]);
     if (sample->has_driver) {
-        struct run_request idle = sample_request(arena, sample, sample->cases);
+        struct run_request idle = sample_request(arena, sample, sampled);
         idle.options.kernels = KERNELS_IDLE;
         driver_shows_results = sample->request.written_paths.count ||
                                shows_results(arena, sample, run, sample_try(arena, sample, &idle));
@@ -316,10 +317,14 @@ bool sample_take(struct arena *arena, const struct machine *machine, const struc
     for (size_t i = 0; i < cases.count; i++)
         sample->cases[i].given = &cases.items[i];
     read_sources(arena, sample);
-    struct observation explored;
-    if (!explore(arena, sample, &explored, error))
-        return false;
-    choose_kernels(arena, sample, &explored);
+    sample->request.gpu = machine->settings.device == DEVICE_GPU ? machine->gpus : NULL;
+    struct observation explored = {0};
+    size_t tried = 0;
+    // A trivial size may need no kernel.
+    while (tried < cases.count && !explored.launch_count)
+        if (!explore(arena, sample, &sample->cases[tried++], &explored, error))
+            return false;
+    choose_kernels(arena, sample, &sample->cases[tried - 1], &explored);
     sample->largest = sample->cases;
     for (struct sampled_case *run = sample->cases; run < sample->cases + cases.count; run++) {
         if (!run_first(arena, sample, run, error))

@@ -83,10 +83,21 @@ static size_t judge_rows(struct grader *grader, struct arena *arena, struct row 
         arena_free(scratch);
         bool settles = grader->observer.machine->stop_at_failure ||
                        (!rows[i].check->partial && judgement.speed.seconds == 0);
-        if (judgement.verdict == VERDICT_FAILED && settles)
+        if (judgement.verdict == VERDICT_FAILED && settles && !judgement.only_lacks_launch)
             return i + 1;
     }
     return count;
+}
+
+// A right answer may settle a trivial size on the host.
+static void excuse_rows_without_launch(struct row *rows, size_t count)
+{
+    bool has_other = false;
+    for (size_t i = 0; i < count; i++)
+        has_other |= !rows[i].judgement.only_lacks_launch;
+    for (size_t i = 0; has_other && i < count; i++)
+        if (rows[i].judgement.only_lacks_launch)
+            rows[i].judgement = JUDGEMENT_PASSED;
 }
 
 // A row that could not be graded leaves the points open, unless another has already lost them all.
@@ -211,6 +222,7 @@ void grader_judge_check(struct grader *grader, size_t index)
     for (size_t i = 0; i < check->trial_count; i++)
         rows[i] = (struct row){check, &check->trials[i], .job = grader->plan.job_of[index][i]};
     size_t count = judge_rows(grader, arena, rows, check->trial_count);
+    excuse_rows_without_launch(rows, count);
     if (check->partial || row_credit(deciding_row(rows, count)) > 0) {
         struct judgement origin = grader_require_device(grader, arena, rows, count);
         for (size_t i = 0; origin.verdict != VERDICT_PASSED && i < count; i++)

@@ -47,8 +47,11 @@ static struct judgement judge_clean(struct arena *arena, const struct evidence *
             return with_hint(judgement_of_finding(arena, finding));
         leak = leak ? leak : finding;
     }
-    if (!find_launch(seen, "*"))
-        return explain_no_launch(arena, evidence, "*");
+    if (!find_launch(seen, "*")) {
+        struct judgement judgement = explain_no_launch(arena, evidence, "*");
+        judgement.only_lacks_launch = seen->launch_count == 0 && !leak;
+        return judgement;
+    }
     // What a stopped kernel would have gone on to do is unknown.
     for (size_t i = 0; i < seen->launch_count; i++)
         if (seen->launches[i].fault)
