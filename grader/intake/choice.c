@@ -85,6 +85,17 @@ static const char *quote(struct arena *arena, const struct download_file *file)
     return text_excerpt(arena, bytes_of(file->name), LONGEST_QUOTED);
 }
 
+// Some courses call each week's file template.cu. Then for the exercise mp3, the one in MP2/ is no answer.
+static bool is_another_weeks(const struct chooser *chooser, const struct download_file *file)
+{
+    const struct wanted_exercise *wanted = chooser->wanted;
+    const char *folder = arena_printf(chooser->arena, "%s/", wanted->name);
+    return !submission_name_match(path_name(file->name), wanted->name) &&
+           !naming_has_folder(file->name, wanted->name) &&
+           !naming_in_sibling_folder(wanted->main_file, folder) &&
+           naming_in_sibling_folder(file->name, folder);
+}
+
 static enum claim claim_of(const struct chooser *chooser, const struct download_file *file)
 {
     if (file->state == FILE_IGNORED)
@@ -93,7 +104,8 @@ static enum claim claim_of(const struct chooser *chooser, const struct download_
     const char *exercise = file->exercise;
     const char *name = path_name(usual_name(file));
     bool in_folder = submission_in_folder(file->name, wanted->main_file);
-    if (!in_folder && naming_in_sibling_folder(file->name, wanted->main_file))
+    if ((!in_folder && naming_in_sibling_folder(file->name, wanted->main_file)) ||
+        is_another_weeks(chooser, file))
         return CLAIM_NONE;
     if (in_folder && strchr(wanted->main_file, '/') && strcasecmp(name, path_name(wanted->main_file)) == 0)
         return CLAIM_BY_NAME;
