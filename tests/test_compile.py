@@ -73,6 +73,7 @@ def test_both_ways_observe_the_same(path):
     [
         ("int main() {\n  int a = 1\n\n  return a;\n}\n", 4, "semicolon at the end of line 2"),
         ("\nvoid main() {}\n", 2, "int main"),
+        ("int main() {\n [] __device__() {}; }\n", 2, "__device__ operator()"),
         ("__global__ void k(int *p) {\n *p = __shfl_down(*p, 1); }\nint main() {}\n", 2, "_sync"),
         ("__global__ void k(int *p) {\n *p = threadidx.x; }\nint main() {}\n", 2, "threadIdx?"),
         ("__global__ void k() {}\nint main() { k(); }\n", 2, "<<<blocks, threads>>>"),

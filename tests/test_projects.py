@@ -1,6 +1,8 @@
 """Assignments with a build of their own, the instructor's files, and folders in `submit`."""
 
+import csv
 import json
+import os
 import shutil
 import subprocess
 import time
@@ -108,6 +110,21 @@ def test_a_drivers_failure_does_not_ask_the_student_to_change_main(tmp_path):
     write(tmp_path / "c/rubrics/lab/src/main.cpp", MAIN.replace("cudaFree(values);", "return last != 7;"))
     said = warpgrade("check", write(tmp_path / "lab.cu", STARTER), *flags).stdout
     assert "exited with status 1" in said and "main should" not in said
+
+
+def test_a_cmake_from_pip_is_called_without_its_launcher(tmp_path):
+    write(tmp_path / "venv/bin/cmake", "#!/bin/sh\nexit 1\n").chmod(0o755)
+    real = tmp_path / "venv/lib/python3.12/site-packages/cmake/data/bin/cmake"
+    write(real, '#!/bin/sh\necho "oldest policy $CMAKE_POLICY_VERSION_MINIMUM"; exit 1\n').chmod(0o755)
+    path = f"{tmp_path}/venv/bin:{os.environ['PATH']}"
+    done = warpgrade("run", assignment(tmp_path / "lab", CMAKE), env={"PATH": path})
+    assert "oldest policy 3.5" in done.stdout + done.stderr
+
+
+def test_the_name_of_a_file_is_the_same_in_every_build(tmp_path):
+    write(tmp_path / "Makefile", "lab:\n\tnvcc $(CURDIR)/src/lab.cu -o $@\n")
+    write(tmp_path / "src/lab.cu", "#include <stdio.h>\nint main() { puts(__FILE__); }")
+    assert warpgrade("run", tmp_path, "--device", "cpu").stdout.splitlines()[0] == "src/lab.cu"
 
 
 def test_cmake_is_configured_once_for_a_class(tmp_path):
@@ -291,3 +308,12 @@ def test_the_folders_in_submit_decide(tmp_path):
         check(shutil.move(tmp_path / "ann/HW2", tmp_path / "loose"), "--rubric", rubric)["status"] == "passed"
     )
     assert "HW1/task.cu is in another folder" in json.dumps(check(tmp_path / "ann", "--rubric", rubric))
+
+
+def test_an_exercise_named_after_a_weeks_folder_takes_only_that_weeks_file(tmp_path):
+    write(tmp_path / "c/rubrics/mp3.yaml", "submit: template.cu\nchecks: [{name: Exits, exit: 3}]\n")
+    for path, status in {"ann/MP2": 2, "ann/MP3": 3, "bob/MP1": 3, "bob/MP2": 3, "cy": 3}.items():
+        write(tmp_path / f"class/{path}/template.cu", f"int main() {{ return {status}; }}\n")
+    warpgrade("batch", "class", "--course", "c", "--exercise", "mp3", "--out", "out", cwd=tmp_path)
+    with open(tmp_path / "out/grades.csv", encoding="utf-8-sig") as grades:
+        assert [row["status"] for row in csv.DictReader(grades)] == ["passed", "missing", "passed"]

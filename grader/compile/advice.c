@@ -48,6 +48,9 @@ static const struct {
     {"requires separate compilation|requires -rdc", NULL,
      "A kernel may launch another only with nvcc -rdc=true, which this exercise does not use. Launch it from "
      "the host."},
+    {"requires --extended-lambda", NULL,
+     "This exercise is not built with --extended-lambda. In place of the __device__ lambda, pass a struct "
+     "that has a __device__ operator()."},
     {"a __global__ function call must be configured", NULL,
      "Launch a kernel with its blocks and threads: kernel<<<blocks, threads>>>(arguments)."},
     {"function call cannot be configured", NULL,

@@ -11,6 +11,7 @@
 #include "compile/patterns.h"
 
 #include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -97,6 +98,10 @@ static struct bytes wrapper_script(const struct compilation *compilation, bool q
         strings_add(arena, &host_flags,
                     arena_printf(arena, "-D%s=%s", request->defines[i].name,
                                  request->defines[i].value ? request->defines[i].value : "1"));
+    // CMake gives whole paths, and a program that prints __FILE__ must print the same in every build. Before
+    // CUDA 13 the host's compiler may be too old for this flag.
+    if (compilation->toolkit->cudart_version >= 13000)
+        strings_add(arena, &host_flags, arena_printf(arena, "-fmacro-prefix-map=%s/=", compilation->folder));
     // Parsing C++17's special maths functions is two fifths of a small compile.
     if (quickly)
         strings_add(arena, &host_flags, "-D_GLIBCXX_BITS_SPECFUN_H");
@@ -144,6 +149,19 @@ static bool make_toolkit(const struct compilation *compilation, bool quickly)
             (link_members(compilation, "toolkit/bin", tools) && link_members(compilation, "toolkit", top)));
 }
 
+// pip installs a Python script that starts the real tool, and a confined build cannot read all that it needs.
+static const char *behind_launcher(struct arena *arena, const char *tool, const char *path)
+{
+    const char *pattern = arena_printf(arena, "%s/lib*/python*/*-packages/%s/data/bin/%s",
+                                       path_folder(arena, path_folder(arena, path)), tool, tool);
+    glob_t found;
+    if (glob(pattern, 0, NULL, &found) != 0)
+        return path;
+    path = arena_strdup(arena, found.gl_pathv[0]);
+    globfree(&found);
+    return path;
+}
+
 // A cluster's cmake comes from a module.
 static bool offer_build_tools(const struct compilation *compilation, struct process_request *process)
 {
@@ -156,14 +174,15 @@ static bool offer_build_tools(const struct compilation *compilation, struct proc
     for (size_t i = 0; i < COUNT_OF(tools); i++) {
         const char *found = path_find_program(arena, tools[i]),
                    *real = found ? path_real(arena, found) : NULL;
-        const char *prefix = real ? path_folder(arena, path_folder(arena, real)) : NULL;
         if (!real || path_is_under(real, "/usr/bin") || path_is_under(real, "/bin"))
             continue;
+        real = behind_launcher(arena, tools[i], real);
+        const char *prefix = path_folder(arena, path_folder(arena, real));
         if (!add_link(compilation, path_join(arena, "toolkit/bin", tools[i]), real))
             return false;
         // ~/.local/share, for one, holds much more than tools.
-        bool is_in_home =
-            getenv("HOME") && (strcmp(prefix, getenv("HOME")) == 0 || ends_with(prefix, "/.local"));
+        const char *home = getenv("HOME");
+        bool is_in_home = home && (strcmp(prefix, home) == 0 || ends_with(prefix, "/.local"));
         for (size_t k = 0; k < COUNT_OF(needed); k++)
             strings_add(arena, &process->readable, is_in_home ? real : path_join(arena, prefix, needed[k]));
     }
@@ -214,6 +233,8 @@ enum step_end project_run_command(struct compilation *compilation, bool quickly)
         {"CUDA_ROOT", toolkit},
         // A target that fails, or needs a GPU, need not keep the program from being made.
         {"MAKEFLAGS", "k"},
+        // CMake 4 refuses a project that asks for an older version.
+        {"CMAKE_POLICY_VERSION_MINIMUM", "3.5"},
     };
     for (size_t i = 0; i < COUNT_OF(variables); i++)
         compilation_set_variable(compilation, &process, variables[i][0], variables[i][1]);

@@ -48,7 +48,7 @@ bool source_defines_main(struct arena *arena, const struct source_file *file)
 
 static struct source_file *find_file(const struct submission *files, const char *name)
 {
-    for (size_t i = 0; name && i < files->file_count; i++)
+    for (size_t i = 0; i < files->file_count; i++)
         if (strcmp(files->files[i].name, name) == 0)
             return &files->files[i];
     return NULL;
@@ -62,7 +62,8 @@ const struct source_file *assignment_file(const struct assignment *assignment, s
 
 bool assignment_provides(const struct assignment *assignment, const char *file)
 {
-    return find_file(&(struct submission){assignment->provided, .file_count = assignment->provided_count},
+    return file &&
+           find_file(&(struct submission){assignment->provided, .file_count = assignment->provided_count},
                      file);
 }
 
@@ -91,8 +92,11 @@ static bool read_notebook(const struct reading *reading, const char *path, struc
         const char *name =
             *written.items[i].name ? written.items[i].name : arena_printf(arena, "%s.cu", reading->name);
         struct source_file *known = find_file(files, name);
-        *(known ? known : ARENA_PUSH(arena, files->files, files->file_count)) =
-            (struct source_file){name, written.items[i].content};
+        if (known)
+            known->content = written.items[i].content;
+        else
+            *ARENA_PUSH(arena, files->files, files->file_count) =
+                (struct source_file){name, written.items[i].content};
     }
     return written.count > 0 ||
            error_usage(reading->error,
@@ -144,7 +148,8 @@ static bool read_all(struct reading *reading)
 static const struct source_file *find_submitted(const struct reading *reading, const char *given)
 {
     struct arena *arena = reading->arena;
-    const struct source_file *found = find_file(&reading->all, path_inside(arena, given));
+    const char *inside = path_inside(arena, given);
+    const struct source_file *found = inside ? find_file(&reading->all, inside) : NULL;
     const char *top = reading->assignment->folder ? path_real(arena, reading->assignment->folder) : NULL;
     const char *real = path_real(arena, given);
     if (!found && top && real && path_is_under(real, top) && strlen(real) > strlen(top))
