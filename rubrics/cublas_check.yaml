@@ -31,5 +31,6 @@ checks:
   - name: Keeps the matrices on the device
     points: 1
     needs: Multiplies square matrices
-    calls: {forbid: [{name: cudaMemcpy*, direction: DeviceToHost}]}
+    # A check that only forbids would ask for a launch, so it names the harness's allocations too.
+    calls: {cudaMalloc: 1.., forbid: [{name: cudaMemcpy*, direction: DeviceToHost}]}
     hint: cuBLAS takes pointers to device memory, so nothing needs a copy.
