@@ -34,7 +34,7 @@ checks:
   - name: Works for negative numbers
     points: 4
     needs: Works when the last block is not full
-    matrix: {n: [1, 257, 700], highest: [-2147483648, -2147000000]}
+    matrix: {n: [1, 257, 700], highest: [-2147483648, -2147000000, 2147483647]}
     run: {args: ["{seed}", "{n}", -2147483648, "{highest}"]}
     buffer: *maxima
     hint: 0 is larger than every negative number, and even -1000000 is larger than most.

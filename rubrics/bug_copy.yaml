@@ -10,7 +10,8 @@ hints:
 checks:
   - name: The kernel does the work
     points: 0
-    metrics: {kernel: flipSigns, assert: [global_stores >= 8, thread_share <= 0.05]}
+    run: {args: ["{seed}", 300]}
+    metrics: {kernel: flipSigns, assert: [global_stores >= 10, thread_share <= 0.05]}
     hint: Keep the kernel and its launch. The bug is elsewhere.
 
   - name: Negates every number

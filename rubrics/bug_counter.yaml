@@ -15,7 +15,7 @@ checks:
 
   - name: Counts the even elements
     points: 3
-    matrix: &lengths {n: [1, 33, 1000, 70001]}
+    matrix: &lengths [{n: 1, schedule: forward}, {n: 33, schedule: forward}, {n: 1000, schedule: reversed}, {n: 70001, schedule: shuffled}]
     run: &length {args: ["{seed}", "{n}"]}
     buffer: {kernel: summarize, arg: evens, type: int}
     hint: All the lanes of a warp load the count before any of them stores it.

@@ -22,7 +22,7 @@ checks:
   - name: Takes new coefficients
     points: 2
     needs: Evaluates the polynomial
-    matrix: {changed: [0, 2, 4]}
+    matrix: {changed: [0, 1, 2, 3, 4]}
     run: {args: ["{seed}", 70, "{changed}"]}
     buffer: *y
     hint: Copy on every call of setCoefficients.

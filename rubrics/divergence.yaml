@@ -11,7 +11,7 @@ checks:
   - name: Gives each element its own job
     points: 0
     matrix: {rounds: [0, 3, 101]}
-    run: {args: [2, "{rounds}"]}
+    run: {args: [3, "{rounds}"]}
     buffer: {kernel: scramble, arg: data, type: unsigned}
     hint: The job depends on the element's index, not the thread's, and each element is done once.
 

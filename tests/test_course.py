@@ -94,6 +94,15 @@ def test_streams_that_take_turns_lose_the_points_for_overlap(tmp_path):
     assert [name for name in result if result[name] != "passed"] == ["Queues every chunk before it waits"]
 
 
+def test_an_overrun_is_told_before_the_race_with_a_copy_that_it_makes(tmp_path):
+    text, count = re.subn(
+        r"(twice<<<.*), \w+\);", r"\1, n);", (ROOT / "solutions" / "streams.cu").read_text()
+    )
+    result = check(write(tmp_path / "streams.cu", text), *SEED)
+    assert count == 1
+    assert any("of a 600-element buffer" in each.get("cause", "") for each in result["checks"])
+
+
 @pytest.mark.parametrize("answer", sorted((ANSWERS / "on_host").iterdir()), ids=lambda path: path.stem)
 def test_work_done_on_the_host_earns_at_most_the_launch(answer):
     result = check(answer, *SEED)

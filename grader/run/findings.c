@@ -7,8 +7,12 @@
 // Threads that overrun their part of a buffer meet other threads' elements before one leaves the buffer.
 static bool may_cause(const struct finding *cause, const struct finding *effect)
 {
-    return cause->kind == FINDING_OUT_OF_BOUNDS && !cause->advice && cause->kernel && effect->kernel &&
-           strcmp(cause->kernel, effect->kernel) == 0 &&
+    if (cause->kind != FINDING_OUT_OF_BOUNDS || cause->advice || !cause->kernel)
+        return false;
+    // That part may be what a copy in another stream is working on.
+    if (!effect->kernel)
+        return effect->kind == FINDING_GLOBAL_RACE;
+    return strcmp(cause->kernel, effect->kernel) == 0 &&
            (effect->kind == FINDING_GLOBAL_RACE || effect->kind == FINDING_SHARED_RACE || effect->advice);
 }
 

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <warpgrade.h>
 
 namespace harness {
@@ -34,9 +35,18 @@ template <> inline float random_element<float>(int lowest, int highest)
     return random_between(4 * lowest, 4 * highest) / 4.0f;
 }
 
+// The array ends where readable memory does, so that a step past its end is noticed.
+template <class Element> Element *fenced_on_host(int elements)
+{
+    const size_t fence = 1 << 16, bytes = elements * sizeof(Element), room = (bytes / fence + 1) * fence;
+    char *pages = (char *)mmap(NULL, room + fence, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mprotect(pages + room, fence, PROT_NONE);
+    return (Element *)(pages + room - bytes);
+}
+
 template <class Element> Element *random_on_host(int elements, int lowest, int highest)
 {
-    Element *on_host = (Element *)malloc(elements * sizeof(Element));
+    Element *on_host = fenced_on_host<Element>(elements);
     for (int i = 0; i < elements; i++)
         on_host[i] = random_element<Element>(lowest, highest);
     return on_host;
@@ -60,10 +70,7 @@ template <class Element> Element *copy_to_device(const Element *on_host, int ele
 
 template <class Element> Element *random_on_device(int elements, int lowest, int highest)
 {
-    Element *on_host = random_on_host<Element>(elements, lowest, highest);
-    Element *on_device = copy_to_device(on_host, elements);
-    free(on_host);
-    return on_device;
+    return copy_to_device(random_on_host<Element>(elements, lowest, highest), elements);
 }
 
 // Values that the host never held. Floats use all of their digits.
