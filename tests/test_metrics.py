@@ -148,3 +148,4 @@ def test_the_report_leads_with_the_estimate_and_has_no_zeros():
     assert "the scattered store" in lines[1]
     assert "neighbouring threads use neighbouring elements" in report
     assert "sectors_per_store" in report and "barriers" not in report
+    assert "for an H100. The model was checked against a real one." in done.stderr

@@ -87,9 +87,10 @@ def test_less_work_at_the_timed_size_earns_nothing(tmp_path, course, large, word
 
 
 def test_without_a_gpu_measured_speed_is_ungraded_and_shows_the_estimate(tmp_path, course):
-    result = check(answer(tmp_path, FAST, "gpu"), "--course", course)
+    result = check(answer(tmp_path, "twice<<<1, 128>>>(data, n);", "gpu"), "--course", course)
     assert (result["status"], result["checks"][1]["score"]) == ("ungraded", 0)
     assert "As a guide only: Its kernels take an estimated" in result["checks"][1]["message"]
+    assert "more blocks" in result["checks"][1]["message"]
 
 
 def test_work_in_a_library_is_not_estimated_as_free(tmp_path):

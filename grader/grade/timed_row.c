@@ -54,8 +54,10 @@ static const char *estimate_as_guide(struct grader *grader, struct arena *arena,
     evidence.seen = evidence.inside = own->observation;
     evidence.solution = solution->observation;
     struct judgement judgement = judge_trial(arena, &evidence);
-    return judgement.speed.seconds > 0 ? arena_printf(arena, "As a guide only: %s", judgement.why.message)
-                                       : NULL;
+    if (judgement.speed.seconds == 0)
+        return NULL;
+    return arena_printf(arena, "As a guide only: %s%s%s", judgement.why.message,
+                        judgement.why.remedy ? "\n" : "", judgement.why.remedy ? judgement.why.remedy : "");
 }
 
 static const char *advise(struct arena *arena, double host_share)

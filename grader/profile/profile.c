@@ -97,11 +97,9 @@ uint32_t profile_l1_bytes(const struct profile *profile, uint64_t shared_bytes)
                       MIN(shared_bytes, profile->shared_per_multiprocessor));
 }
 
-const char *profile_estimate_note(const struct profile *profile)
+bool profile_estimate_is_checked(const struct profile *profile)
 {
-    return profile->architecture == 90
-               ? "The times are estimates, which were checked against a real card of this kind."
-               : "The times are estimates, which were not checked against a real card of this kind.";
+    return profile->architecture == 90;
 }
 
 static uint32_t warps_of(uint32_t threads)

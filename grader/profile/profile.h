@@ -56,8 +56,8 @@ uint32_t profile_float_lanes(const struct profile *profile);
 uint32_t profile_tensor_products(const struct profile *profile);
 // Its L1 cache is what the resident blocks' shared memory leaves.
 uint32_t profile_l1_bytes(const struct profile *profile, uint64_t shared_bytes);
-// A sentence on whether estimates for it have been compared with a real card.
-const char *profile_estimate_note(const struct profile *profile);
+// Whether estimates for it have been compared with a real card.
+bool profile_estimate_is_checked(const struct profile *profile);
 
 // What a kernel needs. Zero means "not known" or "no demand".
 struct kernel_needs {

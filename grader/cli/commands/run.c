@@ -68,6 +68,13 @@ static void add_notes(struct one_program *program, const struct observation *obs
         strings_add(arena, &program->notes,
                     arena_printf(arena, "This may be no fault of the program's. This machine is short: %s.",
                                  observation->shortage));
+    const struct profile *profile = profile_find(program->machine.settings.profile);
+    if (observation->metric_count)
+        strings_add(arena, &program->notes,
+                    arena_printf(arena,
+                                 "The estimates are for %s %s. The model was %schecked against a real one.",
+                                 profile->article, profile->display_name,
+                                 profile_estimate_is_checked(profile) ? "" : "not "));
     if (observation->discarded.count)
         strings_add(
             arena, &program->notes,
@@ -133,7 +140,7 @@ static enum exit_status run(struct invocation *invocation, struct error *error)
 }
 
 static const struct flag flags[] = {
-    {"--metrics", NULL, "show each kernel's occupancy, coalescing, bank conflicts and more", 0},
+    {"--metrics", NULL, "estimate each kernel's time, and show its coalescing, conflicts and more", 0},
     {"--time", NULL, "measure each kernel's time on the GPU", 0},
     {"--no-findings", NULL, "do not look for races and memory errors; it runs faster", 0},
     {"--format", "text|json", "with json, print one object that also holds the output", 0},

@@ -100,13 +100,18 @@ static enum level read_l2(struct caches *caches, uint64_t line, unsigned sectors
     return missing ? LEVEL_MEMORY : LEVEL_L2;
 }
 
+// Tells this load of this block from all others.
+static uint32_t moment_of(const struct caches *caches, const struct requester *requester)
+{
+    uint64_t block = requester->block + (caches->launches << 24);
+    return (uint32_t)((block << 32 | requester->loads) * GOLDEN_RATIO >> 32);
+}
+
 // Whether another warp of the block missed this line with its load of the same number. On a GPU the two run
 // side by side, so one fetch serves both, however long ago the other ran here.
 static bool is_missed_in_step(struct caches *caches, const struct requester *requester, uint32_t tag)
 {
-    uint64_t when =
-        ((uint64_t)(requester->block + (caches->launches << 24)) << 32 | requester->loads) * GOLDEN_RATIO;
-    uint32_t miss = (uint32_t)(when >> 32) + tag, *place = &caches->misses[miss % MISS_PLACES];
+    uint32_t miss = moment_of(caches, requester) + tag, *place = &caches->misses[miss % MISS_PLACES];
     bool is_known = *place == miss;
     *place = miss;
     return is_known;
@@ -150,6 +155,18 @@ static unsigned first_miss(const struct l1_cache *cache, struct requester reques
     return i;
 }
 
+// The tables are larger than this machine's own caches. Inlined, since gcc drops a call that only prefetches.
+__attribute__((always_inline)) static inline void prefetch(const struct caches *caches,
+                                                           const struct requester *requester, uint64_t line)
+{
+    uint32_t tag = tag_of(line);
+    __builtin_prefetch(&caches->l2[tag % L2_PLACES]);
+    if (!requester)
+        return;
+    __builtin_prefetch(&caches->l1[requester->multiprocessor].lines[tag % L1_PLACES]);
+    __builtin_prefetch(&caches->misses[(moment_of(caches, requester) + tag) % MISS_PLACES]);
+}
+
 enum level caches_load(struct caches *caches, struct requester *requester, const struct footprint *footprint,
                        struct traffic *traffic)
 {
@@ -159,6 +176,8 @@ enum level caches_load(struct caches *caches, struct requester *requester, const
         requester->loads++;
         i = first_miss(&caches->l1[requester->multiprocessor], *requester, footprint);
     }
+    for (unsigned next = i; next < footprint->count; next++)
+        prefetch(caches, requester, footprint->lines[next]);
     for (; i < footprint->count; i++) {
         unsigned sectors = sectors_of(footprint->words[i]);
         if (requester && !(sectors = read_l1(caches, requester, footprint->lines[i], sectors)))
@@ -181,6 +200,8 @@ static double bytes_to_write_back(const struct l2_line *line)
 double caches_store(struct caches *caches, const struct footprint *footprint, struct traffic *traffic)
 {
     double bytes = 0;
+    for (unsigned i = 1; i < footprint->count; i++)
+        prefetch(caches, NULL, footprint->lines[i]);
     for (unsigned i = 0; i < footprint->count; i++) {
         struct l2_line *kept = l2_line_at(caches, footprint->lines[i], traffic);
         bytes -= bytes_to_write_back(kept);

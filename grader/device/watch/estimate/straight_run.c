@@ -91,6 +91,7 @@ struct scheduler {
     struct value sources, result;            // of the instruction in hand
     struct stores global_stores, shared_stores;
     double longest;
+    bool has_indexed_constant;
 };
 
 static struct value *value_of(struct scheduler *scheduler, uint32_t index)
@@ -275,7 +276,10 @@ static double add_other_costs(struct scheduler *scheduler, const struct ptx_inst
         return 0;
     }
     if (space == PTX_CONST) {
-        costs[RESOURCE_CONSTANT] = CONSTANT_INDEXED * (bytes_accessed(instruction) > 8 ? 2 : 1);
+        // ptxas sends these through the slower uniform unit, but not one that stands alone under a condition.
+        costs[RESOURCE_CONSTANT] = (scheduler->has_indexed_constant ? CONSTANT_INDEXED : CONSTANT_ADDRESS) *
+                                   (bytes_accessed(instruction) > 8 ? 2 : 1);
+        scheduler->has_indexed_constant = true;
         return LATENCY_L1;
     }
     if (space != PTX_LOCAL)
