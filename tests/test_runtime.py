@@ -58,6 +58,11 @@ def test_graphs_nested_too_deep_are_unsupported():
     assert (seen["outcome"], "nested more than 16 deep" in seen["reason"]) == ("unsupported", True)
 
 
+def test_system_wide_atomics_lose_none_of_the_hosts():
+    seen = run(FOLDER / "system_atomics.cu")
+    assert (seen["stdout"], seen["findings"]) == ("lost 0 and 0\n", [])
+
+
 def test_private_kernels_and_variables_stay_with_their_file():
     files = [FOLDER / "two_files" / name for name in ("other.cu", "host_only.cu", "main.cu")]
     assert run(*files)["stdout"].splitlines() == [

@@ -51,6 +51,10 @@ union access_mode {
 // Changes the `cell` by the operands `b` and `c`. False when it does not write.
 typedef bool atomic_rule(void *cell, const void *b, const void *c);
 
+// The same, as one step for the host too, which may be using the cell. `old` comes with the cell's value, and
+// leaves with the one that was replaced.
+bool atomic_beside_host(atomic_rule *rule, void *cell, void *old, const void *b, const void *c, size_t size);
+
 struct atomic_action {
     atomic_rule *rule, *global_rule;
     const unsigned char *b, *c; // laid out like a store's values

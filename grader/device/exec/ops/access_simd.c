@@ -61,12 +61,14 @@ LANES_INLINE lane_mask exchange(const struct access_request *request, const stru
     const struct atomic_action *atomic = &request->atomic;
     atomic_rule *rule = region->space == PTX_GLOBAL ? atomic->global_rule : atomic->rule;
     lane_mask wrote = 0;
-    bool changed = false;
+    bool changed = false, meets_host = request->access.scope == SCOPE_SYSTEM;
     EACH_LANE_IN(lane, lanes)
     {
         unsigned char *cell = region->bytes + lane * region->stride + offsets[lane];
         unsigned char *old = memcpy(request->loaded + lane * size, cell, size);
-        wrote |= (lane_mask)rule(cell, atomic->b + lane * size, atomic->c + lane * size) << lane;
+        const unsigned char *b = atomic->b + lane * size, *c = atomic->c + lane * size;
+        wrote |= (lane_mask)(meets_host ? atomic_beside_host(rule, cell, old, b, c, size) : rule(cell, b, c))
+                 << lane;
         changed |= memcmp(old, cell, size) != 0;
     }
     request->warp->launch->writes += changed;

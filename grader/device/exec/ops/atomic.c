@@ -1,5 +1,5 @@
-// atom, red and fences. One thread changes memory at a time, so an atomic needs no lock and a fence only
-// tells the watchers.
+// atom, red and fences. One thread changes memory at a time, so only a system-wide atomic needs a lock, and a
+// fence only tells the watchers.
 #include "device/exec/isa/isa.h"
 #include "device/exec/ops/access.h"
 #include "device/exec/ops/select.h"
@@ -88,6 +88,28 @@ static const struct {
     RULES(X)
 #undef X
 };
+
+#define COMPARE_AND_SWAP(type)                                                                              \
+    if (size == sizeof(type) && (uintptr_t)cell % size == 0) {                                              \
+        type seen, next;                                                                                    \
+        memcpy(&seen, old, sizeof seen);                                                                    \
+        bool writes;                                                                                        \
+        do {                                                                                                \
+            next = seen;                                                                                    \
+            writes = rule(&next, b, c);                                                                     \
+        } while (writes && !__atomic_compare_exchange_n((type *)cell, &seen, next, false, __ATOMIC_SEQ_CST, \
+                                                        __ATOMIC_SEQ_CST));                                 \
+        memcpy(old, &seen, sizeof seen);                                                                    \
+        return writes;                                                                                      \
+    }
+
+bool atomic_beside_host(atomic_rule *rule, void *cell, void *old, const void *b, const void *c, size_t size)
+{
+    COMPARE_AND_SWAP(uint16_t)
+    COMPARE_AND_SWAP(uint32_t)
+    COMPARE_AND_SWAP(uint64_t)
+    return rule(cell, b, c);
+}
 
 // Only in global memory does a float sum flush subnormal numbers to zero.
 void atomic_prepare(struct access_request *request, unsigned rule)
