@@ -15,10 +15,10 @@ enum {
 // In English, German, French, Spanish, Portuguese, Italian, Dutch, Turkish, Polish and Russian. The first
 // is the one that strptime knows.
 static const char *const months[] = {
-    " jan january januar jänner janvier janv enero ene janeiro gennaio gen januari ocak stycznia января "
-    "январь ",
-    " feb february februar février févr febrero fevereiro fev febbraio februari şubat lutego февраля "
-    "февраль ",
+    (" jan january januar jänner janvier janv enero ene janeiro gennaio gen januari ocak stycznia января "
+     "январь "),
+    (" feb february februar février févr febrero fevereiro fev febbraio februari şubat lutego февраля "
+     "февраль "),
     " mar march märz mrz mars marzo março maart mrt mart marca марта март ",
     " apr april avril avr abril abr aprile nisan kwietnia апреля апрель ",
     " may mai mayo maio maggio mag mei mayıs maja мая май ",
