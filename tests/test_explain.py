@@ -269,6 +269,12 @@ def test_it_opens_on_an_overrun_and_on_a_refused_launch(page, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_slow_answer_opens_on_its_source(page, tmp_path):
+    page.open(explain(tmp_path, ROOT / "exercises" / "n_body.cu"))
+    assert view(page) == "Source" and "as fast as" in page.text(".problems")
+
+
+@pytest.mark.slow
 def test_hostile_text_runs_nothing(page, hostile_page):
     page.open(hostile_page)
     assert HOSTILE in page.text(".details")

@@ -210,7 +210,7 @@ static json_t *failure_json(struct page *page)
     }
     const char *label = failure->trial->label;
     return json_pack(
-        "{so so so so}", "check",
+        "{so so so so so}", "place", place_json(page, why.place), "check",
         message(page, arena_printf(page->arena, "Failed: %s%s%s%s", failure->check->name,
                                    label ? " (with " : "", label ? label : "", label ? ")" : "")),
         "text", printable(page, buffer_take(&text, page->arena), 4 * (size_t)LONGEST_MESSAGE), "threads",

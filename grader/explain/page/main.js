@@ -101,4 +101,7 @@ document.querySelector("main").replaceChildren(
     problems(), viewNames.length > 0 && tabs, viewNames.length > 0 && panel, leftOut()].filter(Boolean));
 
 const culprits = [...run.findings.filter(({ advice }) => !advice), ...(run.failure?.writer ? [run.failure.writer] : [])];
-if ((run.is_asked_for || !culprits.some((culprit) => showFinding(culprit, null))) && viewNames.length) show(viewNames[0], state[viewNames[0]], null);
+// A fault that has a line and no thread, such as a slow kernel or a mistake of the host's, is seen in the source.
+const isOfALine = !run.is_asked_for && blamed.size === 0 && [...culprits, run.failure].some((each) => each?.place);
+const opening = isOfALine && VIEWS.source.exists ? "source" : viewNames[0];
+if ((run.is_asked_for || !culprits.some((culprit) => showFinding(culprit, null))) && opening) show(opening, state[opening], null);

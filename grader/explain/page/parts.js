@@ -1,5 +1,7 @@
 // Pieces that several views share.
 
+const MOST_LANES_ALONE = 4; // so few are listed without the gaps between them
+
 const sourceLine = (place) => run.files.find(({ name }) => name === place?.file)?.lines[place.line - 1];
 
 function quote(place) {
@@ -58,7 +60,7 @@ function laneTable(step, onPoint) {
   const racing = run.findings.flatMap(({ race }) => race ?? []).filter((side) => side.step === step).map(({ touch }) => touch.lane);
   const writer = run.failure?.writer, wroteWrong = writer && step === stepOf(writer.thread, writer.place) ? writer.thread.thread % LANES : null;
   const widest = Math.max(...[...touches.values()].map(({ index, value }) => Math.max(index.length, value?.length ?? 0)));
-  const cells = range(LANES).map((lane) => {
+  const cells = (touches.size > MOST_LANES_ALONE ? range(LANES) : [...touches.keys()]).map((lane) => {
     const touch = touches.get(lane);
     if (!touch) return el("span.cell.lane.off", null, el("small", null, `lane ${lane}`));
     const kind = touch.stray || racing.includes(lane) || lane === wroteWrong ? "wrong" : step.kind;
