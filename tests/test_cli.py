@@ -47,7 +47,7 @@ def test_each_command_has_help_with_an_example():
 )
 def test_wrong_usage(tmp_path, arguments, words):
     write(tmp_path / "warp_start.cu", RIGHT)
-    done = warpgrade(*arguments, cwd=tmp_path)
+    done = warpgrade(*arguments, cwd=tmp_path, env={"XDG_STATE_HOME": tmp_path / "state"})
     assert (done.returncode, done.stdout) == (2, "")
     assert words in done.stderr
 
