@@ -1,9 +1,12 @@
-"""Whole programs that lean on the executor. All but stops.cu check themselves against their own host code."""
+"""Whole programs that lean on the executor. Most check themselves against their own host code."""
 
 import json
+import os
+import subprocess
+from pathlib import Path
 
 import pytest
-from support import FIXTURES, run, warpgrade
+from support import FIXTURES, ROOT, environment, run, warpgrade
 
 FOLDER = FIXTURES / "executor"
 SLOW = pytest.mark.slow
@@ -65,3 +68,42 @@ def test_a_fault_is_returned_and_explained(argument, error, kind, words):
     assert seen["stdout"] == error + "\n"
     assert [finding["kind"] for finding in seen["findings"]] == [kind]
     assert words in seen["findings"][0]["message"]
+
+
+def device_threads(pid):
+    """How many the CPU device has, among the descendants of a process."""
+    tasks = list(Path(f"/proc/{pid}/task").iterdir())
+    if Path(f"/proc/{pid}/comm").read_text().startswith("warpgrade-devic"):
+        return len(tasks)
+    return sum(device_threads(child) for task in tasks for child in (task / "children").read_text().split())
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_a_race_is_told_alike_on_one_core_and_on_two():
+    told = []
+    for count in (1, 2):
+        cores = ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))
+        command = ["taskset", "-c", cores, ROOT / "build/warpgrade", "run", "--device", "cpu"]
+        command += [FOLDER / "large.cu", "--", "race"]
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        with subprocess.Popen(command, env=environment(), text=True, **pipes) as process:
+            result = process.stdout.readline()
+            assert device_threads(process.pid) == count
+            told.append((result, *process.communicate("\n")))
+    assert "race" in "".join(told[0])
+    assert told[0] == told[1]
+
+
+def test_repeats_are_skipped_only_while_nothing_changes():
+    skipping, measured = (run(FOLDER / "large.cu", *flags, "--", "changes") for flags in ((), ("--metrics",)))
+    assert len(set(skipping["stdout"].split())) == 6
+    for key in ("outcome", "stdout", "findings", "instructions"):
+        assert skipping[key] == measured[key]
+
+
+@SLOW
+def test_skipped_repeats_count_towards_a_limit_but_not_the_cap():
+    seen = run(FOLDER / "large.cu", "--", "benchmark")
+    assert (seen["outcome"], seen["instructions"] > 30 * 10**9) == ("exited", True)
+    seen = run(FOLDER / "large.cu", "--instructions", 10**8, "--", "benchmark")
+    assert (seen["outcome"], round(seen["instructions"], -5)) == ("timeout", 10**8)

@@ -17,7 +17,7 @@ def test_unit(name):
 
 @pytest.mark.slow
 def test_threads_under_thread_sanitizer():
-    program = "build/threads/tests/executor_threads_test"
+    program = "build/threads/tests/executor_equivalence_test"
     flags = ["BUILD=build/threads", "CFLAGS=-O1 -g1", "SANITIZE=-fsanitize=thread"]
     subprocess.run(["make", "-s", f"-j{os.cpu_count()}", *flags, program], cwd=ROOT, check=True)
     # Older sanitizers cannot place their shadow memory among the addresses that newer kernels draw.

@@ -206,6 +206,11 @@ bool watch_measures(UNUSED const struct watch *watch)
     return true;
 }
 
+bool watch_repeat_launch(UNUSED struct watch_launch *launch)
+{
+    abort();
+}
+
 struct watch_launch *watch_rehearsal_begin(UNUSED const struct watch_launch *real)
 {
     abort();

@@ -110,6 +110,11 @@ struct activation *activation_new(struct warp *warp, struct routine *routine, st
         routine->spare = activation->caller;
     else
         activation = allocate(warp, routine, blamed);
+    // No launch may depend on the one before it.
+    if (!caller && routine->reads_leftovers) {
+        memset(activation->frame, 0, routine->frame_bytes);
+        fill_constants(routine, activation->frame);
+    }
     activation->caller = caller;
     activation->call = call;
     activation->serial = warp->calls++;

@@ -22,6 +22,7 @@ void executor_free(struct executor *executor)
     if (!executor)
         return;
     buffer_free(&executor->text);
+    buffer_free(&executor->repeats.parameters);
     arena_free(executor->arena);
 }
 

@@ -76,6 +76,10 @@ struct allocation *executor_find_variable(struct executor *executor, int module,
 
 uint64_t executor_instructions(const struct executor *executor);
 uint64_t executor_work(const struct executor *executor);
+// The part of that which launch_skip has counted.
+uint64_t executor_skipped_work(const struct executor *executor);
+// Comes before anything but a launch changes device memory or a texture.
+void executor_note_change(struct executor *executor);
 // How many blocks ran ahead of their turn, on several threads. Nothing else shows that they did.
 uint64_t executor_rehearsed_blocks(const struct executor *executor);
 
@@ -120,6 +124,9 @@ struct launch_status {
 struct running_launch *launch_start(struct executor *executor, const struct launch_config *config);
 // False only if it is sure to leave the allocation alone, short of running out of bounds.
 bool launch_may_write(const struct running_launch *launch, const struct allocation *allocation);
+// May be asked once, before it is first run. If the launch is proven to repeat the one before it to no
+// effect, and needs no more than `most_work`, it is counted as if it had run, and is DONE.
+bool launch_skip(struct running_launch *launch, uint64_t most_work);
 // The least quantum that does not slow the launch down. It is the same for any number of cores.
 uint64_t launch_slice(const struct running_launch *launch);
 // Does about `quantum` work. A launch that is RUNNING or STALLED may be run again.

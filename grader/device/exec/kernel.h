@@ -39,6 +39,18 @@ struct loaded_module {
     uint64_t first_function;       // functions are numbered across modules
 };
 
+// The latest launch that ran to its end with nothing else going on.
+struct repeats {
+    struct launch_config config;
+    struct buffer parameters;
+    struct launch_status status;
+    uint64_t runs; // in a row
+    bool changes_nothing;
+    uint64_t work_at_end, changes_at_end;
+    uint64_t changes; // the calls of executor_note_change
+    uint64_t skipped_work;
+};
+
 struct executor {
     struct executor_config config;
     struct arena *arena;
@@ -54,6 +66,7 @@ struct executor {
     struct buffer text;    // for printf and assert
     struct waves *waves;   // NULL until a launch is shared among threads
     uint64_t rehearsed_blocks;
+    struct repeats repeats;
 };
 
 // The definition that a declaration stands for, or the declaration when no module has one.

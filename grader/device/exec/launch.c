@@ -311,11 +311,12 @@ static bool is_over(const struct running_launch *launch)
     return launch->status.state != LAUNCH_RUNNING && launch->status.state != LAUNCH_STALLED;
 }
 
-static void wind_up(struct running_launch *launch)
+void launch_wind_up(struct running_launch *launch)
 {
     for (size_t i = 0; i < launch->resident_count; i++)
         block_free(launch, launch->resident[i]);
     launch->resident_count = 0;
+    repeat_note_end(launch);
     if (launch->executor->thread_bytes > SPARE_BYTES_LIMIT)
         activation_free_spares(launch->config.kernel);
     if (launch->watch) {
@@ -354,7 +355,7 @@ enum launch_state grid_run(struct running_launch *launch, uint64_t quantum)
     launch->status.instructions = launch->counts.warp_instructions;
     launch->executor->instructions += launch->status.instructions - done;
     if (is_over(launch))
-        wind_up(launch);
+        launch_wind_up(launch);
     return launch->status.state;
 }
 
@@ -377,13 +378,13 @@ void grid_give_up(struct running_launch *launch)
     if (launch->resident_count)
         launch->status.place = stuck_report(launch, launch->resident[0]);
     launch->status.state = LAUNCH_DEADLOCKED;
-    wind_up(launch);
+    launch_wind_up(launch);
 }
 
 void grid_free(struct running_launch *launch)
 {
     launch->status = grid_status(launch);
-    wind_up(launch);
+    launch_wind_up(launch);
     arena_free(launch->arena);
 }
 

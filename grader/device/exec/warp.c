@@ -25,8 +25,7 @@ const struct allocation *warp_texels(struct warp *warp, uint64_t address)
 {
     struct allocation *allocation = memory_find(warp_memory(warp), address);
     // A fetch leaves no record, and the first read of a managed page is itself a change.
-    if (allocation && warp->launch->rehearsal &&
-        (launch_may_write(warp->launch, allocation) || allocation->kind != ALLOCATION_DEVICE))
+    if (allocation && (launch_may_write(warp->launch, allocation) || allocation->kind != ALLOCATION_DEVICE))
         launch_needs_its_turn(warp->launch);
     return allocation;
 }

@@ -153,6 +153,11 @@ struct running_launch {
     struct rehearsal *rehearsal; // NULL unless this is a thread's private copy
     struct pacing pacing;
 
+    // For repeat.c.
+    bool may_repeat, needed_its_turn;
+    uint64_t work_before, changes_before; // the executor's
+    unsigned char *snapshot; // of the buffers that it may write; NULL unless it is being examined
+
     struct block **resident;
     size_t resident_count;
     struct block_sequence blocks;
@@ -276,16 +281,30 @@ _Noreturn void launch_stop(struct running_launch *launch, enum launch_state stat
 // Counts memory against what all threads may hold. False when that is too much.
 bool launch_charge(struct running_launch *launch, uint64_t bytes);
 
-// Comes before anything that depends on the other blocks or could affect them, short of an access. A block
-// that is only being rehearsed ends here.
+// Comes before anything that depends on when it is done, or has an effect outside device memory. A block that
+// is only being rehearsed ends here, and the launch's repeats are not skipped.
 static inline void launch_needs_its_turn(struct running_launch *launch)
 {
+    launch->needed_its_turn = true;
     if (launch->rehearsal)
         launch_stop(launch, LAUNCH_STALLED, (struct thread_place){0});
 }
 
+// Whether it may yet be proven to change nothing.
+static inline bool launch_is_examined(const struct running_launch *launch)
+{
+    return launch->snapshot && !launch->needed_its_turn;
+}
+
 // Makes launch_run return soon, even from a long slice.
 void launch_pause_soon(struct running_launch *launch);
+
+// Frees its blocks and tells the watchers, once it is over or given up.
+void launch_wind_up(struct running_launch *launch);
+
+// repeat.c
+
+void repeat_note_end(struct running_launch *launch);
 
 // stuck.c
 

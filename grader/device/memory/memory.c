@@ -16,6 +16,7 @@
 #define GPU_ALIGNMENT UINT64_C(512)
 #define GPU_BLOCK (2 * MIB)
 #define HEAP_ALIGNMENT 16
+#define CACHE_LINE 64
 // A GPU unmaps anything this large as soon as it is freed.
 #define LARGE (1 * MIB)
 #define MOST_KEPT_BYTES (32 * MIB)
@@ -25,6 +26,7 @@
 
 struct record {
     struct allocation allocation;
+    void *block;            // that its bytes are in, unless they are in the shared file
     uint64_t span;          // from its base to where the next may begin
     uint64_t before, after; // how far outside it a GPU's block would go
     uint64_t freed_at;      // in the count of releases
@@ -90,17 +92,20 @@ bool memory_reserves(const struct device_memory *memory, uint64_t address)
 }
 
 // The size is within the capacity, so a failure is this machine's and not the program's.
-static unsigned char *map_private(uint64_t size)
+static unsigned char *map_private(struct record *record)
 {
-    void *bytes = size < LARGE ? calloc(1, size)
-                               : mmap(NULL, size, PROT_READ | PROT_WRITE,
-                                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint64_t size = record->allocation.reach;
+    unsigned char *bytes = record->block =
+        size < LARGE
+            ? calloc(1, size + CACHE_LINE)
+            : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (!bytes || bytes == MAP_FAILED)
         error_out_of_memory();
     // Page faults would otherwise cost more than the kernel that fills the buffer.
     if (size >= LARGE)
         madvise(bytes, size, MADV_HUGEPAGE);
-    return bytes;
+    // What is one line on a GPU should not straddle two here.
+    return bytes + -(uintptr_t)bytes % CACHE_LINE;
 }
 
 static void drop_bytes(struct device_memory *memory, struct allocation *allocation)
@@ -111,9 +116,9 @@ static void drop_bytes(struct device_memory *memory, struct allocation *allocati
     } else if (allocation->reach >= LARGE) {
         munmap(allocation->bytes, allocation->reach);
     } else {
-        free(allocation->bytes);
+        free(record_of(allocation)->block);
     }
-    allocation->bytes = NULL;
+    allocation->bytes = record_of(allocation)->block = NULL;
     allocation->reach = 0;
 }
 
@@ -289,7 +294,7 @@ struct allocation *memory_allocate(struct device_memory *memory, enum allocation
         return NULL;
 
     allocation->bytes =
-        shared ? memory->file_bytes + (allocation->base - region->base) : map_private(allocation->reach);
+        shared ? memory->file_bytes + (allocation->base - region->base) : map_private(&record);
     if (shared && (!allocation->own_pages ||
                    madvise(allocation->bytes, roundup(allocation->reach, MEMORY_PAGE), MADV_REMOVE) != 0))
         memset(allocation->bytes, 0, allocation->reach);
@@ -320,7 +325,7 @@ struct allocation *memory_register(struct device_memory *memory, uint64_t base, 
         .before = base % (4 * KIB),
         .after = roundup(base + size, 4 * KIB) - base,
     };
-    record.allocation.bytes = map_private(size);
+    record.allocation.bytes = map_private(&record);
     memory->used += charge_for(ALLOCATION_PINNED, size);
     return insert(memory, region, record);
 }

@@ -175,6 +175,7 @@ void captures_carry_out(struct server *server, const struct queued_op *op)
 void captures_preserve(struct server *server, const struct allocation *allocation, uint64_t offset,
                        uint64_t size)
 {
+    executor_note_change(server->executor);
     for (struct capture *capture = server->captures->begin; capture < server->captures->end; capture++) {
         if (capture->source != allocation)
             continue;
@@ -187,6 +188,7 @@ void captures_preserve(struct server *server, const struct allocation *allocatio
 
 void captures_preserve_all(struct server *server)
 {
+    executor_note_change(server->executor);
     for (struct capture *capture = server->captures->begin; capture < server->captures->end; capture++)
         save_all(server, capture);
 }

@@ -14,7 +14,7 @@ void captures_note_launch(struct server *server, const struct queued_op *op, boo
 void captures_carry_out(struct server *server, const struct queued_op *op);
 
 // One of these comes before any change to memory: by the server, by a launch, or by the host, which can write
-// managed and pinned memory as soon as it has its reply.
+// managed and pinned memory as soon as it has its reply. The first two also tell the executor.
 void captures_preserve(struct server *server, const struct allocation *allocation, uint64_t offset,
                        uint64_t size);
 void captures_preserve_all(struct server *server);

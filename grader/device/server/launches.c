@@ -277,10 +277,17 @@ static void stop_as_hung(struct server *server, const struct queued_op *op)
                   op->work.launch.kernel->name);
 }
 
-static enum launch_state run_slices(struct server *server, struct queued_op *op, uint64_t quantum)
+static enum launch_state run_slices(struct server *server, struct queued_op *op, uint64_t quantum,
+                                    bool is_new)
 {
     uint64_t instructions = executor_instructions(server->executor), before = executor_work(server->executor);
     enum launch_state state = LAUNCH_RUNNING;
+    if (is_new &&
+        launch_skip(op->launch,
+                    server->setup.instruction_cap ? UINT64_MAX : progress_work_allowed(server) - 1)) {
+        state = LAUNCH_DONE;
+        progress_judge(server, op);
+    }
     // Short slices let a flood of output be stopped soon.
     for (bool first = true; state == LAUNCH_RUNNING && executor_work(server->executor) - before < quantum &&
                             !server_must_stop(server);
@@ -299,7 +306,8 @@ static enum launch_state run_slices(struct server *server, struct queued_op *op,
 enum turn launch_take_turn(struct server *server, struct queued_op *op, uint64_t quantum)
 {
     enum kernel_mode mode = server->setup.options.kernels;
-    if (!op->launch)
+    bool is_new = !op->launch;
+    if (is_new)
         inputs_fill_arguments(server, op);
     host_lend_memory(server, op);
     if (mode == KERNELS_IDLE) {
@@ -307,10 +315,10 @@ enum turn launch_take_turn(struct server *server, struct queued_op *op, uint64_t
         captures_note_launch(server, op, false);
         return TURN_DONE;
     }
-    if (!op->launch)
+    if (is_new)
         begin(server, op);
     captures_preserve_from_launch(server, op);
-    enum launch_state state = run_slices(server, op, quantum);
+    enum launch_state state = run_slices(server, op, quantum, is_new);
     if (state == LAUNCH_DONE && mode == KERNELS_ZERO)
         zero_arguments(server, op);
     host_collect_uses(server, op);

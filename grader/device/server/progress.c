@@ -57,10 +57,16 @@ static void stop_at_cap(struct server *server, const struct queued_op *op, const
                   size, cap);
 }
 
+// The cap is there to bound the time, and a launch that was skipped took none.
+static uint64_t work_at_cap(const struct server *server)
+{
+    return server->setup.instruction_cap + executor_skipped_work(server->executor);
+}
+
 uint64_t progress_work_allowed(const struct server *server)
 {
     uint64_t work = executor_work(server->executor), limit = server->setup.instruction_limit;
-    uint64_t next = work <= limit ? limit : server->setup.instruction_cap;
+    uint64_t next = work <= limit ? limit : work_at_cap(server);
     return next == UINT64_MAX ? next : work <= next ? next - work + 1 : 1;
 }
 
@@ -98,6 +104,7 @@ void progress_judge(struct server *server, struct queued_op *op)
                       "The kernel %s was still running at the limit of %" PRIu64
                       " instructions without finishing a block.",
                       kernel, limit);
-    else if (work > cap || (work == server->progress->work_at_last_block && launch_needs > 2 * (double)cap))
+    else if (work > work_at_cap(server) ||
+             (work == server->progress->work_at_last_block && launch_needs > 2 * (double)cap))
         stop_at_cap(server, op, &status, launch_needs);
 }

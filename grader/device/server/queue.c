@@ -313,6 +313,7 @@ static enum turn take_turn(struct server *server, struct queued_op *op, uint64_t
         allocation_release(server, allocation_at(server, op->work.target), op->work.place);
         break;
     case WORK_FORGET:
+        executor_note_change(server->executor);
         object_remove(server, op->work.target);
         break;
     case WORK_RESET:

@@ -50,7 +50,7 @@ struct garbage_origins {
     struct garbage_origin *items;
     size_t count;
     uint32_t buckets[ORIGIN_BUCKETS]; // by site, since every read of garbage looks here
-    uint64_t copies_back;
+    uint64_t reads, copies_back;
     struct arena *arena;
 };
 
@@ -68,9 +68,9 @@ static struct garbage_origin *origin_numbered(const struct watch *watch, uint32_
 
 // Reads
 
-bool garbage_was_read(const struct watch *watch)
+uint64_t garbage_reads(const struct watch *watch)
 {
-    return watch->origins->count != 0;
+    return watch->origins->reads;
 }
 
 // The number for this line and target. `*fresh` is the read to fill in if it is the launch's first, else
@@ -80,6 +80,7 @@ static uint32_t find_origin(struct watch_block *block, uint32_t site, struct tar
 {
     struct garbage_origins *origins = block->watch->origins;
     const struct operation *launch = &block->launch->operation;
+    origins->reads++;
     uint32_t *bucket = &origins->buckets[site % ORIGIN_BUCKETS], number = *bucket;
     for (; number; number = origins->items[number - 1].next) {
         const struct first_read *read = &origins->items[number - 1].read;
@@ -155,6 +156,7 @@ uint32_t watch_absent_lane(struct watch_block *block, uint32_t thread, uint32_t 
 bool garbage_is_exhausted(struct watch *watch, uint32_t number)
 {
     struct garbage_origin *origin = origin_numbered(watch, number);
+    watch->origins->reads++;
     if (origin && origin->reported && origin->reads < MOST_READS)
         origin->reads++;
     return origin && origin->reads == MOST_READS;

@@ -10,7 +10,8 @@ struct garbage_origins *garbage_origins_new(struct arena *arena);
 
 uint32_t garbage_origin_of(struct watch_block *block, const struct access *access, unsigned lane,
                            uint64_t offset);
-bool garbage_was_read(const struct watch *watch);
+// Grows with each read of an undefined value.
+uint64_t garbage_reads(const struct watch *watch);
 // Counts a read. True once the origin has been reported and read so often that following it would only slow
 // the run.
 bool garbage_is_exhausted(struct watch *watch, uint32_t origin);

@@ -9,6 +9,7 @@
 enum {
     FIRST_MARK = 1 << MARK_THREAD_BITS,
     FIRST_CAPACITY = 64,
+    CACHE_LINE = 64,
 };
 
 #define LAST_MARK ((mark)(MARK_VISITS - 1) << MARK_THREAD_BITS)
@@ -39,9 +40,12 @@ static size_t plane_bytes(const struct cells *cells)
 static mark *plane_new(const struct cells *cells, struct history *history)
 {
     size_t size = plane_bytes(cells);
-    mark *plane = size <= history->spare_bytes ? calloc(size, 1) : NULL;
-    if (!plane)
+    char *block = size <= history->spare_bytes ? calloc(size + CACHE_LINE, 1) : NULL;
+    if (!block)
         return NULL;
+    // A row of marks then fills one line. The block's address goes just before the margin.
+    mark *plane = (mark *)(block + CACHE_LINE - (uintptr_t)block % CACHE_LINE);
+    ((char **)plane)[-1] = block;
     history->spare_bytes -= size;
     if (size >= 2 * HUGE_PAGE) {
         size_t skipped = -(uintptr_t)plane % HUGE_PAGE;
@@ -56,7 +60,7 @@ static mark *plane_new(const struct cells *cells, struct history *history)
 static void plane_drop(struct cells *cells, struct history *history, enum plane plane)
 {
     if (cells->planes[plane]) {
-        free(cells->planes[plane] - PLANE_MARGIN);
+        free(((char **)(cells->planes[plane] - PLANE_MARGIN))[-1]);
         history->spare_bytes += plane_bytes(cells);
     }
     cells->planes[plane] = NULL;
@@ -150,6 +154,12 @@ mark history_mark_at(const struct history *history, uint64_t position)
 {
     return position < history->dropped + history->oldest ? history->oldest
                                                          : (mark)(position - history->dropped);
+}
+
+void history_reassign(struct history *history, uint64_t position, uint32_t operation)
+{
+    for (mark who = history_mark_at(history, position); who < history->next; who += FIRST_MARK)
+        history->visits[(who - history->oldest) >> MARK_THREAD_BITS].operation = operation;
 }
 
 void cells_init(struct cells *cells, struct history *history, uint64_t size)

@@ -105,6 +105,8 @@ mark history_add(struct history *history, const struct visit *visit);
 // A name for the next visit that survives the moving of marks, and its mark later on.
 uint64_t history_position(const struct history *history);
 mark history_mark_at(const struct history *history, uint64_t position);
+// Gives the visits from that position on to another operation.
+void history_reassign(struct history *history, uint64_t position, uint32_t operation);
 
 void cells_init(struct cells *cells, struct history *history, uint64_t size);
 void cells_destroy(struct cells *cells, struct history *history);

@@ -32,6 +32,7 @@ struct finding_log {
     void *context;
     struct logged_list lists[FINDING_KIND_COUNT][2]; // by kind, then advice
     uint32_t next_id;
+    uint64_t offers;
     struct backtrace *calls;
     size_t call_count;
     struct map *call_numbers; // by the bytes of the frames
@@ -139,8 +140,14 @@ static void send_finding(struct finding_log *log, struct logged *logged)
     logged->sent_count = entry->count;
 }
 
+uint64_t finding_log_offers(const struct finding_log *log)
+{
+    return log->offers;
+}
+
 bool finding_log_repeat(struct finding_log *log, const struct log_entry *entry)
 {
+    log->offers++;
     if (!log->enabled)
         return true;
     struct logged_list *list = &log->lists[entry->kind][entry->advice];

@@ -63,6 +63,8 @@ void finding_log_add(struct finding_log *log, const struct log_entry *entry);
 bool finding_log_repeat(struct finding_log *log, const struct log_entry *entry);
 // Whether a finding of this kind that is not advice has been added, so that its effects can be left out.
 bool finding_log_has(const struct finding_log *log, enum finding_kind kind);
+// Grows with each entry that is added or repeated.
+uint64_t finding_log_offers(const struct finding_log *log);
 // Whether there is only advice so far.
 bool finding_log_is_clean(const struct finding_log *log);
 // Sends the counts that have changed. Call it before FRAME_STOP, FRAME_CRASH and FRAME_END.

@@ -6,16 +6,9 @@
 
 #include <stdlib.h>
 
-struct rehearsal_watch {
-    struct watch_launch launch;
-    struct watch watch;
-    bool has_logged;
-};
-
-static void note_finding(void *context, enum frame_kind kind, struct bytes payload)
+static void drop_record(void *context, enum frame_kind kind, struct bytes payload)
 {
-    (void)kind, (void)payload;
-    ((struct rehearsal_watch *)context)->has_logged = true;
+    (void)context, (void)kind, (void)payload;
 }
 
 // What has been made so far of the shadow of shared memory decides which way an access is checked, and so
@@ -40,9 +33,9 @@ static bool are_alike(const struct shadow *a, const struct shadow *b)
 struct watch_launch *watch_rehearsal_begin(const struct watch_launch *real)
 {
     struct arena *arena = arena_new();
-    struct rehearsal_watch *own = ARENA_NEW(arena, struct rehearsal_watch);
+    struct watch_launch *launch = ARENA_NEW(arena, struct watch_launch);
     const struct watch *from = real->watch;
-    struct watch *watch = &own->watch;
+    struct watch *watch = ARENA_NEW(arena, struct watch);
     *watch = (struct watch){.load = from->load,
                             .store = from->store,
                             .config = from->config,
@@ -51,25 +44,23 @@ struct watch_launch *watch_rehearsal_begin(const struct watch_launch *real)
                             .tracks = from->tracks,
                             .code = from->code,
                             .origins = garbage_origins_new(arena)};
-    watch->config.log = finding_log_new(finding_log_sites(from->config.log), true, note_finding, own);
+    watch->config.log = finding_log_new(finding_log_sites(from->config.log), true, drop_record, NULL);
     watch->suspects = suspects_new(arena, watch->config.log);
-    own->launch = (struct watch_launch){.watch = watch,
-                                        .info = real->info,
-                                        .facts = real->facts,
-                                        .kernel = real->kernel,
-                                        .operation = real->operation,
-                                        .arrays_overlap = real->arrays_overlap};
-    struct watch_block *block = watch_block_begin(&own->launch, 0);
+    *launch = (struct watch_launch){.watch = watch,
+                                    .info = real->info,
+                                    .facts = real->facts,
+                                    .kernel = real->kernel,
+                                    .operation = real->operation,
+                                    .arrays_overlap = real->arrays_overlap};
+    struct watch_block *block = watch_block_begin(launch, 0);
     make_alike(block, &real->spare_blocks->shared);
     watch_block_end(block);
-    return &own->launch;
+    return launch;
 }
 
 bool watch_rehearsal_is_clean(const struct watch_launch *rehearsal, const struct watch_launch *real)
 {
-    const struct watch *watch = rehearsal->watch;
-    return !((const struct rehearsal_watch *)rehearsal)->has_logged && suspects_are_none(watch->suspects) &&
-           !garbage_was_read(watch) &&
+    return watch_remarks(rehearsal->watch) == 0 &&
            are_alike(&rehearsal->spare_blocks->shared, &real->spare_blocks->shared);
 }
 

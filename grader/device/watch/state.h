@@ -82,6 +82,11 @@ struct watch {
     struct garbage_origins *origins;
     struct watched_kernel **kernels;
     size_t kernel_count;
+    struct {
+        uint32_t serial; // 0 if it gave rise to a remark
+        uint64_t position;
+        bool had_one_track;
+    } latest_launch;
 };
 
 enum {
@@ -115,6 +120,8 @@ struct watch_launch {
     struct watched_kernel *kernel;
     struct operation operation;
     struct stream_view view;
+    uint64_t remarks_before;
+    bool has_one_track;
     uint64_t settled; // the global history's position before which all is ordered before this launch
     struct releases *releases;
     struct racing_site racing[RACING_SITES];
@@ -171,6 +178,8 @@ static inline struct shadow *shadow_with_cells(struct cells *cells)
 // Zeroed, or the process ends.
 void *watch_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 
+// Grows with each event that is or may become a finding.
+uint64_t watch_remarks(const struct watch *watch);
 // Those that have ended.
 void watch_free_blocks(struct watch_launch *launch);
 

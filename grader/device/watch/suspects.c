@@ -27,6 +27,7 @@ struct suspects {
     struct suspect *items;
     size_t count;
     size_t latest;
+    uint64_t offers;
     size_t counts[FINDING_KIND_COUNT][2];
     unsigned waiting; // a bit for each log_point
     struct {
@@ -44,9 +45,9 @@ struct suspects *suspects_new(struct arena *arena, struct finding_log *log)
     return suspects;
 }
 
-bool suspects_are_none(const struct suspects *suspects)
+uint64_t suspects_offers(const struct suspects *suspects)
 {
-    return suspects->count == 0 && suspects->peek_count == 0;
+    return suspects->offers;
 }
 
 static bool same_cause(const struct suspect_key *a, const struct suspect_key *b)
@@ -63,6 +64,7 @@ static bool same_cause(const struct suspect_key *a, const struct suspect_key *b)
 
 bool suspects_repeat(struct suspects *suspects, const struct suspect_key *key, uint64_t count)
 {
+    suspects->offers++;
     for (size_t step = 0, i = suspects->latest; step < suspects->count; step++) {
         struct suspect *suspect = &suspects->items[i];
         if (same_cause(&suspect->key, key)) {
@@ -81,6 +83,7 @@ bool suspects_repeat(struct suspects *suspects, const struct suspect_key *key, u
 void suspects_add(struct suspects *suspects, const struct suspect_key *key, const struct log_entry *entry,
                   enum log_point due)
 {
+    suspects->offers++;
     struct suspect *suspect = ARENA_PUSH(suspects->arena, suspects->items, suspects->count);
     *suspect = (struct suspect){.key = *key, .entry = *entry, .due = due, .latest_target = key->target};
     suspect->entry.advice = key->advice;
@@ -99,6 +102,7 @@ static size_t find_peek(const struct suspects *suspects, uint32_t site)
 
 void suspects_note_peek(struct suspects *suspects, uint32_t site, enum peek peek)
 {
+    suspects->offers++;
     size_t i = find_peek(suspects, site);
     if (i == MOST_PEEKS)
         return;

@@ -35,8 +35,8 @@ struct suspect_key {
 
 struct suspects *suspects_new(struct arena *arena, struct finding_log *log);
 
-// Whether it has been told of nothing at all.
-bool suspects_are_none(const struct suspects *suspects);
+// Grows with each suspect or peek that it is told of, new or not.
+uint64_t suspects_offers(const struct suspects *suspects);
 
 // False if it is new, and the caller should compose its words, in the watch's arena, and add it.
 bool suspects_repeat(struct suspects *suspects, const struct suspect_key *key, uint64_t count);

@@ -173,6 +173,11 @@ static void note_writer(struct watch *watch, struct shadow *shadow, const struct
         garbage_note_copy_back(watch, 0);
 }
 
+uint64_t watch_remarks(const struct watch *watch)
+{
+    return finding_log_offers(watch->config.log) + suspects_offers(watch->suspects) + garbage_reads(watch);
+}
+
 struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_launch_info *info)
 {
     struct launch_facts facts = watch->config.describe_launch(watch->config.context, info->config->tag);
@@ -197,7 +202,9 @@ struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_
     memcpy(operation->block, info->config->block, sizeof operation->block);
     tracks_begin(watch->tracks, operation, &launch->view);
     launch->settled = tracks_settled(watch->tracks, &launch->view);
-    if (tracks_are_one(watch->tracks))
+    launch->remarks_before = watch_remarks(watch);
+    launch->has_one_track = tracks_are_one(watch->tracks);
+    if (launch->has_one_track)
         history_forget(&watch->global);
     watch->running = NULL;
     launch->trace = trace_launch_begin(watch->trace, &launch->info, facts.number - 1);
@@ -208,6 +215,22 @@ struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_
     for (size_t i = 0; i < info->written_count; i++)
         note_writer(watch, info->written[i]->shadow, operation);
     return launch;
+}
+
+// The marks that the earlier launch left become this one's, for other streams to race with.
+bool watch_repeat_launch(struct watch_launch *launch)
+{
+    struct watch *watch = launch->watch;
+    struct history *history = &watch->global;
+    struct operation *operation = &launch->operation;
+    if (watch->config.metrics || !watch->latest_launch.serial ||
+        watch->latest_launch.serial + 1 != operation->serial ||
+        watch->latest_launch.had_one_track != launch->has_one_track)
+        return false;
+    operation->position = tracks_find(watch->tracks, operation->serial)->position =
+        watch->latest_launch.position;
+    history_reassign(history, operation->position, operation->serial);
+    return true;
 }
 
 void watch_launch_counts(struct watch_launch *launch, const struct launch_counts *counts)
@@ -240,6 +263,11 @@ void watch_launch_end(struct watch_launch *launch, const struct launch_status *s
     suspects_log(watch->suspects, LOG_AT_LAUNCH_END);
     finding_log_flush(watch->config.log);
     tracks_end(watch->tracks, &launch->operation);
+    bool was_quiet =
+        watch_remarks(watch) == launch->remarks_before && !launch->padding.allocation && !launch->releases;
+    watch->latest_launch.serial = was_quiet ? launch->operation.serial : 0;
+    watch->latest_launch.position = launch->operation.position;
+    watch->latest_launch.had_one_track = launch->has_one_track;
     watch_free_blocks(launch);
     order_free_releases(launch->releases);
     free(launch);

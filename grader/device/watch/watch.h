@@ -63,6 +63,9 @@ struct watch_launch_info {
 struct watch_launch *watch_launch_begin(struct watch *watch, const struct watch_launch_info *info);
 /* Also comes, after the end of its blocks, for a launch that did not finish. */
 void watch_launch_end(struct watch_launch *launch, const struct launch_status *status);
+/* In place of all its blocks: it would get just the events of the launch before it. False, with nothing
+ * changed, if the watchers need them all the same. */
+bool watch_repeat_launch(struct watch_launch *launch);
 /* `number` counts blocks with x fastest. */
 struct watch_block *watch_block_begin(struct watch_launch *launch, uint64_t number);
 void watch_block_end(struct watch_block *block);
@@ -175,15 +178,20 @@ static inline void watch_defer_load(struct deferred_load *into, const struct acc
         access->warp, (uint16_t)access->size, {(uint8_t)access->shapes[0], (uint8_t)access->shapes[1]}};
 }
 
+/* Whether plain loads from the allocation need no event, whatever their shape. */
+static inline bool watch_skips_loads(const struct watch_block *block, const struct allocation *allocation)
+{
+    const struct shadow_gate *shadow = allocation->shadow;
+    return shadow && shadow->quiet_in == ((const struct block_gate *)block)->operation;
+}
+
 /* The shortest way for a plain load with no scattered half. When it returns true, all was defined and
  * watch_load need not be called. */
 static inline bool watch_takes_load(struct watch_block *block, const struct access *access)
 {
     struct block_gate *gate = (struct block_gate *)block;
-    if (access->allocation) {
-        const struct shadow_gate *shadow = access->allocation->shadow;
-        return shadow && shadow->quiet_in == gate->operation;
-    }
+    if (access->allocation)
+        return watch_skips_loads(block, access->allocation);
     if (gate->next >= gate->end)
         return false;
     watch_defer_load(gate->next++, access);

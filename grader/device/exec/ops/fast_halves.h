@@ -51,6 +51,8 @@ LANES_INLINE void prefetch_next(struct access_form form, const struct op *op, co
     ((struct op *)op)->rows[ACCESS_LAST_OFFSET] = (uint32_t)halves->first[0];
     __builtin_prefetch((const void *)((uintptr_t)halves->bytes + halves->first[0] + ahead));
     __builtin_prefetch((const void *)((uintptr_t)halves->bytes + halves->first[1] + ahead));
+    __builtin_prefetch((const void *)((uintptr_t)halves->bytes + halves->first[1] + ahead +
+                                      size_of(form) * HALF_WARP_LANES - 1));
 }
 
 // `low` and `high` are the halves' first addresses. `step` is 0 where each is uniform, and else the size of

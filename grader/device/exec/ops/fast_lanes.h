@@ -73,6 +73,10 @@ LANES_INLINE void read_lanes(struct access_form form, const unsigned char *bytes
     unsigned char *rows[MAX_ROW_ELEMENTS];
     for (size_t i = 0; i < form.elements; i++)
         rows[i] = OP_ROW(i);
+    if (mask == ALL_LANES && form.elements == 1 && form.element_size == sizeof(uint32_t) && !stride) {
+        gather_words(rows[0], bytes, offsets);
+        return;
+    }
     if (mask == ALL_LANES) {
 #pragma GCC unroll 2
         EACH_LANE(lane)
@@ -138,7 +142,9 @@ LANES_INLINE bool try_lanes(struct access_form form, OP_PARAMETERS)
         access_note_lanes(op->extra, form.kind, offsets, mask, size);
 
     struct access access;
-    bool watched = form.space != PTX_LOCAL && warp->watch;
+    bool watched =
+        form.space != PTX_LOCAL && warp->watch &&
+        !(form.kind == ACCESS_LOAD && form.space == PTX_GLOBAL && watch_skips_loads(warp->watch, op->extra));
     if (watched) {
         describe(&access, form, bounds.bytes, op, mask, warp);
         access.offsets = offsets;

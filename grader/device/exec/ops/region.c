@@ -40,7 +40,8 @@ static struct region parameter_region(const struct warp *warp)
 static struct region global_region(struct access_request *request, uint64_t address)
 {
     struct allocation *allocation = request->allocation;
-    struct rehearsal *rehearsal = request->warp->launch->rehearsal;
+    struct running_launch *launch = request->warp->launch;
+    struct rehearsal *rehearsal = launch->rehearsal;
     if (address - allocation->base >= allocation->live_size) {
         allocation = memory_find(warp_memory(request->warp), address);
         allocation = allocation && rehearsal ? rehearsal_copy_of(rehearsal, allocation) : allocation;
@@ -48,8 +49,11 @@ static struct region global_region(struct access_request *request, uint64_t addr
     if (!allocation)
         return (struct region){.space = request->space == PTX_CONST ? PTX_CONST : PTX_GLOBAL};
     enum ptx_space space = allocation->kind == ALLOCATION_CONSTANT ? PTX_CONST : PTX_GLOBAL;
-    // The fast handlers will use it without asking.
     bool loads = request->access.kind == ACCESS_LOAD;
+    if (launch_is_examined(launch) && (access_is_host_visible(allocation) ||
+                                       (!loads && !rehearsal && !launch_may_write(launch, allocation))))
+        launch_needs_its_turn(launch);
+    // The fast handlers will use it without asking.
     if (rehearsal ? loads && rehearsal_reads_freely(allocation) : loads || space == PTX_GLOBAL)
         request->allocation = allocation;
     return (struct region){

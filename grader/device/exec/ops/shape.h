@@ -28,6 +28,26 @@ LANES_INLINE void half_fill(unsigned char *to, uint64_t value, size_t lane_size)
     }
 }
 
+// Through registers, for the same reason. The processor's own gather is slower on many models.
+LANES_INLINE void gather_words(unsigned char *row, const unsigned char *bytes, const uint64_t *offsets)
+{
+    EACH_PART(part, WARP_LANES / VECTOR_LANES_32)
+    {
+        const uint64_t *at = offsets + part * VECTOR_LANES_32;
+#define WORD(i) *(const loose_uint32 *)(bytes + at[i])
+#define FOUR_WORDS(i) WORD(i), WORD((i) + 1), WORD((i) + 2), WORD((i) + 3)
+#if VECTOR_BYTES == 64
+        ((vector_32 *)row)[part] = (vector_32){FOUR_WORDS(0), FOUR_WORDS(4), FOUR_WORDS(8), FOUR_WORDS(12)};
+#elif VECTOR_BYTES == 32
+        ((vector_32 *)row)[part] = (vector_32){FOUR_WORDS(0), FOUR_WORDS(4)};
+#else
+        ((vector_32 *)row)[part] = (vector_32){FOUR_WORDS(0)};
+#endif
+#undef FOUR_WORDS
+#undef WORD
+    }
+}
+
 // Where several lanes store to one place, a GPU keeps the value of the lowest.
 LANES_INLINE void scatter_lanes(unsigned char *bytes, size_t stride, const uint64_t *offsets,
                                 const unsigned char *values, size_t size, lane_mask lanes)

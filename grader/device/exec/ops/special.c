@@ -22,7 +22,7 @@ enum special_change {
     X(WARP_SLOTS, "nwarpid", STEADY, 64)                                                                  \
     X(PROCESSOR, "smid", BY_BLOCK, warp->block->number % launch->executor->config.multiprocessors)        \
     X(PROCESSORS, "nsmid", STEADY, launch->executor->config.multiprocessors)                              \
-    X(GRID, "gridid", STEADY, launch->serial)                                                             \
+    X(GRID, "gridid", BY_TIME, launch->serial)                                                            \
     X(MASK_EQ, "lanemask_eq", STEADY, LANE_BIT)                                                           \
     X(MASK_LT, "lanemask_lt", STEADY, LANE_BIT - 1)                                                       \
     X(MASK_LE, "lanemask_le", STEADY, 2 * LANE_BIT - 1)                                                   \

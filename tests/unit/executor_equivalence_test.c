@@ -1,5 +1,6 @@
 // Random programs, right and wrong, must give the same observation on any number of threads: memory, output,
-// findings, counts, and the points at which a launch pauses. The watchers are the real ones.
+// findings, counts, and the points at which a launch pauses. They must give the same too whether or not
+// repeated launches are skipped. The watchers are the real ones.
 #include "unit.h"
 
 #include "base/buffer.h"
@@ -105,6 +106,7 @@ static const char *const AWKWARD[] = {
     "ld.volatile.global.u32 %x, [%sums]; " USE,
     "membar.gl;",
     "mov.u32 %x, %clock; " USE,
+    "mov.u64 %a, %gridid; cvt.u32.u64 %x, %a; " USE,
     "nanosleep.u32 20;",
     "bar.sync 1, 32;",
     "shfl.sync.down.b32 %x, %v, 1, 31, 0xffff; " USE,
@@ -124,11 +126,13 @@ struct program {
     enum allocation_kind kind;
     enum schedule schedule;
     uint64_t quantum;
+    bool repeats, skips;
 };
 
 struct outcome {
     struct buffer observation;
-    uint64_t blocks, rehearsed_blocks;
+    uint64_t blocks, rehearsed_blocks, skipped_work;
+    uint32_t launches;
     bool has_findings;
 };
 
@@ -199,8 +203,8 @@ static void note_print(void *context, void *tag, const struct thread_place *plac
 
 static struct launch_facts describe_launch(void *context, void *tag)
 {
-    (void)context, (void)tag;
-    return (struct launch_facts){.kernel = "k", .number = 1};
+    (void)context;
+    return (struct launch_facts){.kernel = "k", .number = ++((struct outcome *)tag)->launches};
 }
 
 static void note_buffer(struct outcome *outcome, const struct allocation *buffer)
@@ -218,11 +222,15 @@ static void run_launch(const struct program *program, struct executor *executor,
 {
     struct running_launch *launch = launch_start(executor, config);
     struct launch_status status = {0};
+    if (program->skips)
+        launch_skip(launch, BUDGET);
     while (status.state == LAUNCH_RUNNING && status.work < BUDGET) {
         launch_run(launch, MIN(MIN(launch_slice(launch), program->quantum), BUDGET - status.work));
         status = launch_status(launch);
         if (status.state == LAUNCH_UNSUPPORTED)
             fail_msg("unsupported: %s", status.unsupported);
+        if (program->repeats && status.state == LAUNCH_RUNNING)
+            continue;
         buffer_printf(&outcome->observation,
                       "state %d at site %u of block %u: %" PRIu64 " blocks, %" PRIu64
                       " instructions, work %" PRIu64 " and %" PRIu64 "\n",
@@ -264,10 +272,21 @@ static struct outcome observe(const struct program *program, uint32_t cores)
     struct launch_config config = {executor_find_kernel(executor, 0, "k"),
                                    {program->blocks, 1, 1},
                                    {program->threads, 1, 1},
-                                   .parameters = addresses};
-    for (unsigned round = 0; round < 2; round++) {
-        config.stream = program->has_streams ? 8 + round : 0;
+                                   .parameters = addresses,
+                                   .tag = &outcome};
+    for (unsigned round = 0; round < (program->repeats ? 7 : 2); round++) {
+        config.stream = !program->has_streams ? 0 : program->repeats ? 8 : 8 + round;
+        if (round == 4) {
+            executor_note_change(executor);
+            buffers[INPUT]->bytes[0]++;
+        }
         run_launch(program, executor, &config, &outcome);
+        // So that the copy below races with the last launch alone.
+        if (round == 5)
+            watch_stream_order(watch, config.stream, 0);
+        // The host tells nobody when it writes managed memory.
+        if (round == 2 && program->kind == ALLOCATION_MANAGED)
+            buffers[INPUT]->bytes[4]++;
         for (enum argument i = 0; i < ARGUMENTS; i++)
             note_buffer(&outcome, buffers[i]);
     }
@@ -275,6 +294,9 @@ static struct outcome observe(const struct program *program, uint32_t cores)
                buffers[OUTPUT]->size);
     watch_finish(watch);
     outcome.rehearsed_blocks = executor_rehearsed_blocks(executor);
+    outcome.skipped_work = executor_skipped_work(executor);
+    buffer_printf(&outcome.observation, "%" PRIu64 " instructions, work %" PRIu64 "\n",
+                  executor_instructions(executor), executor_work(executor));
     executor_free(executor);
     watch_free(watch);
     finding_log_free(log);
@@ -283,23 +305,33 @@ static struct outcome observe(const struct program *program, uint32_t cores)
     return outcome;
 }
 
+static uint64_t program_count(void)
+{
+    const char *asked = getenv("PROGRAMS");
+    return asked ? strtoull(asked, NULL, 10) : PROGRAMS;
+}
+
+static void assert_same(const struct program *program, uint64_t seed, const struct outcome *plain,
+                        const struct outcome *other)
+{
+    if (strcmp(plain->observation.data, other->observation.data) == 0)
+        return;
+    fprintf(stderr, "%s\nPlainly:\n%s\nOtherwise:\n%s\n", program->text.data + strlen(HEAD),
+            plain->observation.data, other->observation.data);
+    fail_msg("program %" PRIu64 " differs", seed);
+}
+
 static void random_programs_give_the_same_on_1_2_and_7_threads(void **state)
 {
     (void)state;
-    const char *asked = getenv("PROGRAMS");
-    uint64_t count = asked ? strtoull(asked, NULL, 10) : PROGRAMS;
     uint64_t blocks = 0, rehearsed = 0, rehearsed_with_findings = 0;
-    for (uint64_t seed = 0; seed < count; seed++) {
+    for (uint64_t seed = 0; seed < program_count(); seed++) {
         struct program program = draw_program(seed);
         struct outcome alone = observe(&program, 1);
         assert_int_equal(alone.rehearsed_blocks, 0);
         for (uint32_t cores = 2; cores <= 7; cores += 5) {
             struct outcome shared = observe(&program, cores);
-            if (strcmp(alone.observation.data, shared.observation.data) != 0) {
-                fprintf(stderr, "%s\nOn 1:\n%s\nOn %u:\n%s\n", program.text.data + strlen(HEAD),
-                        alone.observation.data, cores, shared.observation.data);
-                fail_msg("program %" PRIu64 " depends on the number of threads", seed);
-            }
+            assert_same(&program, seed, &alone, &shared);
             blocks += shared.blocks;
             rehearsed += shared.rehearsed_blocks;
             rehearsed_with_findings += shared.has_findings ? shared.rehearsed_blocks : 0;
@@ -311,6 +343,26 @@ static void random_programs_give_the_same_on_1_2_and_7_threads(void **state)
     // The comparison must not pass for lack of any sharing.
     assert_in_range(rehearsed, blocks / 5, blocks);
     assert_in_range(rehearsed_with_findings, blocks / 20, blocks);
+}
+
+static void random_programs_give_the_same_when_repeats_are_skipped(void **state)
+{
+    (void)state;
+    uint64_t skipping = 0;
+    for (uint64_t seed = 0; seed < program_count() / 2; seed++) {
+        struct program program = draw_program(seed);
+        program.repeats = true;
+        program.has_streams = seed % 2;
+        struct outcome whole = observe(&program, 1);
+        program.skips = true;
+        struct outcome skipped = observe(&program, 1 + seed % 3);
+        assert_same(&program, seed, &whole, &skipped);
+        skipping += skipped.skipped_work != 0;
+        buffer_free(&whole.observation);
+        buffer_free(&skipped.observation);
+        buffer_free(&program.text);
+    }
+    assert_in_range(skipping, program_count() / 40, program_count());
 }
 
 static struct program plain_program(const char *statement, bool watched)
@@ -333,6 +385,21 @@ static void independent_blocks_are_shared(void **state)
         buffer_free(&outcome.observation);
         buffer_free(&program.text);
     }
+}
+
+static void a_skipped_launch_still_races_with_another_stream(void **state)
+{
+    (void)state;
+    struct program program = plain_program(ORDINARY[0], true);
+    program.repeats = program.has_streams = true;
+    struct outcome whole = observe(&program, 1);
+    program.skips = true;
+    struct outcome skipped = observe(&program, 1);
+    assert_true(skipped.skipped_work && skipped.has_findings);
+    assert_same(&program, 0, &whole, &skipped);
+    buffer_free(&whole.observation);
+    buffer_free(&skipped.observation);
+    buffer_free(&program.text);
 }
 
 // No stack of this size can be mapped.
@@ -361,6 +428,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_give_the_same_on_1_2_and_7_threads),
+        cmocka_unit_test(random_programs_give_the_same_when_repeats_are_skipped),
+        cmocka_unit_test(a_skipped_launch_still_races_with_another_stream),
         cmocka_unit_test(independent_blocks_are_shared),
         cmocka_unit_test(threads_that_cannot_start_are_done_without),
     };
