@@ -50,9 +50,10 @@ static struct trial draw_trial(uint32_t size)
     struct trial trial = {.mask = draw_mask()};
     int32_t end = (int32_t)(MIDDLE / size), rise = (int32_t)draw(4) ? 1 : 2 * (int32_t)draw(2);
     const int32_t starts[] = {-end, (int32_t)draw(32), end - 34 + (int32_t)draw(20), -(int32_t)draw(32)};
-    int32_t start = starts[draw(COUNT_OF(starts))], jump = draw(3) ? 0 : (int32_t)draw(5);
+    int32_t start = starts[draw(COUNT_OF(starts))], jump = draw(2) ? 0 : (int32_t)draw(5);
+    int32_t group = draw(2) ? HALF_WARP_LANES : HALF_WARP_LANES / 2;
     EACH_LANE(lane)
-    trial.indices[lane] = start + rise * (int32_t)lane + (lane < HALF_WARP_LANES ? 0 : jump);
+    trial.indices[lane] = start + rise * (int32_t)lane + (int32_t)lane / group * jump;
     if (!draw(4))
         trial.indices[draw(WARP_LANES)] += 1 + (int32_t)draw(2);
     return trial;

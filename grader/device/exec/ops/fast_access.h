@@ -11,6 +11,10 @@
 // A taken branch costs as much as several vector instructions.
 #define RARELY(condition) __builtin_expect((condition) != 0, false)
 
+enum {
+    PREFETCH_STRIDES = 4
+};
+
 // All are constants in each handler.
 struct access_form {
     enum access_kind kind;
@@ -73,6 +77,21 @@ LANES_INLINE void read_element(unsigned char *row, size_t lane, const unsigned c
         ((uint32_t *)row)[lane] = *(uint16_t *)memcpy(&two, element, sizeof two);
     else
         ((uint32_t *)row)[lane] = *element;
+}
+
+// A warp tends to follow the one before it, or its own last round, at a steady stride. The processor does not
+// see that, since one handler serves every load. The offsets are of three of the bytes that it touches now.
+LANES_INLINE void prefetch_next(struct access_form form, const struct op *op, const unsigned char *bytes,
+                                uint64_t first, uint64_t middle, uint64_t last)
+{
+    if (form.space != PTX_GLOBAL || form.elements == MAX_ROW_ELEMENTS)
+        return;
+    intptr_t stride = (int32_t)((uint32_t)first - op->rows[ACCESS_LAST_OFFSET]);
+    ((struct op *)op)->rows[ACCESS_LAST_OFFSET] = (uint32_t)first;
+    uintptr_t ahead = (uintptr_t)bytes + (uintptr_t)(stride * PREFETCH_STRIDES);
+    __builtin_prefetch((const void *)(ahead + first));
+    __builtin_prefetch((const void *)(ahead + middle));
+    __builtin_prefetch((const void *)(ahead + last));
 }
 
 // A store's values, lane after lane.

@@ -1,7 +1,8 @@
-// The handlers of plain loads and stores. The one for regular halves gives up to the one for any lanes, and
-// that one to the general path.
+// The handlers of plain loads and stores. The one for regular halves gives up to the one for quarters, that
+// to the one for any lanes, and that one to the general path.
 #include "device/exec/ops/fast_halves.h"
 #include "device/exec/ops/fast_lanes.h"
+#include "device/exec/ops/fast_quarters.h"
 
 #define NAME(kind, space, variant, size, elements) kind##_##space##_##variant##_##size##x##elements
 
@@ -18,15 +19,25 @@
             op->flow->careful(op, frame, mask, warp);                                             \
     }
 
-#define BY_HALVES(kind, space, variant, watched, size, elements)                                          \
-    static void NAME(kind, space, variant, size, elements)(OP_PARAMETERS)                                 \
-    {                                                                                                     \
-        run_regular(FORM(kind, space, watched, size, elements), NAME(kind, space, lanes, size, elements), \
-                    op, frame, mask, warp);                                                               \
+#define BY_QUARTERS(kind, space, size, elements)                                          \
+    static void NAME(kind, space, quarters, size, elements)(OP_PARAMETERS)                \
+    {                                                                                     \
+        if (try_quarters(FORM(kind, space, true, size, elements), op, frame, mask, warp)) \
+            op[1].run(op + 1, frame, mask, warp);                                         \
+        else                                                                              \
+            NAME(kind, space, lanes, size, elements)(op, frame, mask, warp);              \
+    }
+
+#define BY_HALVES(kind, space, variant, watched, size, elements)                                             \
+    static void NAME(kind, space, variant, size, elements)(OP_PARAMETERS)                                    \
+    {                                                                                                        \
+        run_regular(FORM(kind, space, watched, size, elements), NAME(kind, space, quarters, size, elements), \
+                    op, frame, mask, warp);                                                                  \
     }
 
 #define REGULAR(kind, space, size, elements)             \
     BY_LANES(kind, space, size, elements)                \
+    BY_QUARTERS(kind, space, size, elements)             \
     BY_HALVES(kind, space, quiet, false, size, elements) \
     BY_HALVES(kind, space, watched, true, size, elements)
 

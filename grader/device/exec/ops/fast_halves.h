@@ -6,10 +6,6 @@
 
 #include "device/exec/ops/fast_access.h"
 
-enum {
-    PREFETCH_STRIDES = 2
-};
-
 LANES_INLINE void read_half(const struct op *op, unsigned char *frame, const unsigned char *restrict from,
                             size_t step, size_t half, struct access_form form)
 {
@@ -40,21 +36,6 @@ struct halves {
     uint64_t first[2];
 };
 
-// A warp tends to follow the one before it, or its own last round, at a steady stride. The processor does not
-// see that, since one handler serves every load.
-LANES_INLINE void prefetch_next(struct access_form form, const struct op *op, const struct halves *halves)
-{
-    if (form.space != PTX_GLOBAL || form.elements == MAX_ROW_ELEMENTS)
-        return;
-    intptr_t ahead =
-        (int32_t)((uint32_t)halves->first[0] - op->rows[ACCESS_LAST_OFFSET]) * (intptr_t)PREFETCH_STRIDES;
-    ((struct op *)op)->rows[ACCESS_LAST_OFFSET] = (uint32_t)halves->first[0];
-    __builtin_prefetch((const void *)((uintptr_t)halves->bytes + halves->first[0] + ahead));
-    __builtin_prefetch((const void *)((uintptr_t)halves->bytes + halves->first[1] + ahead));
-    __builtin_prefetch((const void *)((uintptr_t)halves->bytes + halves->first[1] + ahead +
-                                      size_of(form) * HALF_WARP_LANES - 1));
-}
-
 // `low` and `high` are the halves' first addresses. `step` is 0 where each is uniform, and else the size of
 // the access.
 LANES_INLINE bool place_halves(struct halves *halves, struct access_form form, uint32_t step, uint64_t low,
@@ -68,7 +49,8 @@ LANES_INLINE bool place_halves(struct halves *halves, struct access_form form, u
         RARELY(halves->first[0] - bounds.begin > room) || RARELY(halves->first[1] - bounds.begin > room))
         return false;
     if (step)
-        prefetch_next(form, op, halves);
+        prefetch_next(form, op, bounds.bytes, halves->first[0], halves->first[1],
+                      halves->first[1] + span - 1);
     return true;
 }
 

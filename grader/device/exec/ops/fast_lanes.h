@@ -44,8 +44,8 @@ LANES_INLINE bool try_run(struct access_form form, OP_PARAMETERS)
 {
     struct bounds bounds = bounds_of(form, op, warp);
     uint64_t start;
-    if (form.space == PTX_LOCAL || size_of(form) != row_lane_size(form) || form.elements > 1 ||
-        is_host_visible(form, op) || !find_run(&start, form, bounds, op, frame, mask))
+    if (mask == ALL_LANES || form.space == PTX_LOCAL || size_of(form) != row_lane_size(form) ||
+        form.elements > 1 || is_host_visible(form, op) || !find_run(&start, form, bounds, op, frame, mask))
         return false;
     struct access access;
     if (warp->watch) {
@@ -96,6 +96,8 @@ LANES_INLINE lane_mask lanes_in_bounds(struct access_form form, struct bounds bo
     if (bounds.end < bounds.begin + size || bounds.origin % size)
         return 0;
     uint64_t most = bounds.end - bounds.begin - size;
+    if (form.space == PTX_GLOBAL && all_within(offsets, most, size - 1))
+        return ALL_LANES;
     if (form.space != PTX_SHARED)
         return lanes_within(offsets, bounds.begin, most, size - 1);
     uint32_t begin = (uint32_t)(bounds.origin + bounds.begin) - op->rows[ACCESS_OFFSET];
@@ -136,6 +138,8 @@ LANES_INLINE bool try_lanes(struct access_form form, OP_PARAMETERS)
     offsets[lane] = address_of(form, op, frame, lane) - bounds.origin;
     if (mask & ~lanes_in_bounds(form, bounds, offsets, op, frame))
         return false;
+    prefetch_next(form, op, bounds.bytes, offsets[lanes_first(mask)], offsets[HALF_WARP_LANES],
+                  offsets[lanes_last(mask)]);
     if (form.space == PTX_LOCAL && warp->local_unset && !note_unset(form, warp, offsets, mask))
         return false;
     if (is_host_visible(form, op))

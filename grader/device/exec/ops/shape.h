@@ -97,6 +97,19 @@ LANES_INLINE lane_mask lanes_within(const uint64_t *offsets, uint64_t begin, uin
     return ~outside;
 }
 
+// Whether that is so of all 32 with a `begin` of 0, which is quicker to tell. `most` is below 2^63.
+LANES_INLINE bool all_within(const uint64_t *offsets, uint64_t most, uint64_t stray_bits)
+{
+    const uint64_t sign = UINT64_C(1) << 63;
+    vector_64 bits = {0}, room = {0};
+    EACH_PART(part, WARP_LANES / VECTOR_LANES_64)
+    {
+        bits |= ((const vector_64 *)offsets)[part];
+        room |= most - ((const vector_64 *)offsets)[part];
+    }
+    return vector_is_zero((vector_32)((bits & (stray_bits | sign)) | (room & sign)));
+}
+
 LANES_INLINE lane_mask lanes_within_32(const uint32_t *addresses, uint32_t begin, uint32_t most,
                                        uint32_t stray_bits)
 {
