@@ -127,6 +127,16 @@ def test_the_name_of_a_file_is_the_same_in_every_build(tmp_path):
     assert warpgrade("run", tmp_path, "--device", "cpu").stdout.splitlines()[0] == "src/lab.cu"
 
 
+def test_what_a_driver_says_before_its_assert_is_shown(tmp_path):
+    flags = course(tmp_path / "c", solution=None)
+    ending = 'fprintf(stderr, "got %d\\n", last); assert(last == 7);'
+    write(
+        tmp_path / "c/rubrics/lab/src/main.cpp",
+        "#include <cassert>\n" + MAIN.replace("cudaFree(values);", ending),
+    )
+    assert "It last said: got 0" in check(write(tmp_path / "lab.cu", STARTER), *flags)["checks"][0]["message"]
+
+
 def test_cmake_is_configured_once_for_a_class(tmp_path):
     need_packages("cmake")
     flags = course(tmp_path / "c", CMAKE, "cmake -B out && cmake --build out -j")

@@ -31,6 +31,16 @@ static struct judgement explain_compile_error(struct arena *arena, const struct 
     return judgement_failed(arena, "It does not compile.");
 }
 
+// Lines that hold `skipped`, which may be NULL, do not count.
+static const char *last_line(struct arena *arena, struct bytes text, const char *skipped)
+{
+    struct bytes last = {0};
+    for (struct bytes line; bytes_next_line(&text, &line);)
+        last =
+            line.size && !(skipped && memmem(line.data, line.size, skipped, strlen(skipped))) ? line : last;
+    return last.size ? text_excerpt(arena, last, 200) : NULL;
+}
+
 static struct judgement explain_bad_end(struct arena *arena, const struct evidence *evidence)
 {
     const struct observation *seen = evidence->seen;
@@ -38,6 +48,11 @@ static struct judgement explain_bad_end(struct arena *arena, const struct eviden
         judgement_failed(arena, "%s", seen->reason ? seen->reason : outcome_name(seen->outcome));
     judgement.why.place = seen->place;
     judgement.mistake = outcome_name(seen->outcome);
+    // A driver may say which result is wrong, and then fail an assert, whose line is shown anyway.
+    const char *words =
+        seen->outcome == OUTCOME_CRASH ? last_line(arena, seen->stderr_text, ": Assertion `") : NULL;
+    if (words)
+        judgement.why.message = arena_printf(arena, "%s It last said: %s", judgement.why.message, words);
     // A stray finding does not explain a limit; a deadlock does.
     bool may_have_cause = seen->outcome == OUTCOME_CRASH;
     for (size_t i = 0; i < evidence->inside->finding_count; i++) {
@@ -53,20 +68,12 @@ static struct judgement explain_bad_end(struct arena *arena, const struct eviden
     return judgement;
 }
 
-static const char *last_line(struct arena *arena, struct bytes text)
-{
-    struct bytes last = {0};
-    for (struct bytes line; bytes_next_line(&text, &line);)
-        last = line.size ? line : last;
-    return last.size ? text_excerpt(arena, last, 200) : NULL;
-}
-
 static struct judgement explain_status(struct arena *arena, const struct evidence *evidence)
 {
     const struct observation *seen = evidence->seen;
     struct judgement judgement = judgement_failed(
         arena, "The program exited with status %d, which says that it failed.", seen->exit_code);
-    const char *words = last_line(arena, seen->stderr_text.size ? seen->stderr_text : seen->host_text);
+    const char *words = last_line(arena, seen->stderr_text.size ? seen->stderr_text : seen->host_text, NULL);
     if (!evidence->trial->run.harness &&
         functions_have_main(arena, evidence->submission->files, evidence->submission->file_count))
         judgement.why.remedy = "When all is well, main should return 0.";
