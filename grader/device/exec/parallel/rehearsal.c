@@ -139,12 +139,14 @@ bool rehearsal_reads_freely(const struct allocation *copy)
     return ((const struct allocation_copy *)copy)->reads_freely;
 }
 
-// Flags and locks are for threads that run side by side. An atomic whose result nobody reads can wait.
+// Flags and locks are for threads that run side by side. An atomic whose result nobody reads can wait, unless
+// the host takes part.
 static bool needs_no_order(const struct access *access)
 {
-    return access->kind == ACCESS_ATOMIC ? access->order == ORDER_RELAXED && access->result_unused &&
-                                               access->operation != ATOMIC_COMPARE
-                                         : access->order == ORDER_PLAIN;
+    return access->kind == ACCESS_ATOMIC
+               ? access->order == ORDER_RELAXED && access->result_unused &&
+                     access->operation != ATOMIC_COMPARE && access->scope != SCOPE_SYSTEM
+               : access->order == ORDER_PLAIN;
 }
 
 static void check_journal(struct rehearsal *rehearsal)
