@@ -40,16 +40,7 @@ def run(program: Path, profile: str, *flags: str) -> tuple[Any, float]:
     return seen, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
-def cost(program: Path, profile: str) -> str:
-    run(program, profile, "--instructions", "1")  # only to compile it
-    watched, estimated = (run(program, profile, ENOUGH, *flags)[1] for flags in ([], ["--metrics"]))
-    return (
-        f"watched {watched:.1f} s, with --metrics {estimated:.1f} s, {estimated / watched:.2f} times as long"
-    )
-
-
-def estimate(program: Path, profile: str) -> list[Kernel]:
-    metrics = run(program, profile, ENOUGH, "--no-findings", "--metrics")[0]["metrics"]
+def compare(program: Path, profile: str, metrics: list[Any]) -> list[Kernel]:
     rows = [line.split("\t") for line in program.with_suffix(f".{profile}.tsv").read_text().splitlines()]
     return [
         Kernel(job, name, float(time), found["estimated_us"], found["bound_by"])
@@ -83,10 +74,16 @@ def main() -> None:
     recorded = sorted((ROOT / "bench" / "estimate").glob(f"*.{options.profile}.tsv"))
     for program in options.programs or [times.with_suffix("").with_suffix(".cu") for times in recorded]:
         if options.cost:
-            print(f"{program.name}: {cost(program, options.profile)}")
-            continue
-        kernels = estimate(program, options.profile)
+            run(program, options.profile, "--instructions=1")  # only to compile it
+        flags = [ENOUGH] if options.cost else [ENOUGH, "--no-findings"]
+        seen, seconds = run(program, options.profile, "--metrics", *flags)
+        kernels = compare(program, options.profile, seen["metrics"])
         print(f"{program.name}: {summarise(kernels)}")
+        if options.cost:
+            watched = run(program, options.profile, *flags)[1]
+            print(
+                f"  {seconds:.1f} s, and {watched:.1f} s without --metrics: {seconds / watched:.2f} times as long"
+            )
         for k in kernels:
             ratio = k.estimated / k.measured
             if options.all or not 0.5 <= ratio <= 2:

@@ -61,7 +61,7 @@ def compare_with_events(folder: Path, jobs: list[str]) -> None:
     command = [nvcc, "-O2", "-arch=native", SOURCES / "events.cu", "-o", folder / "events"]
     write_rubric(folder, jobs)
     with ThreadPoolExecutor() as pool:
-        built = pool.submit(subprocess.run, command, check=True)
+        built = pool.submit(lambda: subprocess.check_call(command))
         graded = speeds(folder)
         built.result()
     events = subprocess.check_output([folder / "events", *jobs]).split()

@@ -265,7 +265,7 @@ static double add_other_costs(struct scheduler *scheduler, const struct ptx_inst
         return LATENCY_SHARED;
     }
     if (ptx_is(instruction, "tex tld4 suld sust")) {
-        costs[RESOURCE_L1] = WARP_LANES / L1_LINES_AT_ONCE;
+        costs[RESOURCE_L1] = (double)WARP_LANES / L1_LINES_AT_ONCE;
         return LATENCY_L2;
     }
     if (!address || !ptx_is(instruction, "ld ldu st atom red wmma ldmatrix"))
