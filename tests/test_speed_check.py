@@ -1,9 +1,12 @@
 """The `speed` check on the CPU device: the estimate, its report, and a rubric that wants a GPU."""
 
 import json
+import re
+import subprocess
+import sys
 
 import pytest
-from support import check, warpgrade, write
+from support import ROOT, check, environment, warpgrade, write
 
 HARNESS = """#include <stdlib.h>
 #include <warpgrade.h>
@@ -103,3 +106,13 @@ def test_work_in_a_library_is_not_estimated_as_free(tmp_path):
     right, fast = check(lab, "--rubric", rubric)["checks"]
     assert (right["status"], fast["status"]) == ("passed", "ungraded")
     assert "cannot be estimated" in fast["message"]
+
+
+@pytest.mark.slow
+def test_the_estimate_is_near_an_h100s_recorded_times():
+    command = [sys.executable, ROOT / "bench/estimate.py", ROOT / "bench/estimate/applications.cu"]
+    said = subprocess.check_output(command, env=environment(), text=True)
+    error, near, kernels, ordered, pairs = map(
+        int, re.search(r"(\d+)%, (\d+) of (\d+) .*, (\d+) of (\d+)", said).groups()
+    )
+    assert error <= 15 and near == kernels and ordered >= 0.95 * pairs, said

@@ -75,11 +75,11 @@ static void add_advice(struct arena *arena, const struct observation *seen, stru
     if (slowest->line_time_count > 0)
         why->place = slowest->line_times[0].place;
     if (metrics_speed_advice(slowest))
-        why->remedy =
-            arena_printf(arena,
-                         seen->metric_count > 1 ? "The slowest kernel, %s, is bound by %s. %s"
-                                                : "The kernel %s is bound by %s. %s",
-                         slowest->kernel, metrics_bound_words(slowest), metrics_speed_advice(slowest));
+        why->remedy = arena_printf(arena,
+                                   seen->metric_count > 1 ? "The slowest kernel, %s, is bound by %s. %s"
+                                                          : "The kernel %s is bound by %s. %s",
+                                   arena_strndup(arena, slowest->kernel, strcspn(slowest->kernel, "<")),
+                                   metrics_bound_words(slowest), metrics_speed_advice(slowest));
 }
 
 static struct judgement judge_figures(struct arena *arena, const struct speed_spec *spec,
