@@ -96,6 +96,58 @@ bool code_reads_data(const struct watch *watch, uint32_t site)
     return site < watch->volatile_site_count && watch->volatile_uses[site] == VOLATILE_DATA;
 }
 
+// Loads that choose where to store
+
+enum {
+    LOAD_PICKS_SLOT = 1,
+    LOAD_HAS_OTHER_USE = 2,
+};
+
+static void steer_by_address(struct steering *steering, struct ptx_instruction *store)
+{
+    struct ptx_operand *address = store->operands;
+    if (store->indexing)
+        ptx_visit_registers(store->indexing, spread_steering, steering);
+    else if (store->operand_count && address->kind == PTX_OPERAND_ADDRESS &&
+             address->items->kind == PTX_OPERAND_REGISTER)
+        spread_steering(steering, address->items, false);
+}
+
+static void find_slot_loads(struct code *code)
+{
+    const struct ptx_body *body = code->body;
+    struct ptx_instruction *instructions = body->instructions;
+    struct watch *watch = code->watch;
+    struct steering steering = {.registers = ARENA_ARRAY(code->scratch, bool, body->register_count)};
+    bool has_atomic = false;
+    for (uint32_t i = 0; i < body->instruction_count; i++)
+        has_atomic |= ptx_is(&instructions[i], "atom red");
+    steering.grew = has_atomic;
+    for (unsigned pass = 0; steering.grew && pass < MOST_PASSES; pass++) {
+        steering.grew = false;
+        for (struct ptx_instruction *at = instructions + body->instruction_count; at-- > instructions;)
+            if (ptx_is(at, "st"))
+                steer_by_address(&steering, at);
+            // A comparison may only limit the slot, and what is loaded or drawn is a new value.
+            else if (!ptx_is(at, "ld atom setp") && result_steers(&steering, at))
+                ptx_visit_registers(at, spread_steering, &steering);
+    }
+    for (uint32_t i = 0; has_atomic && i < body->instruction_count; i++) {
+        uint32_t site = code->sites[i];
+        if (!site || !ptx_is(&instructions[i], "ld") || ptx_has(&instructions[i], "param"))
+            continue;
+        while (watch->load_site_count <= site)
+            (void)ARENA_PUSH(watch->arena, watch->load_uses, watch->load_site_count);
+        watch->load_uses[site] |=
+            result_steers(&steering, &instructions[i]) ? LOAD_PICKS_SLOT : LOAD_HAS_OTHER_USE;
+    }
+}
+
+bool code_picks_slot(const struct watch *watch, uint32_t site)
+{
+    return site < watch->load_site_count && watch->load_uses[site] == LOAD_PICKS_SLOT;
+}
+
 // Arrays that overlap
 
 static const struct ptx_variable *variable_in(const struct ptx_operand *operand)
@@ -266,6 +318,7 @@ struct code_mark *const *watch_mark_code(struct watch *watch, const struct ptx_b
             mark_lines(code);
         if (watch->config.findings) {
             find_volatile_data(code);
+            find_slot_loads(code);
             mark_overlap(code);
             skipped_barriers_mark(code);
         }

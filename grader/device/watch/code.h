@@ -29,6 +29,8 @@ struct code_mark {
 struct code_mark *code_mark_at(struct code *code, uint32_t instruction);
 // Whether the volatile loads at this site only fetch data, and so cannot be waiting for a flag.
 bool code_reads_data(const struct watch *watch, uint32_t site);
+// Whether all that is loaded at this site goes into the address of a store.
+bool code_picks_slot(const struct watch *watch, uint32_t site);
 
 enum {
     MOST_ARGUMENTS = 32, // that findings name

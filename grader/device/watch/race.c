@@ -252,10 +252,11 @@ static void note_peeks(const struct probe *probe, size_t cell)
         if (who < probe->history->horizon.settled)
             continue;
         const struct visit *read = history_visit(probe->history, who);
-        if (same_warp(probe, read, who) && read->time >= probe->block->order.warps.all)
+        bool decides_afresh = probe->flags & (VISIT_SWAP | VISIT_BOUND);
+        if (same_warp(probe, read, who) && read->time >= probe->block->order.warps.all &&
+            (decides_afresh || !code_picks_slot(probe->block->watch, read->site)))
             suspects_note_peek(probe->block->watch->suspects, read->site,
-                               probe->flags & (VISIT_SWAP | VISIT_BOUND) ? PEEK_BEFORE_RETRY
-                                                                         : PEEK_BEFORE_SUM);
+                               decides_afresh ? PEEK_BEFORE_RETRY : PEEK_BEFORE_SUM);
     }
 }
 

@@ -1,6 +1,7 @@
 // A race in a beginner's words.
 #include "device/watch/race.h"
 
+#include "device/watch/code.h"
 #include "device/watch/suspects.h"
 #include "device/watch/words.h"
 
@@ -223,6 +224,9 @@ void race_report(struct watch *watch, const struct race *race)
     if (suspects_repeat(watch->suspects, &key, 1))
         return;
     struct log_entry entry = describe(watch, race, &target);
+    if (may_be_peek && !(other->flags & (VISIT_SWAP | VISIT_BOUND)) && code_picks_slot(watch, main->site))
+        entry.remedy = "Several threads read the same value here, and then write to the same place. Use what "
+                       "the atomic returns, as in `int slot = atomicAdd(counter, 1);`.";
     // The atomic that would excuse a peek at global memory may be a later block's.
     bool waits = key.advice || (may_be_peek && race->allocation);
     suspects_add(watch->suspects, &key, &entry, waits ? LOG_AT_LAUNCH_END : LOG_AT_BARRIER);

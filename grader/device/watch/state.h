@@ -78,6 +78,8 @@ struct watch {
     struct map *code;             // by function
     unsigned char *volatile_uses; // by site
     size_t volatile_site_count;
+    unsigned char *load_uses; // by site, in functions with atomics
+    size_t load_site_count;
     struct suspects *suspects;
     struct garbage_origins *origins;
     struct watched_kernel **kernels;
