@@ -137,6 +137,15 @@ def test_what_a_driver_says_before_its_assert_is_shown(tmp_path):
     assert "It last said: got 0" in check(write(tmp_path / "lab.cu", STARTER), *flags)["checks"][0]["message"]
 
 
+def test_a_build_gets_pruned_headers(tmp_path):
+    write(
+        tmp_path / "Makefile",
+        "lab:\n\tnvcc --keep -c lab.cu && ! grep -w remquof *.cpp?.ii && nvcc lab.o -o $@\n",
+    )
+    write(tmp_path / "lab.cu", "__global__ void k() {}\nint main() { k<<<1, 1>>>(); return 5; }")
+    assert json.loads(warpgrade("run", tmp_path, "--format", "json").stdout)["exit_code"] == 5
+
+
 def test_cmake_is_configured_once_for_a_class(tmp_path):
     need_packages("cmake")
     flags = course(tmp_path / "c", CMAKE, "cmake -B out && cmake --build out -j")

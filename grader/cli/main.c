@@ -1,6 +1,7 @@
 #include "base/install.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "compile/prune.h"
 #include "intake/unpack.h"
 
 #include <langinfo.h>
@@ -63,6 +64,7 @@ static enum exit_status dispatch(struct arena *arena, struct strings words, stru
 int main(int count, char **arguments)
 {
     unpack_if_asked(count, arguments);
+    prune_if_asked(count, arguments);
     // The user's locale only tells whether the terminal takes UTF-8: Turkish, for one, would not pair I with
     // i.
     setlocale(LC_CTYPE, "");
