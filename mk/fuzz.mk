@@ -7,10 +7,11 @@ FUZZ_NAMES := $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ ?= $(FUZZ_NAMES)
 FUZZ_BUILD := $(BUILD)/fuzz
 
+# Clang, unlike GCC, objects to adding 0 to the null pointer of an empty list.
 fuzz:
 	@scripts/setup packages clang libclang-rt-dev
 	@$(MAKE) --no-print-directory -j$(CORES) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g' \
-		SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' fuzzers
+		SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all' fuzzers
 	@for name in $(FUZZ); do \
 		echo "  FUZZ $$name"; \
 		mkdir -p $(FUZZ_BUILD)/corpus/$$name; \

@@ -12,7 +12,7 @@ checks:
     points: 0
     matrix: &lengths {n: [1, 259, 3001]}
     run: &length {args: ["{n}"]}
-    buffer: {result: total, type: float, tolerance: 0.25, unwritten: -999}
+    buffer: {result: total, type: float, tolerance: {abs: 0.2, rel: 1e-4}, unwritten: -999}
     hint: A thread with no element adds 0, and *total must be cleared first.
 
   - name: Sums millions of elements
