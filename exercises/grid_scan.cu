@@ -10,7 +10,7 @@
 // and serves for the first two steps.
 //
 // Keep scanOnGpu's name and parameters. The grader calls it from a main of its own, on numbers that
-// only kernels can see, and looks for races, memory errors and leaks. In a scan of 5000 elements,
+// only kernels can see, and looks for races, memory errors and leaks. In a scan of 65536 elements,
 // no thread of a kernel may make more than 250 loads and stores.
 
 #include <stdio.h>

@@ -24,7 +24,7 @@ checks:
   - name: The threads share the work
     points: 3
     needs: Finds each block's running totals
-    metrics: {kernel: blockScan, assert: [global_loads <= 3 * 16, shared_loads <= 3 * 240, thread_accesses <= 128]}
+    metrics: {kernel: blockScan, assert: [global_loads <= 3 * 16, shared_loads <= 3 * 240, thread_accesses <= 128, block_share <= 0.75]}
     hint: No thread should loop over all the elements to its left. Double the distance at each step.
 
   - name: Has no races or memory errors

@@ -10,6 +10,7 @@ hints:
 checks:
   - name: Has no races or memory errors
     points: 0
+    matrix: {args: [2, 4096]}
     clean: true
     hint: A barrier holds one block, but partners may be in different blocks.
 

@@ -10,7 +10,7 @@ hints:
 checks:
   - name: Keeps a thread for each vertex of the frontier
     points: 0
-    metrics: {kernel: expand, assert: [thread_share <= 0.05, instructions <= 5 * solution.instructions]}
+    metrics: {kernel: expand, assert: [thread_share <= 0.05, instructions <= 5 * solution.instructions, block_share <= 0.75]}
     hint: One thread that takes the whole frontier has no race, but it wastes the GPU.
 
   # A condition, because a racing kernel can be lucky.

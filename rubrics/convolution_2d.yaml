@@ -24,7 +24,7 @@ checks:
   - name: Takes its windows from shared memory
     points: 3
     needs: Convolves an image of whole tiles
-    metrics: {kernel: convolve, assert: [global_loads <= 6 * 96, shared_loads > 0, thread_share <= 0.005]}
+    metrics: {kernel: convolve, assert: [global_loads <= 6 * 96, shared_loads > 0, thread_share <= 0.005, block_share <= 0.75]}
     hint: After the barrier, each thread reads its own window, and only from the tile.
 
   - name: Has no races or memory errors

@@ -23,7 +23,7 @@ checks:
   - name: Teams exchange their values
     points: 2
     needs: Subtracts the smallest of each run
-    metrics: {kernel: subtractLeast, assert: [shuffles > 0, global_loads <= 12]}
+    metrics: {kernel: subtractLeast, assert: [shuffles > 0, global_loads <= 12, block_share <= 0.75]}
     hint: Each thread loads one element. The rest happens in registers.
 
   - name: Uses cooperative groups

@@ -23,7 +23,7 @@ checks:
   - name: The threads share the work
     points: 1
     needs: Finds where each run starts
-    metrics: {kernel: startsOfRuns, assert: [global_loads <= 8 * 12, thread_share <= 0.02]}
+    metrics: {kernel: startsOfRuns, assert: [global_loads <= 8 * 12, thread_share <= 0.02, block_share <= 0.75]}
     hint: Each thread loads its own four elements, and the scan does the rest.
 
   - name: Uses CUB's scan

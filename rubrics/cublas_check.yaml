@@ -9,7 +9,7 @@ hints:
   - Ask for a result of n rows and m columns, from B and then A, with alpha at 1 and beta at 0.
 checks:
   - name: Multiplies square matrices
-    points: 4
+    points: 3
     buffer: &c {result: c, type: float, tolerance: 0.01, unwritten: -999}
     hint: With A first, cuBLAS computes our B * A.
 
@@ -31,6 +31,12 @@ checks:
   - name: Keeps the matrices on the device
     points: 1
     needs: Multiplies square matrices
-    # A check that only forbids would ask for a launch, so it names the harness's allocations too.
-    calls: {cudaMalloc: 1.., forbid: [{name: cudaMemcpy*, direction: DeviceToHost}]}
+    calls: {forbid: [{name: cudaMemcpy*, direction: DeviceToHost}]}
     hint: cuBLAS takes pointers to device memory, so nothing needs a copy.
+
+  - name: Has no memory errors
+    points: 1
+    needs: Multiplies square matrices
+    matrix: {args: [21 37 35, 35 5 18]}
+    clean: true
+    hint: A stride that is too long takes cuBLAS past the end of its matrix.

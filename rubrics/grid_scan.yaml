@@ -24,6 +24,7 @@ checks:
   - name: The threads share the work
     points: 2
     needs: Scans twenty blocks
+    run: {args: [65536]}
     metrics: {assert: thread_accesses <= 250}
     hint: Scan the blocks' sums with scanBlocks too, rather than in one thread's loop.
 

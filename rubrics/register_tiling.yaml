@@ -25,7 +25,7 @@ checks:
     points: 4
     needs: Multiplies the matrices
     # 48 warps each take 48 steps.
-    metrics: {kernel: matmul, assert: [0 < shared_loads <= 10 * 48 * 48, global_loads <= 48 * 48]}
+    metrics: {kernel: matmul, assert: [0 < shared_loads <= 10 * 48 * 48, global_loads <= 48 * 48, block_share <= 0.75]}
     hint: In each step, copy 4 numbers of each tile into variables, and multiply those.
 
   - name: Has no races or memory errors

@@ -23,7 +23,8 @@ checks:
   - name: Goes through shared memory
     points: 2
     needs: Reverses one segment
-    metrics: {kernel: reverseSegments, assert: [shared_stores > 0, shared_loads > 0, global_loads <= 4, thread_share <= 1.4 / 128]}
+    run: {args: ["{seed}", 2]}
+    metrics: {kernel: reverseSegments, assert: [shared_stores > 0, shared_loads > 0, global_loads <= 2 * 4, thread_share <= 1.4 / 256]}
     hint: Declare the array with __shared__. Each thread puts one element in, and takes one out.
 
   - name: Has no races or memory errors

@@ -24,8 +24,8 @@ checks:
   - name: The tensor cores do the multiplying
     points: 4
     needs: Multiplies the matrices
-    # Without them, each of the 6 warps needs at least 8 * 128 multiplications.
-    metrics: {kernel: matmul, assert: instructions < 6 * 8 * 128}
+    # Each of the 6 warps has 8 pairs of tiles.
+    metrics: {kernel: matmul, assert: [tensor_products >= 6 * 8, block_share <= 0.75]}
     hint: One mma_sync takes the place of 4096 multiplications.
 
   - name: Has no races or memory errors

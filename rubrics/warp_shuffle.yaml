@@ -24,7 +24,7 @@ checks:
   - name: Adds with shuffles
     points: 3
     needs: Sums each warp
-    metrics: {kernel: warpSum, assert: [shuffles > 0, global_loads <= 12, shared_stores == 0, atomics == 0]}
+    metrics: {kernel: warpSum, assert: [shuffles > 0, global_loads <= 12, shared_stores == 0, atomics == 0, block_share <= 0.75]}
     hint: Each lane loads one element. The rest happens in registers.
 
   - name: Has no races or memory errors

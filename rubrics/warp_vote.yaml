@@ -31,7 +31,7 @@ checks:
   - name: Uses a vote
     points: 2
     needs: Marks the elements above the limit
-    metrics: {kernel: findAbove, assert: [votes > 0, global_loads <= 12, shared_stores == 0, atomics == 0]}
+    metrics: {kernel: findAbove, assert: [votes > 0, global_loads <= 12, shared_stores == 0, atomics == 0, block_share <= 0.75]}
     hint: Each lane loads one element, and __ballot_sync builds the mask.
 
   - name: Has no races or memory errors

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+// harmless (one thread does everything): one thread is meant to speak for the block
 __global__ void describeBlock()
 {
     if (threadIdx.x == 0 && threadIdx.y == 0 && threadIdx.z == 0)

@@ -7,9 +7,11 @@ const int THREADS = 256;
 __global__ void bitonic(int *keys, int n, int run, int gap)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x, partner = i ^ gap;
+    // harmless (<= for <): no thread is its own partner
     if (i < n && i < partner) {
         int mine = keys[i], other = keys[partner];
         bool ascending = (i & run) == 0;
+        // harmless (>= for >): equal keys may change places
         if ((mine > other) == ascending) {
             keys[i] = other;
             keys[partner] = mine;
@@ -21,6 +23,8 @@ void sortOnGpu(int *keys, int n)
 {
     for (int run = 2; run <= n; run *= 2)
         for (int gap = run / 2; gap > 0; gap /= 2)
+            // harmless (one block more): the kernel's guard idles the extra threads
+            // harmless (one thread more): the kernel's guard idles the extra threads
             bitonic<<<(n + THREADS - 1) / THREADS, THREADS>>>(keys, n, run, gap);
 }
 

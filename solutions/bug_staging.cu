@@ -26,6 +26,7 @@ void uploadSquares(const float *host, float *device, int n)
         square<<<1, CHUNK, 0, streams[side]>>>(device + first);
     }
     for (int side = 0; side < 2; side++) {
+        // harmless (no cudaStreamSynchronize): cudaFreeHost waits too
         cudaStreamSynchronize(streams[side]);
         cudaStreamDestroy(streams[side]);
         cudaFreeHost(staging[side]);

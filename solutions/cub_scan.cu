@@ -10,9 +10,11 @@ __global__ void startsOfRuns(const int *lengths, int *starts, int n)
     using Scan = cub::BlockScan<int, THREADS>;
     __shared__ Scan::TempStorage storage;
     int first = (blockIdx.x * THREADS + threadIdx.x) * ITEMS, items[ITEMS];
+    // harmless (<= for <): the compiler drops the step past the end of an array in registers
     for (int k = 0; k < ITEMS; k++)
         items[k] = first + k < n ? lengths[first + k] : 0;
     Scan(storage).ExclusiveSum(items, items);
+    // harmless (<= for <): the compiler drops the step past the end of an array in registers
     for (int k = 0; k < ITEMS; k++)
         if (first + k < n)
             starts[first + k] = items[k];

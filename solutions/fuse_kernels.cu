@@ -17,6 +17,8 @@ __global__ void allLayers(float *x, int n, const float *scales, const float *shi
 
 void applyLayers(float *x, int n, const float *scales, const float *shifts, int layers)
 {
+    // harmless (one block more): the kernel's guard idles the extra threads
+    // harmless (one thread more): the kernel's guard idles the extra threads
     allLayers<<<(n + 255) / 256, 256>>>(x, n, scales, shifts, layers);
 }
 

@@ -17,7 +17,11 @@ void diffuse(int *heat, int *spare, int n, int rounds)
     cudaGraphExec_t replay;
     cudaStreamCreate(&stream);
     cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
+    // harmless (one block more): the kernel's guard idles the extra threads
+    // harmless (one thread more): the kernel's guard idles the extra threads
     spread<<<blocks, 128, 0, stream>>>(heat, spare, n);
+    // harmless (one block more): the kernel's guard idles the extra threads
+    // harmless (one thread more): the kernel's guard idles the extra threads
     spread<<<blocks, 128, 0, stream>>>(spare, heat, n);
     cudaStreamEndCapture(stream, &graph);
     cudaGraphInstantiate(&replay, graph);

@@ -10,6 +10,7 @@ __global__ void scanBlocks(const int *in, int *out, int *sums, int n)
     __shared__ int running[THREADS];
     int t = threadIdx.x, i = blockIdx.x * THREADS + t;
     int total = i < n ? in[i] : 0;
+    // harmless (<= for <): in one more step, no thread has an element that far to its left
     for (int distance = 1; distance < THREADS; distance *= 2) {
         running[t] = total;
         __syncthreads();
@@ -35,7 +36,10 @@ void scanOnGpu(const int *in, int *out, int n)
     int blocks = (n + THREADS - 1) / THREADS, *sums;
     cudaMalloc(&sums, blocks * sizeof(int));
     scanBlocks<<<blocks, THREADS>>>(in, out, sums, n);
+    // harmless (one thread fewer): no block needs the last block's running total
+    // harmless (one block more): the kernel's guard idles the extra threads
     scanBlocks<<<1, THREADS>>>(sums, sums, nullptr, blocks);
+    // harmless (one block more): the kernel's guard idles the extra threads
     addEarlierBlocks<<<blocks, THREADS>>>(out, sums, n);
     cudaFree(sums);
 }

@@ -24,6 +24,7 @@ __global__ void addAll(const float *in, int n, float *total)
 void sumOnGpu(const float *in, int n, float *total)
 {
     cudaMemset(total, 0, sizeof(float));
+    // harmless (one block more): the loop shares the elements among any number of blocks
     addAll<<<min(512, (n + THREADS - 1) / THREADS), THREADS>>>(in, n, total);
 }
 

@@ -26,5 +26,7 @@ __global__ void merge(const int *a, int na, const int *b, int nb, int *out)
 
 void mergeOnGpu(const int *a, int na, const int *b, int nb, int *out)
 {
+    // harmless (one block more): the kernel's guard idles the extra threads
+    // harmless (one thread more): the kernel's guard idles the extra threads
     merge<<<(na + nb + 95) / 96, 96>>>(a, na, b, nb, out);
 }

@@ -26,6 +26,8 @@ __global__ void throwDarts(const unsigned *seed, int n, int *hits)
 void countHits(const unsigned *seed, int n, int *hits)
 {
     cudaMemset(hits, 0, sizeof(int));
+    // harmless (one block more): the loop shares the darts among any number of blocks
+    // harmless (one block fewer): the loop shares the darts among any number of blocks
     throwDarts<<<256, 256>>>(seed, n, hits);
 }
 

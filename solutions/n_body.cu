@@ -23,6 +23,8 @@ __global__ void pull(const float4 *bodies, float3 *accelerations, int n)
 
 void accelerate(const float4 *bodies, float3 *accelerations, int n)
 {
+    // harmless (one block more): the kernel's guard idles the extra threads
+    // harmless (one thread more): the kernel's guard idles the extra threads
     pull<<<(n + 127) / 128, 128>>>(bodies, accelerations, n);
 }
 

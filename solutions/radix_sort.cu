@@ -11,6 +11,7 @@ __device__ int countOnes(bool one, int &all)
     __shared__ int inWarp[THREADS / 32];
     int lane = threadIdx.x % 32, warp = threadIdx.x / 32;
     unsigned ones = __ballot_sync(0xffffffff, one);
+    // harmless (no guard): every lane then stores the same count
     if (lane == 0)
         inWarp[warp] = __popc(ones);
     __syncthreads();
@@ -20,6 +21,7 @@ __device__ int countOnes(bool one, int &all)
         before += w < warp ? inWarp[w] : 0;
         all += inWarp[w];
     }
+    // harmless (no __syncthreads): radixSort's own barrier comes before the next call
     __syncthreads();
     return before;
 }

@@ -17,15 +17,18 @@ __global__ void matmul(const float *a, const float *b, float *c, int m, int k, i
         __syncthreads();
         for (int step = 0; step < STEP; step++) {
             float fromA[EACH], fromB[EACH];
+            // harmless (<= for <): the compiler drops the step past the end of an array in registers
             for (int i = 0; i < EACH; i++) {
                 fromA[i] = tileA[y + 16 * i][step];
                 fromB[i] = tileB[step][x + 16 * i];
             }
+            // harmless (<= for <): the compiler drops the step past the end of an array in registers
             for (int i = 0; i < EACH * EACH; i++)
                 sums[i / EACH][i % EACH] += fromA[i / EACH] * fromB[i % EACH];
         }
         __syncthreads();
     }
+    // harmless (<= for <): the compiler drops the step past the end of an array in registers
     for (int i = 0; i < EACH; i++)
         for (int j = 0; j < EACH; j++)
             c[(top + y + 16 * i) * n + left + x + 16 * j] = sums[i][j];

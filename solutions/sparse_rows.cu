@@ -20,6 +20,7 @@ __global__ void rowProducts(const int *starts, const int *columns, const float *
 void multiplySparse(const int *starts, const int *columns, const float *values, const float *x, float *y,
                     int rows)
 {
+    // harmless (one block more): the kernel's guard idles the extra threads
     rowProducts<<<(rows + 1) / 2, 64>>>(starts, columns, values, x, y, rows);
 }
 

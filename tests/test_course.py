@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+import yaml
 from support import FIXTURES, ROOT, check, run, warpgrade, write
 
 ANSWERS = FIXTURES / "course"
@@ -179,12 +180,26 @@ def test_other_answers_get_the_same_verdict_on_a_gpu(name):
     assert check(ANSWERS / "wrong" / f"{name}.cu", *SEED, device="gpu")["status"] == "failed"
 
 
+def measured_microseconds(answer, name, arguments, folder):
+    """The time of its kernels under the harness. They are too short for `by: gpu` to settle."""
+    harness = (ROOT / "rubrics" / "harness" / f"{name}.cu").read_text()
+    shutil.copy(next(ROOT.glob("rubrics/**/harness.h")), folder)
+    program = write(folder / "timed.cu", f"#define main unused\n{answer.read_text()}\n#undef main\n{harness}")
+    times = run(program, "--time", "--", *arguments, device="auto")["times"]
+    return sum(time["measured_us"] for time in times)
+
+
 @pytest.mark.gpu
 @pytest.mark.parametrize("name", TIMED)
 def test_a_measured_time_gives_the_estimates_verdict(name, tmp_path):
-    for part in ("rubrics", "solutions"):
-        shutil.copytree(ROOT / part, tmp_path / part)
-    write(tmp_path / "rubrics" / f"{name}.yaml", RUBRICS[name].replace("by: estimate", "by: gpu"))
+    rubric = yaml.safe_load(RUBRICS[name])
+    [speed] = [each for each in rubric["checks"] if "speed" in each]
+    given = speed.get("run", rubric["run"])["args"]
+    arguments = given.split() if isinstance(given, str) else [str(word).format(seed=1) for word in given]
+    solution = measured_microseconds(ROOT / "solutions" / f"{name}.cu", name, arguments, tmp_path)
     for answer in (ANSWERS / "right" / f"{name}.cu", ANSWERS / "wrong" / f"{name}.cu", slow_answer(name)):
-        measured = check(answer, *SEED, "--course", tmp_path, device="auto")
-        assert statuses(measured)[SPEED_CHECK] == statuses(check(answer, *SEED))[SPEED_CHECK], measured
+        estimated = statuses(check(answer, *SEED))[SPEED_CHECK]
+        if estimated != "skipped":
+            ratio = measured_microseconds(answer, name, arguments, tmp_path) / solution
+            print(f"{answer.parent.name}/{name}: {ratio:.2f} times {solution:.1f} us, {estimated}")
+            assert (ratio <= speed["speed"]["full"]) == (estimated == "passed")

@@ -3,7 +3,7 @@
 import csv
 
 import pytest
-from support import FIXTURES, run, warpgrade
+from support import FIXTURES, ROOT, run, warpgrade
 
 FOLDER = FIXTURES / "metrics"
 with open(FOLDER / "nsight.tsv", newline="") as table:
@@ -58,6 +58,11 @@ def worst_lines(kernel, metric):
 def test_counts_add_up_over_launches(counts):
     expected = {"launches": 2, "barriers": 8, "atomics": 4 * 65, "global_atomics": 4, "constant_loads": 8}
     assert {name: counts["tally"][name] for name in expected} == expected
+
+
+def test_products_on_the_tensor_cores_are_counted(counts):
+    [kernel] = run(ROOT / "solutions" / "tensor_cores.cu", "--metrics")["metrics"]
+    assert (kernel["tensor_products"], counts["exchange"]["tensor_products"]) == (3 * 2, 0)
 
 
 def test_shuffles_votes_and_a_partial_warp(counts):

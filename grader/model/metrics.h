@@ -31,6 +31,7 @@
     X(BARRIERS, barriers, "barriers")                                                        \
     X(SHUFFLES, shuffles, "warp shuffles")                                                   \
     X(VOTES, votes, "warp votes")                                                            \
+    X(TENSOR_PRODUCTS, tensor_products, "products on the tensor cores")                      \
     X(IDLE_LANES, idle_lanes, "share of lanes idle")                                         \
     X(THREAD_ACCESSES, thread_accesses, "elements that the busiest thread reads and writes") \
     X(THREAD_SHARE, thread_share, "the busiest thread's share of all reads and writes")      \

@@ -81,7 +81,7 @@ static const char *for_each_block(struct arena *arena, enum metric metric, doubl
         [METRIC_SHARED_LOADS] = true,   [METRIC_SHARED_STORES] = true,  [METRIC_CONSTANT_LOADS] = true,
         [METRIC_BANK_CONFLICTS] = true, [METRIC_BRANCHES] = true,       [METRIC_DIVERGENT_BRANCHES] = true,
         [METRIC_ATOMICS] = true,        [METRIC_GLOBAL_ATOMICS] = true, [METRIC_BARRIERS] = true,
-        [METRIC_SHUFFLES] = true,       [METRIC_VOTES] = true};
+        [METRIC_SHUFFLES] = true,       [METRIC_VOTES] = true,          [METRIC_TENSOR_PRODUCTS] = true};
     if (!adds_up[metric] || blocks < 2 || total < (double)blocks)
         return "";
     return arena_printf(arena, " (%s for each block)", words_for_number(arena, total / (double)blocks));

@@ -76,6 +76,7 @@ _Noreturn void warp_unsupported(struct warp *warp, const struct op *op, const ch
 
 // Adds to the launch's work, for a handler that takes as long as this many plain instructions more.
 void warp_charge(struct warp *warp, uint64_t work);
+void warp_count_tensor_product(struct warp *warp);
 
 struct device_memory *warp_memory(const struct warp *warp);
 // The allocation that a texture's texels are in, or NULL.

@@ -16,6 +16,11 @@ void warp_charge(struct warp *warp, uint64_t work)
     warp->launch->work += work;
 }
 
+void warp_count_tensor_product(struct warp *warp)
+{
+    warp->launch->counts.tensor_products++;
+}
+
 struct device_memory *warp_memory(const struct warp *warp)
 {
     return warp->launch->executor->config.memory;

@@ -200,6 +200,7 @@ static json_t *values_to_json(const struct kernel_counters *counters)
         [METRIC_BARRIERS] = (double)counters->barriers,
         [METRIC_SHUFFLES] = (double)totals->shuffles,
         [METRIC_VOTES] = (double)totals->votes,
+        [METRIC_TENSOR_PRODUCTS] = (double)totals->tensor_products,
         [METRIC_IDLE_LANES] = ratio(lane_slots - totals->lane_instructions, lane_slots),
         [METRIC_ESTIMATED_US] = rounded(counters->estimate.microseconds),
         [METRIC_THREAD_ACCESSES] = (double)counters->spread.by_thread,

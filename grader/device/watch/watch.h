@@ -295,9 +295,10 @@ struct launch_counts {
     uint64_t warp_instructions;
     uint64_t lane_instructions; /* 32 times the above when no lane is ever idle */
     uint64_t branches;          /* conditional ones, for each warp */
-    uint64_t constant_loads;    /* these three count warp instructions too */
+    uint64_t constant_loads;    /* these four count warp instructions too */
     uint64_t shuffles;          /* and redux, which libraries use in their place where the GPU has it */
     uint64_t votes;             /* vote and match */
+    uint64_t tensor_products;   /* wmma.mma and mma */
 };
 
 static inline void launch_counts_add(struct launch_counts *to, const struct launch_counts *more)
@@ -308,6 +309,7 @@ static inline void launch_counts_add(struct launch_counts *to, const struct laun
     to->constant_loads += more->constant_loads;
     to->shuffles += more->shuffles;
     to->votes += more->votes;
+    to->tensor_products += more->tensor_products;
 }
 
 /* Comes just before watch_launch_end. */

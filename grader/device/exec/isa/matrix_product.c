@@ -34,6 +34,7 @@ OP_HANDLER(run_double_product)
 {
     const struct product *product = op->extra;
     multiply_doubles(product, frame, mask);
+    warp_count_tensor_product(warp);
     warp_charge(warp, 2 * product->shape.m * product->shape.n * product->shape.k);
 }
 

@@ -239,6 +239,7 @@ OP_HANDLER(run_product)
 {
     const struct product *product = op->extra;
     multiply(product, frame, mask);
+    warp_count_tensor_product(warp);
     warp_charge(warp,
                 product->shape.m * product->shape.n * product->shape.k / MULTIPLY_ADDS_FOR_AN_INSTRUCTION);
 }
