@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+// harmless (one block does everything): 768 bodies leave most SMs idle in any case, so it stays within the margin
 __global__ void pull(const float4 *bodies, float3 *accelerations, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;

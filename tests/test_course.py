@@ -184,8 +184,9 @@ def measured_microseconds(answer, name, arguments, folder):
     """The time of its kernels under the harness. They are too short for `by: gpu` to settle."""
     harness = (ROOT / "rubrics" / "harness" / f"{name}.cu").read_text()
     shutil.copy(next(ROOT.glob("rubrics/**/harness.h")), folder)
-    program = write(folder / "timed.cu", f"#define main unused\n{answer.read_text()}\n#undef main\n{harness}")
-    times = run(program, "--time", "--", *arguments, device="auto")["times"]
+    text = f'#include "harness.h"\n#define main unused\n{answer.read_text()}\n#undef main\n{harness}'
+    times = run(write(folder / "timed.cu", text), "--time", "--", *arguments, device="auto")["times"]
+    assert times
     return sum(time["measured_us"] for time in times)
 
 
