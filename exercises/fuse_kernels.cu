@@ -9,8 +9,9 @@
 // the device, and the caller waits. You may replace the kernels, and launch what you like.
 //
 // Keep applyLayers's name and parameters. The grader calls it with 1 to a million floats and up to 1000
-// layers, allows for rounding, and looks for races and memory errors. Full marks need an estimated time
-// within 3 times the solution's, for 2^17 floats and 16 layers. To see the estimate:
+// layers, allows for rounding, and looks for races and memory errors. The data must stay in device
+// memory. Full marks need an estimated time within 3 times the solution's, for 2^17 floats and 16
+// layers. To see the estimate:
 //
 //     warpgrade run --metrics fuse_kernels.cu
 

@@ -6,8 +6,8 @@
 // a launch is the barrier that blocks otherwise lack.
 //
 // Make scanOnGpu set out[i] = in[0] + ... + in[i], for any n from 1 to 65536, with a thread for each
-// element. Both pointers are on the device, and nothing is copied to the host. scanBlocks is finished,
-// and serves for the first two steps.
+// element. Both pointers are on the device, and all data must stay in device memory. scanBlocks is
+// finished, and serves for the first two steps.
 //
 // Keep scanOnGpu's name and parameters. The grader calls it from a main of its own, on numbers that
 // only kernels can see, and looks for races, memory errors and leaks. In a scan of 65536 elements,

@@ -9,8 +9,8 @@
 // starts with any value, and the caller waits. You may replace the kernel, and launch what you like.
 //
 // Keep sumOnGpu's name and parameters. The grader calls it with any n from 1 to 2,500,000, allows for
-// rounding, and looks for races and memory errors. Full marks need an estimated time for 2^20 elements
-// within 6 times the solution's. To see the estimate:
+// rounding, and looks for races and memory errors. The data must stay in device memory. Full marks need
+// an estimated time for 2^20 elements within 6 times the solution's. To see the estimate:
 //
 //     warpgrade run --metrics grid_sum.cu
 

@@ -10,8 +10,8 @@
 // any value, and the caller waits. You may replace the kernel, but must throw the same darts.
 //
 // Keep countHits's name and parameters. The grader calls it with any n from 1 to 2^21, and looks for
-// races and memory errors. Full marks need an estimated time for 2^21 darts within 5 times the
-// solution's. To see the estimate:
+// races and memory errors. The data must stay in device memory. Full marks need an estimated time for
+// 2^21 darts within 5 times the solution's. To see the estimate:
 //
 //     warpgrade run --metrics monte_carlo.cu
 

@@ -10,8 +10,8 @@
 // on the device, and the caller waits. You may replace the kernel, and launch what you like.
 //
 // Keep accelerate's name and parameters. The grader calls it with any n from 1 to 1100, allows for
-// rounding, and looks for races and memory errors. Full marks need an estimated time for 768 bodies
-// within 3 times the solution's. To see the estimate:
+// rounding, and looks for races and memory errors. The data must stay in device memory. Full marks need
+// an estimated time for 768 bodies within 3 times the solution's. To see the estimate:
 //
 //     warpgrade run --metrics n_body.cu
 

@@ -9,8 +9,8 @@
 //
 // Keep softmaxRows's name and parameters. The grader calls it on matrices of up to 1100 rows and 5000
 // columns, with scores up to 1000 either side of 0, allows for rounding, and looks for races and memory
-// errors. Full marks need an estimated time for 128 rows of 2048 within 8 times the solution's. To see
-// the estimate:
+// errors. The data must stay in device memory. Full marks need an estimated time for 128 rows of 2048
+// within 8 times the solution's. To see the estimate:
 //
 //     warpgrade run --metrics softmax.cu
 

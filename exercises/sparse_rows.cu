@@ -9,8 +9,9 @@
 // the caller waits. You may replace the kernel, and launch what you like.
 //
 // Keep multiplySparse's name and parameters. The grader calls it from a main of its own, allows for
-// rounding, and looks for races and memory errors. Full marks need an estimated time within 3 times the
-// solution's, for 256 rows of about 2000 entries. To see the estimate:
+// rounding, and looks for races and memory errors. The data must stay in device memory. Full marks need
+// an estimated time within 3 times the solution's, for 256 rows of about 2000 entries. To see the
+// estimate:
 //
 //     warpgrade run --metrics sparse_rows.cu
 

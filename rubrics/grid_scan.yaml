@@ -39,5 +39,5 @@ checks:
   - name: Keeps the sums on the device
     points: 1
     needs: Scans twenty blocks
-    calls: {forbid: [{name: cudaMemcpy*, direction: DeviceToHost}]}
+    calls: {forbid: [{name: cudaMemcpy*, direction: DeviceToHost}, cudaMallocManaged, cudaMallocHost]}
     hint: A copy to the host makes it wait for the GPU. Scan the sums with a launch.

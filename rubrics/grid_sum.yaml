@@ -28,6 +28,12 @@ checks:
     clean: true
     hint: Each step of a tree reads what the one before it wrote.
 
+  # The estimate counts only kernels, so work on the host would be free.
+  - name: Keeps the data in device memory
+    points: 0
+    calls: {forbid: [{name: cudaMemcpy*, direction: DeviceToHost}, cudaMallocManaged, cudaMallocHost]}
+    hint: Let the kernels do all of the work, and take any extra room from cudaMalloc.
+
   - name: Is nearly as fast as the solution
     points: 10
     speed: {full: 6, zero: 24, by: estimate}

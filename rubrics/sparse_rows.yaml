@@ -26,6 +26,12 @@ checks:
     clean: true
     hint: All 32 lanes take part in each shuffle, and one of them stores the row's sum.
 
+  # The estimate counts only kernels, so work on the host would be free.
+  - name: Keeps the data in device memory
+    points: 0
+    calls: {forbid: [{name: cudaMemcpy*, direction: DeviceToHost}, cudaMallocManaged, cudaMallocHost]}
+    hint: Let the kernels do all of the work, and take any extra room from cudaMalloc.
+
   - name: Is nearly as fast as the solution
     points: 10
     speed: {full: 3, zero: 6, by: estimate}
