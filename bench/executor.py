@@ -51,6 +51,7 @@ JOBS = (
 VARIANTS = (
     Job("the naive product on unfilled buffers", "unfilled", NAIVE.size, (3, 3)),
     Job("the product by wmma", "tensor", NAIVE.size, (1.5, 1.5)),
+    Job("the naive product 300 times over", "repeated", NAIVE.size),
 )
 LARGE = Job("naive matrix product, n = 1,536", "naive", 1536)
 SPEED_UPS = {2: 1.6, 16: 8}  # the targets for LARGE, by the number of cores
@@ -147,10 +148,13 @@ def print_row(title: str, *cells: str) -> None:
     print(f"{title:<38}" + "".join(f"{cell:<30}" for cell in cells).rstrip(), flush=True)
 
 
-def print_job(job: Job, timing: Timing) -> None:
-    ratios = [seconds / timing.plain for seconds in timing.device]
+def print_ratios(job: Job, baseline: str, ratios: list[float]) -> None:
     cells = map(against, ratios, job.targets) if job.targets else (f"{ratio:.2f}x" for ratio in ratios)
-    print_row(job.title, f"{timing.plain * 1e3:.2f} ms", *cells)
+    print_row(job.title, baseline, *cells)
+
+
+def print_job(job: Job, timing: Timing) -> None:
+    print_ratios(job, f"{timing.plain * 1e3:.2f} ms", [seconds / timing.plain for seconds in timing.device])
     if job.name == "add":
         data = 3 * 4 * job.size
         peak = against(timing.peak_bytes / data, MEMORY_TARGET)
@@ -164,25 +168,31 @@ def print_variant(folder: Path, job: Job, repeats: int) -> None:
             naive, variant = run_device(folder, NAIVE, mode), run_device(folder, job, mode)
             check_sum(job, variant, naive.output.strip())
             of_mode.append(variant.seconds / naive.seconds)
-    medians = [median(of_mode) for of_mode in ratios]
-    print_row(job.title, "(against the naive kernel)", *map(against, medians, job.targets or ()))
+    print_ratios(job, "(against the naive kernel)", [median(of_mode) for of_mode in ratios])
 
 
 def print_cores(folder: Path, repeats: int) -> None:
-    times: dict[int, list[float]] = {n: [] for n in (1, 2, 4, 8, 16) if n <= len(CORES)}
+    runs: dict[int, list[Usage]] = {n: [] for n in (1, 2, 4, 8, 16) if n <= len(CORES)}
     checksum = None
     for _ in range(repeats):
-        for count, seconds in times.items():
+        for count, usages in runs.items():
             os.sched_setaffinity(0, CORES[:count])
             usage = run_device(folder, LARGE, ())
             checksum = checksum or usage.output.strip()
             check_sum(LARGE, usage, checksum)
-            seconds.append(usage.wall_seconds)
-    print(f"{LARGE.title}, with every watcher: wall time")
-    for count, seconds in times.items():
-        gain, target = median(times[1]) / median(seconds), SPEED_UPS.get(count)
+            usages.append(usage)
+    print(f"{LARGE.title}, with every watcher")
+    print_row("", "CPU time", "wall time")
+    walls = {count: median(usage.wall_seconds for usage in usages) for count, usages in runs.items()}
+    for count, usages in runs.items():
+        gain, target = walls[1] / walls[count], SPEED_UPS.get(count)
         verdict = f" (target {target:g}x{'' if gain >= target else ', missed'})" if target else ""
-        print_row(f"  cores: {count}", f"{median(seconds) * 1e3:.0f} ms", f"{gain:.2f}x faster{verdict}")
+        times = (median(usage.seconds for usage in usages), walls[count])
+        print_row(
+            f"  cores: {count}",
+            *(f"{seconds * 1e3:.0f} ms" for seconds in times),
+            f"{gain:.2f}x faster{verdict}",
+        )
 
 
 def time_oclgrind(folder: Path, size: int, *flags: str) -> float:

@@ -122,7 +122,7 @@ static double run_reduction(int n)
 
 template <typename T>
 static double run_grid(void (*kernel)(const T *, const T *, float *, int), dim3 grid, dim3 block, int n, size_t count,
-                       bool fills = true)
+                       bool fills = true, int launches = 1)
 {
     float *host = (float *)malloc(count * sizeof(float)), *c;
     T *a, *b;
@@ -136,7 +136,8 @@ static double run_grid(void (*kernel)(const T *, const T *, float *, int), dim3 
     cudaMalloc(&c, count * sizeof(float));
     cudaMemset(c, -1, count * sizeof(float));
     pause_for_a_line();
-    kernel<<<grid, block>>>(a, b, c, n);
+    for (int i = 0; i < launches; i++)
+        kernel<<<grid, block>>>(a, b, c, n);
     pause_for_a_line();
     cudaMemcpy(host, c, count * sizeof(float), cudaMemcpyDeviceToHost);
     return checksum_of(host, count);
@@ -153,7 +154,8 @@ static double run(const char *job, int n, dim3 block)
     if (strcmp(job, "tensor") == 0)
         return run_grid(tensor, grid, WARP, n, square);
     auto kernel = strcmp(job, "tiled") == 0 ? tiled : strcmp(job, "strided") == 0 ? strided : naive;
-    return run_grid(kernel, grid, block, n, square, strcmp(job, "unfilled") != 0);
+    return run_grid(kernel, grid, block, n, square, strcmp(job, "unfilled") != 0,
+                    strcmp(job, "repeated") == 0 ? 300 : 1);
 }
 
 int main(int argc, char **argv)
