@@ -13,7 +13,7 @@ enum {
     STALL_PROBE_WORK = 1 << 25, // for each of them
     WORKSPACE_BYTES = 256,
     SHORT_QUANTUM = 1 << 14,
-    LONG_QUANTUM = 1 << 25, // holds enough blocks for many threads
+    LONG_QUANTUM = 1 << 24, // holds enough blocks for many threads
     LARGE_LAUNCH = 1 << 18, // work
     // A block that takes more than a slice is sampled for an endless loop: often at first, then ever less.
     ENDLESS_SAMPLES = 2048,

@@ -5,7 +5,10 @@
 #include <fenv.h>
 
 enum {
-    SECOND_ROW = OP_ROWS - 1
+    SECOND_ROW = OP_ROWS - 1,
+    // See warp_charge.
+    LANE_WORK = 2,
+    ROUNDING_WORK = 32,
 };
 
 // Running
@@ -38,6 +41,7 @@ void form_compute(const struct op *op, unsigned char *frame, lane_mask mask, str
 {
     const struct form *form = op->extra;
     lane_mask *carry = form->uses_carry ? warp_carry(warp) : NULL;
+    warp_charge(warp, LANE_WORK * lanes_count(mask) + (op->mode != FE_TONEAREST ? ROUNDING_WORK : 0));
     if (op->mode != FE_TONEAREST)
         fesetround((int)op->mode);
 

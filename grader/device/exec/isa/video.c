@@ -76,8 +76,13 @@ static uint32_t compute(const struct video *video, uint64_t both, uint32_t c)
     return c;
 }
 
+enum {
+    LANE_WORK = 3 // see warp_charge
+};
+
 OP_HANDLER(run_video)
 {
+    warp_charge(warp, LANE_WORK * lanes_count(mask));
     const uint32_t *a = OP_ROW(1), *b = OP_ROW(2), *c = OP_ROW(3);
     uint32_t *result = OP_ROW(0);
     EACH_LANE_IN(lane, mask)
