@@ -21,5 +21,6 @@ def test_threads_under_thread_sanitizer():
     flags = ["BUILD=build/threads", "CFLAGS=-O1 -g1", "SANITIZE=-fsanitize=thread"]
     subprocess.run(["make", "-s", f"-j{os.cpu_count()}", *flags, program], cwd=ROOT, check=True)
     # Older sanitizers cannot place their shadow memory among the addresses that newer kernels draw.
-    done = subprocess.run(["setarch", "-R", program], cwd=ROOT, capture_output=True, timeout=1800)
+    command = ["setarch", "-R", "env", "PROGRAMS=40", program]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, timeout=1800)
     assert done.returncode == 0, done.stderr.decode(errors="replace")

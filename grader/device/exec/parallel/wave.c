@@ -123,8 +123,8 @@ static void pace(struct running_launch *launch, const struct wave *wave, size_t 
     }
     uint64_t planned = launch->work / launch->status.blocks_done * wave->count;
     uint64_t rehearsing = (committed ? work * wave->count / committed : planned) + NOTING_WORK * accesses;
-    uint64_t cost = rehearsing / wave->threads + REPLAY_WORK * accesses + BLOCK_WORK * committed;
-    if (cost < work + DIRECT_WORK * accesses * committed / wave->count) {
+    uint64_t cost = rehearsing / MAX(wave->threads, 1) + REPLAY_WORK * accesses + BLOCK_WORK * committed;
+    if (cost < work + DIRECT_WORK * accesses * committed / MAX(wave->count, 1)) {
         pacing->rest = 0;
         pacing->doublings += committed == wave->count && wave->count < MOST_BLOCKS / 2 &&
                              pacing->doublings < 8 && bytes < (uint64_t)JOURNAL_SHARE * wave->threads;
