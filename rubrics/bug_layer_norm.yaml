@@ -10,7 +10,7 @@ hints:
 checks:
   - name: Normalizes numbers near 0
     points: 0
-    matrix: {args: [1 -5 9, 45 -5 9, 64 0 0.01, 320 -5 9, 13001 -5 9]}
+    matrix: {args: [1 -5 9, 7 -5 9, 45 -5 9, 64 0 0.01, 320 -5 9, 13001 -5 9]}
     buffer: {kernel: layerNorm, arg: out, type: float, tolerance: 1e-4, unwritten: -999}
     hint: This worked before. The variance divides by the number of columns.
 

@@ -10,14 +10,14 @@ hints:
 checks:
   - name: Sums any number of elements
     points: 0
-    matrix: &lengths {n: [1, 259, 3001]}
+    matrix: &lengths [{n: 1, schedule: forward}, {n: 259, schedule: forward}, {n: 3001, schedule: reversed}]
     run: &length {args: ["{n}"]}
     buffer: {result: total, type: float, tolerance: {abs: 0.2, rel: 1e-4}, unwritten: -999}
     hint: A thread with no element adds 0, and *total must be cleared first.
 
   - name: Sums millions of elements
     points: 0
-    matrix: {args: [1048576, 2499999]}
+    matrix: [{args: 1048576, schedule: forward}, {args: 2499999, schedule: reversed}]
     buffer: {result: total, type: float, tolerance: {rel: 2e-4}, unwritten: -999}
     hint: With fewer threads than elements, each thread needs a loop.
 
