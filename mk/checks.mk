@@ -3,6 +3,8 @@
 
 C_FILES = $(shell find grader tests bench -name '*.[ch]' -not -path 'tests/fixtures/*' -not -path 'tests/samples/*')
 SHELL_FILES = .ci/run $(wildcard scripts/* grader/*/*.sh) platforms/gradescope/setup.sh platforms/gradescope/run_autograder
+EXPLAIN_SCRIPTS = $(wildcard grader/explain/page/*.js)
+ESLINT = NODE_PATH=/usr/share/nodejs eslint -f unix
 FILES ?= $(filter %.c,$(C_FILES))
 PYTEST = $(PYTHON) -m pytest -q -n $(CORES)
 SUBMAKE = $(MAKE) --no-print-directory -j$(CORES)
@@ -56,7 +58,9 @@ lint:
 	@clang-format --dry-run -Werror $(C_FILES)
 	scripts/check-layout
 	shellcheck $(SHELL_FILES)
-	NODE_PATH=/usr/share/nodejs eslint -f unix $(shell find grader -name '*.js')
+	$(ESLINT) $(filter-out $(EXPLAIN_SCRIPTS),$(shell find grader -name '*.js'))
+	@# The page joins these into one script.
+	cat $(EXPLAIN_SCRIPTS) | $(ESLINT) --stdin
 	build/tools/bin/ruff check --no-cache .
 	build/tools/bin/ruff format --no-cache --check .
 	mypy --strict --cache-dir $(BUILD)/mypy bench
