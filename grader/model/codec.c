@@ -194,7 +194,7 @@ static void *read_list(struct decoder *decoder, const struct stored_field *field
     char *items = field->ours && count ? arena_array(decoder->arena, count, field->ours->size) : NULL;
     for (size_t i = 0; i < count && !decoder->damaged; i++)
         read_record(decoder, field, items ? items + i * field->ours->size : NULL);
-    if (field->ours)
+    if (record && field->ours)
         memcpy(record + field->ours->count_offset, &count, sizeof count);
     return items;
 }
@@ -240,7 +240,7 @@ static void read_field(struct decoder *decoder, const struct stored_field *field
     case CODEC_LIST:
         value.pointer = read_list(decoder, field, record);
     }
-    if (field->ours)
+    if (record && field->ours)
         memcpy(record + field->ours->offset, &value,
                field->type == CODEC_LIST ? sizeof value.pointer : field->ours->size);
 }

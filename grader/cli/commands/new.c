@@ -86,7 +86,7 @@ static enum exit_status run_new(struct invocation *invocation, struct error *err
     const char *name = invocation->operands.items[0];
     const char *folder = invocation->settings.course, *as_given = flag_value(invocation, "--course");
     struct assignment assignment;
-    struct run_cases cases;
+    struct run_cases cases = {0};
     struct machine machine;
     struct new_exercise made;
     if (!new_exercise_check_name(arena, folder, name, error) ||
