@@ -170,7 +170,8 @@ def test_solutions_and_starters_score_the_same_on_a_gpu():
         assert gpu["solution"]["score"] == cpu["solution"]["score"], gpu["exercise"]
         assert gpu["solution"]["confinement"], gpu["exercise"]
         assert gpu["starter"]["score"] == cpu["starter"]["score"], gpu["exercise"]
-    assert sum(proof["solution"]["device"]["kind"] == "gpu" for proof in on_gpu) >= len(NAMES) - 2
+    # Two exercises name profiles, and one asks for the CPU device.
+    assert sum(proof["solution"]["device"]["kind"] == "gpu" for proof in on_gpu) == len(NAMES) - 3
 
 
 @pytest.mark.gpu

@@ -126,9 +126,9 @@ def test_a_host_crash_is_a_crash(device):
 @pytest.mark.parametrize(
     ("name", "lines"), [("cublas_dot", ["30"]), ("nested_launch", ["child of 0", "child of 1"])]
 )
-def test_what_only_a_gpu_can_run(name, lines):
-    assert sorted(observe(GPU / f"{name}.cu")["stdout"].splitlines()) == lines
-    assert observe(GPU / f"{name}.cu", device="cpu")["outcome"] == "unsupported"
+def test_a_library_and_a_nested_launch_print_the_same(name, lines):
+    for device in ("gpu", "cpu"):
+        assert sorted(observe(GPU / f"{name}.cu", device=device)["stdout"].splitlines()) == lines
 
 
 @gpu
