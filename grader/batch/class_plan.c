@@ -133,7 +133,7 @@ static bool add_exercises(struct planner *planner, struct strings names, struct 
     size_t assigned = 0;
     strings_sort(&names);
     for (size_t i = 0; i < names.count; i++) {
-        struct plan_exercise exercise;
+        struct plan_exercise exercise = {0};
         if (i > 0 && strcmp(names.items[i], names.items[i - 1]) == 0)
             continue;
         if (!plan_load_rubric(planner->arena, course, names.items[i], &exercise, error))

@@ -83,7 +83,8 @@ static void combine(unsigned parts, double *to, double complex alpha, const doub
         *to = y ? creal(alpha) * *x + creal(beta) * *y : creal(alpha) * *x;
         return;
     }
-    double complex sum = alpha * CMPLX(x[0], x[1]) + (y ? beta * CMPLX(y[0], y[1]) : 0);
+    double complex sum =
+        alpha * __builtin_complex(x[0], x[1]) + (y ? beta * __builtin_complex(y[0], y[1]) : 0);
     to[0] = creal(sum);
     to[1] = cimag(sum);
 }

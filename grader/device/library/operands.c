@@ -370,5 +370,5 @@ void operand_write(struct library_job *job, const struct library_operand *operan
 double complex operand_scalar(struct library_job *job, const struct library_operand *operand)
 {
     const double *value = operand_count(operand) == 1 ? operand_read(job, operand, 2, true) : NULL;
-    return value ? CMPLX(value[0], value[1]) : 0;
+    return value ? __builtin_complex(value[0], value[1]) : 0;
 }

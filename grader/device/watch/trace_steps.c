@@ -49,7 +49,7 @@ struct trace_step *steps_add(struct warp_steps *steps, enum step_kind kind, uint
                              uint32_t barriers)
 {
     if (!steps->recent) {
-        steps->recent = malloc(steps->capacity * sizeof *steps->recent);
+        steps->recent = calloc(steps->capacity, sizeof *steps->recent);
         steps->first = json_array();
         if (!steps->recent || !steps->first)
             error_out_of_memory();

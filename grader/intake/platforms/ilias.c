@@ -12,9 +12,11 @@ static bool read_label(struct arena *arena, const char *name, bool is_folder, st
     struct strings words = {0};
     for (char *rest = arena_strdup(arena, name), *word; (word = strsep(&rest, "_"));)
         strings_add(arena, &words, word);
+    if (!is_folder || words.count < 4)
+        return false;
     const char *number = words.items[--words.count];
-    if (!is_folder || words.count < 3 || strlen(number) < 2 || number[strspn(number, DIGITS)] ||
-        *number == '0' || !*words.items[0] || !*words.items[words.count - 1] || strchr(name, ' '))
+    if (strlen(number) < 2 || number[strspn(number, DIGITS)] || *number == '0' || !*words.items[0] ||
+        !*words.items[words.count - 1] || strchr(name, ' '))
         return false;
     label->person = (struct person){.id = number, .platform = "ILIAS"};
     strings_add(arena, &label->person.aliases, arena_strdup(arena, name));

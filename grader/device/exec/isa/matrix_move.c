@@ -93,11 +93,11 @@ __attribute__((noinline)) static void load_registers(OP_PARAMETERS)
 {
     const struct fragment *fragment = &((const struct transfer *)op->extra)->fragment;
     _Alignas(64) unsigned char rows[MOST_VECTOR_ROWS][WARP_LANES * sizeof(uint64_t)];
-    for (unsigned i = 0; i < distinct_registers(fragment); i++)
+    unsigned distinct = distinct_registers(fragment);
+    for (unsigned i = 0; i < distinct; i++)
         transfer_register(op, frame, mask, warp, i, rows[i], false);
-    for (unsigned i = 0; i < fragment->registers.count; i++)
-        lanes_store(vector_row(frame, &fragment->registers, i), rows[i % distinct_registers(fragment)],
-                    fragment->bits / 8, mask);
+    for (unsigned i = 0; distinct && i < fragment->registers.count; i++)
+        lanes_store(vector_row(frame, &fragment->registers, i), rows[i % distinct], fragment->bits / 8, mask);
 }
 
 OP_HANDLER(load_fragment)

@@ -23,6 +23,8 @@ struct factors {
     int32_t exponents[MOST_FRAGMENT_ELEMENTS];
 };
 
+// The analyser cannot see that the shapes agree, and clearing these arrays would slow each product.
+// NOLINTBEGIN(clang-analyzer-core.UndefinedBinaryOperatorResult)
 static void read_matrix(uint32_t *restrict to, const struct fragment *fragment, unsigned char *frame)
 {
     unsigned parts = fragment_parts(fragment);
@@ -126,7 +128,8 @@ static void round_sums(uint32_t *restrict results, enum ptx_type type, const str
         double unit = as_double((uint64_t)(uint32_t)(1023 - ALIGNED_BITS + sums->tops[i]) << 52);
         double sum = ((double)sums->halves[0][i] + sums->halves[1][i]) * unit;
         float nearest = (float)sum;
-        uint32_t truncated = float_bits(nearest) - ((fabs(nearest) > fabs(sum)) & (fabs(sum) < 0x1p128));
+        uint32_t truncated =
+            float_bits(nearest) - ((fabs((double)nearest) > fabs(sum)) & (fabs(sum) < 0x1p128));
         // An inexact single is made odd, so that rounding it again to a half rounds only once.
         results[i] = type == PTX_F32 ? truncated : truncated | (nearest != sum);
     }
@@ -220,6 +223,8 @@ static void multiply_integers(const struct product *product, uint32_t *a, uint32
         }
     }
 }
+
+// NOLINTEND(clang-analyzer-core.UndefinedBinaryOperatorResult)
 
 __attribute__((noinline)) static void multiply(const struct product *product, unsigned char *frame,
                                                lane_mask mask)

@@ -312,7 +312,7 @@ static void blend_floats(double *restrict sums, const struct texels *texels,
     EACH_LANE(lane)
     {
         uint64_t unit = (double_bits(largest[lane]) & double_bits(INFINITY)) - places;
-        units[lane] = (largest[lane] > 0) & (largest[lane] < INFINITY) ? as_double(unit) : 1;
+        units[lane] = ((largest[lane] > 0) & (largest[lane] < INFINITY)) ? as_double(unit) : 1;
         scales[lane] = as_double(2 * double_bits(1) - double_bits(units[lane]));
     }
     EACH_LANE_IN(corner, corners)
