@@ -120,7 +120,7 @@ static void read_trials(struct reader *reader, const struct node *node, const st
             trial->needs.inside_view |= trial->run.profile || trial->run.options.schedule != SCHEDULE_FORWARD;
             trial->spec = check->kind->read(reader, kind, trial);
         }
-        if (trial->needs.own_data)
+        if (kind && trial->needs.own_data)
             keep_own_data(reader, layers, check, &trial->run);
         // With values of its own, a row differs from the others even if nothing uses its variable.
         bool is_draw = seed_run(reader, i, &trial->run);

@@ -252,7 +252,7 @@ static bool place(struct placed *placed, struct library_job *job, const struct l
                   bool written, bool computes)
 {
     uint64_t address = operand->flags & OPERAND_LISTED ? listed_address(job, operand) : operand->address;
-    *placed = (struct placed){job, operand, written, .size = data_size(operand->type)};
+    *placed = (struct placed){job, operand, written, .size = MAX(data_size(operand->type), 1)};
     double size = (double)placed->size, batch = (double)job->batch * (double)operand->batch_step * size,
            low = 0, high = size;
     for (unsigned axis = 0; axis < 3; axis++)
