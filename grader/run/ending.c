@@ -97,8 +97,10 @@ static bool met_a_limit(const struct attempt *attempt, struct ending *ending)
             attempt->had_company && (attempt->deadline == DEADLINE_WALL || !attempt->device);
         return conclude(ending, OUTCOME_TIMEOUT, describe_timeout(attempt));
     }
-    // The device goes on with queued kernels after a crash, but the crash came first.
-    bool crashed_first = program->signal && program->signal != SIGKILL && !attempt->was_stopped;
+    // The device goes on with queued kernels after a crash, but the crash came first. SIGPIPE is how the
+    // program follows a device that has stopped.
+    bool crashed_first =
+        program->signal && program->signal != SIGKILL && program->signal != SIGPIPE && !attempt->was_stopped;
     if (report->stopped && !(crashed_first && report->outcome == OUTCOME_TIMEOUT))
         return conclude(ending, report->outcome, report->reason);
     if (attempt->device && process_result(attempt->device)->limit == PROCESS_MEMORY_LIMIT)
