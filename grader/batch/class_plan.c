@@ -133,12 +133,12 @@ static bool add_exercises(struct planner *planner, struct strings names, struct 
     size_t assigned = 0;
     strings_sort(&names);
     for (size_t i = 0; i < names.count; i++) {
-        struct plan_exercise exercise = {0};
+        struct plan_exercise exercise;
         if (i > 0 && strcmp(names.items[i], names.items[i - 1]) == 0)
             continue;
         if (!plan_load_rubric(planner->arena, course, names.items[i], &exercise, error))
             return false;
-        exercise.is_stray = is_stray(survey, exercise.name);
+        exercise.is_stray = is_stray(survey, names.items[i]);
         assigned += !exercise.is_stray;
         *ARENA_PUSH(planner->arena, plan->exercises, plan->exercise_count) = exercise;
     }

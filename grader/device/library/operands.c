@@ -9,6 +9,7 @@
 #include "device/watch/watch.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
 // No allocation is this large, and sums of a few such numbers cannot overflow.
 #define TOO_FAR 0x1p58
