@@ -124,9 +124,10 @@ static bool check_device(const struct attempt *attempt, struct ending *ending, s
     if (report->damage)
         return error_machine(error, "the CPU device's report cannot be read: %s. This is a bug in warpgrade",
                              report->damage);
-    if (report->ended)
+    bool was_interrupted = report->ended && device->exit_code == EXIT_UNGRADED;
+    if (report->ended && !was_interrupted)
         return true;
-    ending->may_be_load = device->signal && !find_crash(device->signal);
+    ending->may_be_load = was_interrupted || (device->signal && !find_crash(device->signal));
     return error_machine(
         error, "%s %s%s. %s",
         attempt->request->timed_on ? "the process that times kernels" : "the CPU device",

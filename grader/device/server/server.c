@@ -258,6 +258,9 @@ bool server_run(struct bytes setup, int channel, int report, struct error *error
         finish(&server);
     else
         queue_clear(&server);
+    // The report is whole, but only warpgrade knows whether the signal was its own.
+    if (interrupted)
+        server_fail(&server, "it was told to stop");
     bool served = !server.machine_failure || error_machine(error, "%s", server.machine_failure);
     release(&server);
     arena_free(server.arena);
