@@ -7,8 +7,10 @@ const int THREADS = 256;
 __global__ void bitonic(int *keys, int n, int run, int gap)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x, partner = i ^ gap;
+    if (i >= n)
+        return;
     // harmless (<= for <): no thread is its own partner
-    if (i < n && i < partner) {
+    if (i < partner) {
         int mine = keys[i], other = keys[partner];
         bool ascending = (i & run) == 0;
         // harmless (>= for >): equal keys may change places
