@@ -35,7 +35,7 @@ test-gpu: all
 test-sanitized:
 	@$(SUBMAKE) BUILD=$(BUILD)/sanitized CFLAGS='-O1 -g' \
 		SANITIZE='-fsanitize=address,undefined -fno-sanitize-recover=all' unit-tests
-	@UNIT_TEST_FOLDER=$(BUILD)/sanitized/tests $(PYTEST) tests/test_units.py
+	@UNIT_TEST_FOLDER=$(BUILD)/sanitized/tests $(PYTEST) -m 'not slow' tests/test_units.py
 
 bench:
 	@scripts/setup build

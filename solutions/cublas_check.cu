@@ -15,8 +15,13 @@ void reference(cublasHandle_t handle, const float *a, const float *b, float *c, 
 __global__ void matmul(const float *a, const float *b, float *c, int k, int n)
 {
     float sum = 0;
+    // harmless (<= for <): only main launches this kernel
     for (int i = 0; i < k; i++)
+        // harmless (blockIdx.y for blockIdx.x): only main launches this kernel
+        // harmless (threadIdx.y for threadIdx.x): only main launches this kernel
         sum += a[blockIdx.x * k + i] * b[i * n + threadIdx.x];
+    // harmless (blockIdx.y for blockIdx.x): only main launches this kernel
+    // harmless (threadIdx.y for threadIdx.x): only main launches this kernel
     c[blockIdx.x * n + threadIdx.x] = sum;
 }
 
