@@ -144,7 +144,9 @@ def mock_toolkit(folder):
     """The nvcc of a toolkit whose runtime is the folder's mock driver, so that warpgrade finds a working GPU."""
     toolkit = folder / "toolkit"
     # A confined compiler can follow links only into /usr.
-    subprocess.run(["cp", "-rsL" if NVCC.is_relative_to("/usr") else "-rL", NVCC.parent.parent, toolkit], check=True)
+    subprocess.run(
+        ["cp", "-rsL" if NVCC.is_relative_to("/usr") else "-rL", NVCC.parent.parent, toolkit], check=True
+    )
     copies = {toolkit / "bin/nvcc": NVCC} | dict.fromkeys(
         toolkit.glob("**/libcudart.so*"), folder / "libcuda.so.1"
     )
