@@ -113,11 +113,8 @@ void learner_record(struct arena *arena, const struct invocation *invocation, co
 
 const struct exercise *learner_next(struct arena *arena, const char *course_folder, const char *after)
 {
-    struct course course;
     const struct progress *progress = progress_read(arena, course_folder, NULL);
-    return progress && course_open(arena, course_folder, (struct strings){0}, &course, NULL)
-               ? course_next(&course, progress, after)
-               : NULL;
+    return progress ? course_next(arena, course_folder, progress, after) : NULL;
 }
 
 static bool is_taken(const char *path)

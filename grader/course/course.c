@@ -13,9 +13,7 @@
 static int compare_exercises(const void *left, const void *right)
 {
     const struct exercise *a = left, *b = right;
-    double a_order = a->rubric ? a->rubric->order : INFINITY,
-           b_order = b->rubric ? b->rubric->order : INFINITY;
-    return a_order != b_order ? (a_order < b_order ? -1 : 1) : strcmp(a->name, b->name);
+    return a->order != b->order ? (a->order < b->order ? -1 : 1) : strcmp(a->name, b->name);
 }
 
 static const char *run_together(struct arena *arena, const char *name)
@@ -103,6 +101,7 @@ bool course_open(struct arena *arena, const char *folder, struct strings names, 
         struct exercise *exercise = &course->exercises[course->count];
         exercise->name = chosen.items[course->count];
         exercise->rubric = rubric_load_named(arena, folder, exercise->name, &exercise->mistakes);
+        exercise->order = exercise->rubric ? exercise->rubric->order : INFINITY;
     }
     qsort(course->exercises, course->count, sizeof *course->exercises, compare_exercises);
     return true;
@@ -192,16 +191,26 @@ struct strings course_hints(struct arena *arena, const struct rubric *rubric)
     return hints;
 }
 
-const struct exercise *course_next(const struct course *course, const struct progress *progress,
+const struct exercise *course_next(struct arena *arena, const char *folder, const struct progress *progress,
                                    const char *after)
 {
+    struct strings names = rubric_names(arena, folder);
+    struct exercise *exercises = ARENA_ARRAY(arena, struct exercise, names.count + 1);
+    for (size_t i = 0; i < names.count; i++)
+        exercises[i] =
+            (struct exercise){names.items[i], .order = rubric_order(arena, folder, names.items[i])};
+    qsort(exercises, names.count, sizeof *exercises, compare_exercises);
     size_t start = 0;
-    for (size_t i = 0; after && i < course->count; i++)
-        start = strcmp(course->exercises[i].name, after) == 0 ? i + 1 : start;
-    for (size_t i = 0; i < course->count; i++) {
-        const struct exercise *exercise = &course->exercises[(start + i) % course->count];
-        if (exercise->rubric && !progress_standing(progress, exercise->name).passed &&
-            !(after && strcmp(exercise->name, after) == 0))
+    for (size_t i = 0; after && i < names.count; i++)
+        start = strcmp(exercises[i].name, after) == 0 ? i + 1 : start;
+    // Every pass comes here, and loading all the rubrics would take longer than the grade.
+    for (size_t i = 0; i < names.count; i++) {
+        struct exercise *exercise = &exercises[(start + i) % names.count];
+        if (progress_standing(progress, exercise->name).passed ||
+            (after && strcmp(exercise->name, after) == 0))
+            continue;
+        exercise->rubric = rubric_load_named(arena, folder, exercise->name, &exercise->mistakes);
+        if (exercise->rubric)
             return exercise;
     }
     return NULL;

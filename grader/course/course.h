@@ -11,6 +11,7 @@ struct exercise {
     const char *name;
     const struct rubric *rubric; // NULL if it has mistakes
     const char *mistakes;
+    double order;
 };
 
 struct course {
@@ -35,7 +36,7 @@ bool course_starter(struct arena *arena, const char *folder, const struct rubric
 // What `hint` gives, in order: the rubric's own hints, then those of its visible checks.
 struct strings course_hints(struct arena *arena, const struct rubric *rubric);
 // The first exercise that has not been passed, or NULL. With `after`, it starts past that one and goes round.
-const struct exercise *course_next(const struct course *course, const struct progress *progress,
+const struct exercise *course_next(struct arena *arena, const char *folder, const struct progress *progress,
                                    const char *after);
 // Whether the word may be an exercise's place in the list.
 bool course_is_number(const char *word);

@@ -125,6 +125,22 @@ struct rubric *rubric_load(struct arena *arena, const char *path, const char *co
 
 static const char *const extensions[] = {".yaml", ".yml"};
 
+double rubric_order(struct arena *arena, const char *course, const char *name)
+{
+    struct reader reader =
+        reader_for(arena, ARENA_NEW(arena, struct rubric), ARENA_NEW(arena, struct rubric_origin));
+    struct bytes text;
+    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
+        const char *path = arena_printf(arena, "%s/rubrics/%s%s", course, name, extensions[i]);
+        if (!file_read(arena, path, DOCUMENT_SIZE_LIMIT, &text, NULL))
+            continue;
+        const struct node *root = document_parse(arena, text_decode(arena, text), &reader.mistakes);
+        return read_map(&reader, root, &rubric_keys) ? read_real(&reader, node_get(root, "order"), INFINITY)
+                                                     : INFINITY;
+    }
+    return INFINITY;
+}
+
 struct rubric *rubric_load_named(struct arena *arena, const char *course, const char *name,
                                  const char **mistakes)
 {

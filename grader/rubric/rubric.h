@@ -81,6 +81,8 @@ struct rubric *rubric_parse(struct arena *arena, struct bytes text, const char *
 
 // The names of a course's rubrics, sorted. It loads none of them.
 struct strings rubric_names(struct arena *arena, const char *course);
+// Its `order`, without the cost of reading its checks. Infinite if it has none that can be read.
+double rubric_order(struct arena *arena, const char *course, const char *name);
 // The exercise that a file of this name answers, or NULL.
 const char *rubric_name_for_file(struct strings names, const char *file_name);
 

@@ -65,7 +65,7 @@ static void print_text(struct arena *arena, const struct course *course, const s
         passed += standing.passed;
     }
     printf("\n%zu of %zu passed.", passed, course->count);
-    const struct exercise *next = course_next(course, progress, NULL);
+    const struct exercise *next = course_next(arena, course->folder, progress, NULL);
     if (next)
         printf(" Next: warpgrade start %s%s", course_word(arena, next->name),
                course_flag(arena, course->folder));

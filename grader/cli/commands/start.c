@@ -16,7 +16,7 @@ static const struct exercise *choose(struct invocation *invocation, struct error
     if (!course_open(arena, invocation->settings.course, invocation->operands, &course, error))
         return NULL;
     const struct progress *progress = progress_read(arena, course.folder, error);
-    const struct exercise *next = progress ? course_next(&course, progress, NULL) : NULL;
+    const struct exercise *next = progress ? course_next(arena, course.folder, progress, NULL) : NULL;
     if (progress && !next && course_require_sound(&course, error))
         error_usage(error, "you have passed every exercise. Name one to start it again");
     return next;
