@@ -16,8 +16,19 @@ from pathlib import Path
 from support import FIXTURES, ROOT
 
 LIBRARY = ROOT / "build/lib/warpgrade"
-NVCC = Path(shutil.which("nvcc") or f"{os.environ.get('CUDA_HOME', '/usr/local/cuda')}/bin/nvcc").resolve()
 SIGNED, UNSIGNED, FLOAT = range(3)
+
+
+def toolkits_nvcc():
+    """The nvcc on PATH may be a wrapper script outside the toolkit, so it is asked where it really lives."""
+    found = shutil.which("nvcc") or f"{os.environ.get('CUDA_HOME', '/usr/local/cuda')}/bin/nvcc"
+    steps = subprocess.run(
+        [Path(found).resolve(), "-dryrun", "-c", "a.cu"], capture_output=True, text=True
+    ).stderr
+    return Path(re.search("_HERE_=(.*)", steps)[1]).resolve() / "nvcc"
+
+
+NVCC = toolkits_nvcc()
 
 
 def frame_names():
