@@ -2,11 +2,10 @@
 
 import ctypes
 import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
+from device_rig import NVCC
 from support import FIXTURES, ROOT, SAMPLES, check, run, write
 
 FOLDER = FIXTURES / "runtime"
@@ -157,8 +156,7 @@ def test_more_memory_than_the_gpu_has_is_the_gpus_error():
 
 
 def toolkit_file(pattern):
-    nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
-    found = sorted(Path(nvcc).resolve().parent.parent.glob(pattern))
+    found = sorted(NVCC.parent.parent.glob(pattern))
     if not found:
         pytest.skip(f"no {pattern} beside nvcc")
     return found[0]

@@ -1,6 +1,7 @@
 // Random programs, right and wrong, must give the same observation on any number of threads: memory, output,
 // findings, counts, and the points at which a launch pauses. They must give the same too whether or not
-// repeated launches are skipped. The watchers are the real ones.
+// repeated launches are skipped, and whether or not counted loops take their shortcut. The watchers are the
+// real ones.
 #include "unit.h"
 
 #include "base/buffer.h"
@@ -9,6 +10,7 @@
 #include "device/watch/watch.h"
 
 #include <inttypes.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,6 +75,8 @@ static const char *const ORDINARY[] = {
     "st.local.u32 [depot], %v; ld.local.u32 %x, [depot]; " USE,
     CALL("mix", ".param .b32 a; st.param.b32 [a], %v;", "a", "ld.param.b32 %v, [r];"),
     "mov.u32 %x, %smid; " USE,
+    "{ " AT("in", "%t") "mov.u32 %i, 20; again: ld.global.u32 %x, [%a]; " USE
+                        "add.u64 %a, %a, 256; sub.u32 %i, %i, 1; setp.ne.u32 %p, %i, 0; @%p bra again; }",
 };
 
 // What makes a block depend on the others, or gives a finding.
@@ -131,7 +135,7 @@ struct program {
 
 struct outcome {
     struct buffer observation;
-    uint64_t blocks, rehearsed_blocks, skipped_work;
+    uint64_t blocks, rehearsed_blocks, skipped_work, counted_rounds;
     uint32_t launches;
     bool has_findings;
 };
@@ -294,6 +298,7 @@ static struct outcome observe(const struct program *program, uint32_t cores)
                buffers[OUTPUT]->size);
     watch_finish(watch);
     outcome.rehearsed_blocks = executor_rehearsed_blocks(executor);
+    outcome.counted_rounds = executor_counted_rounds(executor);
     outcome.skipped_work = executor_skipped_work(executor);
     buffer_printf(&outcome.observation, "%" PRIu64 " instructions, work %" PRIu64 "\n",
                   executor_instructions(executor), executor_work(executor));
@@ -365,6 +370,149 @@ static void random_programs_give_the_same_when_repeats_are_skipped(void **state)
     assert_in_range(skipping, program_count() / 40, program_count());
 }
 
+#define PICK(program, choices) (choices)[pick(program, COUNT_OF(choices))]
+
+// Each makes %y of the thread, for another shape of access.
+static const char *const LANES[] = {
+    "mov.u32 %y, %t;",
+    "mov.u32 %y, 0;",
+    "shr.u32 %y, %t, 4;",
+    "and.b32 %y, %t, 15;",
+    "shr.u32 %y, %t, 3;",
+    "and.b32 %y, %t, 7;",
+    "and.b32 %y, %t, 15; mul.lo.u32 %y, %y, 33;",
+    "mul.lo.u32 %y, %t, 40503; and.b32 %y, %y, 255;",
+};
+
+// Each makes the address %a in a round, of the elements that are SIZE bytes long in the array at %array.
+static const char *const ADDRESSES[] = {
+    "add.u32 %x, %i, %y; mad.wide.s32 %a, %x, SIZE, %array;",
+    "mad.lo.u32 %x, %i, 3, %y; mul.wide.u32 %a, %x, SIZE; add.u64 %a, %array, %a;",
+    "sub.u32 %x, %y, %i; cvt.s64.s32 %a, %x; shl.b64 %a, %a, 4; add.u64 %a, %a, %array;",
+    "mad.wide.u32 %a, %y, SIZE, %walker;",
+    "add.u64 %walker, %walker, -16; mad.wide.u32 %a, %y, SIZE, %walker; add.u64 %walker, %walker, 48;",
+    "mad.lo.u64 %a, %wide, SIZE, %array;",
+    // These have no one step, or wrap while they seem to stay within the buffer, or are misaligned.
+    "mul.lo.u32 %x, %i, %y; and.b32 %x, %x, 1023; mad.wide.s32 %a, %x, SIZE, %array;",
+    "mul.lo.u32 %x, %i, %t; mad.wide.s32 %a, %x, SIZE, %array;",
+    "mul.lo.u32 %x, %i, %i; mad.wide.s32 %a, %x, SIZE, %array;",
+    "sub.u32 %x, 20, %i; mad.wide.u32 %a, %x, SIZE, %array;",
+    "add.u32 %x, %i, 0x7fffffe0; mad.wide.s32 %a, %x, 16, %array; sub.u64 %a, %a, 0x7fffffe00;",
+    "mad.wide.s32 %a, %i, 2, %array;",
+};
+
+static const struct {
+    const char *text, *size;
+} LOADS[] = {
+    {"ld.global.u32 %x, [%a];", "4"},
+    {"ld.global.nc.u32 %x, [%a+-64];", "4"},
+    {"ld.u32 %x, [%a+4];", "4"},
+    {"ld.global.s8 %x, [%a];", "1"},
+    {"ld.global.u16 %x, [%a];", "2"},
+    {"ld.global.u64 %a, [%a]; cvt.u32.u64 %x, %a; shr.u64 %a, %a, 32; cvt.u32.u64 %z, %a;", "8"},
+    {"ld.global.v2.u32 {%x, %z}, [%a];", "8"},
+    {"ld.global.v4.u32 {%x, _, _, %z}, [%a];", "16"},
+    {"ld.global.v2.u16 {%x, %z}, [%a];", "4"},
+};
+
+static const char *const USES[] = {
+    "",
+    "",
+    "add.u32 %v, %v, %i;",
+    "cvt.u32.u64 %x, %walker; xor.b32 %v, %v, %x;",
+    "add.u32 %v, %v, %last; mov.u32 %last, %i;",
+    "div.u32 %x, %i, 7; mul24.lo.u32 %x, %x, %x;",
+};
+
+// Each makes %p true while the loop is to go on for about %count rounds.
+static const char *const ENDS[] = {
+    "setp.lt.s32 %p, %i, %count;",
+    "setp.le.u32 %p, %i, %count;",
+    "setp.gt.s32 %p, %count, %i;",
+    "setp.ge.u32 %p, %count, %i;",
+    "setp.ne.b32 %p, %i, %count;",
+    "sub.u32 %x, %count, %i; setp.gt.s32 %p, %x, 0;",
+    "sub.u32 %x, %count, %i; setp.ge.s32 %p, %x, -3;",
+    "sub.u32 %x, %count, %i; setp.ne.u32 %p, %x, 0;",
+    "add.u32 %x, %i, %y; setp.lt.s32 %p, %x, %count;",
+    "add.u32 %x, %count, %y; setp.lt.s32 %p, %i, %x;",
+    "cvt.u64.u32 %a, %count; setp.lt.u64 %p, %wide, %a;",
+    "cvt.u64.u32 %a, %count; sub.u64 %a, %wide, %a; setp.lt.s64 %p, %a, 0;",
+    // These end by wrapping.
+    "sub.u32 %x, %count, %i; setp.lt.u32 %p, %x, 100000;",
+    "sub.u32 %x, %i, %count; setp.gt.u32 %p, %x, 100000;",
+    "sub.u32 %x, %i, %count; add.u32 %x, %x, 0x80000000; setp.gt.s32 %p, %x, 0;",
+    "cvt.u64.u32 %a, %count; sub.u64 %a, %wide, %a; setp.gt.u64 %p, %a, 100000;",
+};
+
+static void add_load(struct program *program)
+{
+    const char *address = pick(program, 4) ? ADDRESSES[pick(program, 6)] : PICK(program, ADDRESSES);
+    uint32_t load = pick(program, 2) ? pick(program, 3) : pick(program, COUNT_OF(LOADS));
+    const char *size = strstr(address, "SIZE");
+    buffer_printf(&program->text, "%.*s%s%s\n%s mad.lo.u32 %%v, %%v, 3, %%x; add.u32 %%v, %%v, %%z; %s\n",
+                  (int)(size ? size - address : INT_MAX), address, size ? LOADS[load].size : "",
+                  size ? size + strlen("SIZE") : "", LOADS[load].text, PICK(program, USES));
+}
+
+// A guard changes nothing that shows, but keeps a loop from being a counted one. The atomic tells in which
+// order the warps left the loop, and so where their turns ended.
+static struct program draw_loop(uint64_t seed, bool has_guard)
+{
+    static const uint32_t COUNTS[] = {3, 12, 40, 100, 300, 2500, 5000},
+                          STARTS[] = {65536, 65536, 65536, 128000, 1024};
+    static const char *const ARRAYS[] = {"%in", "%in", "%in", "%sums", "%out", "%unfilled"};
+    struct program program = {.random = hash_mix(seed, 23), .blocks = 2, .quantum = UINT64_MAX};
+    program.threads = pick(&program, 3) ? 64 : 80;
+    program.watched = pick(&program, 2);
+    program.kind = pick(&program, 3) ? ALLOCATION_DEVICE : ALLOCATION_MANAGED;
+    buffer_add_string(&program.text, HEAD);
+    buffer_add_string(
+        &program.text,
+        ".reg .pred %always; .reg .b32 %z, %last, %count; .reg .b64 %array, %walker, %wide, %result;\n"
+        "setp.ne.u32 %always, %n, 0; mov.u32 %z, 0; mov.u32 %last, 0; mov.u32 %i, 0; mov.u64 %wide, 0;\n");
+    buffer_printf(&program.text, "mov.u32 %%count, %u; ", PICK(&program, COUNTS));
+    buffer_printf(&program.text, "add.u64 %%array, %s, ", PICK(&program, ARRAYS));
+    buffer_printf(&program.text, "%u; mov.u64 %%walker, %%array;\n", PICK(&program, STARTS));
+    buffer_printf(&program.text, "%s\n", PICK(&program, LANES));
+    buffer_printf(&program.text,
+                  "rem.u32 %%x, %%t, 5; setp.eq.u32 %%p, %%x, %u; @%%p bra done;\n.loc 1 2 0\nagain:\n",
+                  pick(&program, 20));
+    for (uint32_t loads = pick(&program, 4); loads; loads--)
+        add_load(&program);
+    buffer_printf(&program.text,
+                  "%s mov.u32 %%z, %%v; add.u32 %%i, %%i, 1; add.u64 %%wide, %%wide, 1; add.u64 %%walker, "
+                  "%%walker, 16;\n"
+                  "%s @%%p bra again;\ndone:\n",
+                  has_guard ? "@%always" : "", PICK(&program, ENDS));
+    buffer_add_string(&program.text,
+                      ".loc 1 3 0\n" USE
+                      "sub.u64 %a, %walker, %array; add.u64 %a, %a, %wide; cvt.u32.u64 %x, %a; " USE
+                      "add.u32 %x, %i, %last; " USE "atom.global.add.u32 %x, [%out+4096], 1; " USE
+                      "mad.wide.u32 %result, %g, 4, %out; st.global.u32 [%result], %v; ret; }\n");
+    return program;
+}
+
+static void random_loops_give_the_same_with_and_without_their_shortcut(void **state)
+{
+    (void)state;
+    uint64_t count = 4 * program_count(), counted = 0, counted_with_findings = 0;
+    for (uint64_t seed = 0; seed < count; seed++) {
+        struct program guarded = draw_loop(seed, true), bare = draw_loop(seed, false);
+        struct outcome plain = observe(&guarded, 1), quick = observe(&bare, 1);
+        assert_same(&bare, seed, &plain, &quick);
+        assert_int_equal(plain.counted_rounds, 0);
+        counted += quick.counted_rounds != 0;
+        counted_with_findings += quick.counted_rounds && quick.has_findings;
+        buffer_free(&plain.observation);
+        buffer_free(&quick.observation);
+        buffer_free(&guarded.text);
+        buffer_free(&bare.text);
+    }
+    assert_in_range(counted, count / 3, count);
+    assert_in_range(counted_with_findings, count / 100, count);
+}
+
 static struct program plain_program(const char *statement, bool watched)
 {
     struct program program = {.blocks = 200, .threads = 64, .watched = watched, .quantum = UINT64_MAX};
@@ -429,6 +577,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_give_the_same_on_1_2_and_7_threads),
         cmocka_unit_test(random_programs_give_the_same_when_repeats_are_skipped),
+        cmocka_unit_test(random_loops_give_the_same_with_and_without_their_shortcut),
         cmocka_unit_test(a_skipped_launch_still_races_with_another_stream),
         cmocka_unit_test(independent_blocks_are_shared),
         cmocka_unit_test(threads_that_cannot_start_are_done_without),

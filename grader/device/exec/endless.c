@@ -34,19 +34,11 @@ static void need(struct slicer *slicer, uint32_t position)
     slicer->needed[position] = true;
 }
 
-static bool writes_row(const struct op *op, uint32_t row)
-{
-    for (uint32_t i = 0; i < op->flow->write_count; i++)
-        if (op->flow->rows[op->flow->read_count + i] == row)
-            return true;
-    return false;
-}
-
 // Short-lived registers share rows, so a write in the same straight run must be found first.
 static void need_source(struct slicer *slicer, uint32_t reader, uint32_t row)
 {
     for (uint32_t at = reader; !slicer->starts_run[at]; at--) {
-        if (writes_row(&slicer->ops[at - 1], row)) {
+        if (flow_writes(slicer->ops[at - 1].flow, row)) {
             need(slicer, at - 1);
             return;
         }
@@ -61,7 +53,7 @@ static void need_source(struct slicer *slicer, uint32_t reader, uint32_t row)
             *ARENA_PUSH(slicer->arena, steering->rows, steering->row_count) =
                 (struct row_extent){row, routine->rows[i].bytes - (row - routine->rows[i].row)};
     for (uint32_t at = 0; at < slicer->count; at++)
-        if (writes_row(&slicer->ops[at], row))
+        if (flow_writes(slicer->ops[at].flow, row))
             need(slicer, at);
 }
 

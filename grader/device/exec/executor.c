@@ -36,6 +36,11 @@ uint64_t executor_work(const struct executor *executor)
     return executor->work;
 }
 
+uint64_t executor_counted_rounds(const struct executor *executor)
+{
+    return executor->counted_rounds;
+}
+
 uint64_t executor_rehearsed_blocks(const struct executor *executor)
 {
     return executor->rehearsed_blocks;

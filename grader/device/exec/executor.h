@@ -82,6 +82,8 @@ uint64_t executor_skipped_work(const struct executor *executor);
 void executor_note_change(struct executor *executor);
 // How many blocks ran ahead of their turn, on several threads. Nothing else shows that they did.
 uint64_t executor_rehearsed_blocks(const struct executor *executor);
+// Likewise, the rounds of counted loops that its own thread ran by their shortcut.
+uint64_t executor_counted_rounds(const struct executor *executor);
 
 // Its name, parameters and launch bounds.
 const struct ptx_function *kernel_function(const struct kernel *kernel);

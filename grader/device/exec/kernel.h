@@ -65,7 +65,7 @@ struct executor {
     struct map *texts;     // the allocation that holds each of the runtime's strings, by the string's address
     struct buffer text;    // for printf and assert
     struct waves *waves;   // NULL until a launch is shared among threads
-    uint64_t rehearsed_blocks;
+    uint64_t rehearsed_blocks, counted_rounds;
     struct repeats repeats;
 };
 

@@ -34,6 +34,8 @@ void launch_stop(struct running_launch *launch, enum launch_state state, struct 
 {
     launch->status.state = state;
     launch->status.place = place;
+    if (launch->last_warp)
+        warp_break_off(launch->last_warp);
     _longjmp(launch->stop, 1);
 }
 

@@ -34,6 +34,14 @@ struct op_flow {
     uint32_t rows[]; // those read, in the order of the operands, then those written
 };
 
+static inline bool flow_writes(const struct op_flow *flow, uint32_t row)
+{
+    for (uint32_t i = 0; i < flow->write_count; i++)
+        if (flow->rows[flow->read_count + i] == row)
+            return true;
+    return false;
+}
+
 // Runs a chain as op->run would.
 void taint_run(const struct op *op, unsigned char *frame, lane_mask mask, struct warp *warp);
 

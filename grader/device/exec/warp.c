@@ -3,6 +3,7 @@
 #include "device/exec/taint.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum {
     TURN_INSTRUCTIONS = 1 << 15,
@@ -50,7 +51,7 @@ uint64_t warp_clock(const struct warp *warp)
 {
     const struct running_launch *launch = warp->launch;
     return launch->clock_base + launch->counts.warp_instructions + launch->executor->skipped_time +
-           (uint64_t)(CHAIN_FUEL - warp->fuel);
+           (uint64_t)(warp->first_fuel - warp->fuel);
 }
 
 struct thread_place warp_place(const struct warp *warp, unsigned lane, uint32_t site)
@@ -197,21 +198,33 @@ static inline bool choose_group(struct warp *warp)
     return warp->group_count && choose_among_groups(warp);
 }
 
-static inline uint32_t run_chain(struct running_launch *launch, struct warp *warp)
+static inline uint32_t count_chain(struct running_launch *launch, struct warp *warp, lane_mask mask)
+{
+    uint32_t spent = (uint32_t)(warp->first_fuel - warp->fuel);
+    struct launch_counts *counts = &launch->counts;
+    warp->first_fuel = warp->fuel;
+    counts->warp_instructions += spent;
+    launch->work += spent;
+    counts->lane_instructions +=
+        (uint64_t)spent * (__builtin_expect(mask == ALL_LANES, true) ? WARP_LANES : lanes_count(mask));
+    return spent;
+}
+
+void warp_break_off(struct warp *warp)
+{
+    count_chain(warp->launch, warp, warp->groups[0].mask);
+}
+
+static inline uint32_t run_chain(struct running_launch *launch, struct warp *warp, uint32_t turn_fuel)
 {
     const struct group *group = warp->groups;
     const struct op *op = group->op;
     lane_mask mask = group->mask;
     warp->call_site = group->activation->site;
-    warp->fuel = CHAIN_FUEL;
+    warp->turn_fuel = (int32_t)turn_fuel;
+    warp->fuel = warp->first_fuel = MIN(warp->turn_fuel, CHAIN_FUEL);
     (warp->tracking ? taint_run : op->run)(op, group->activation->frame, mask, warp);
-
-    uint32_t spent = (uint32_t)(CHAIN_FUEL - warp->fuel);
-    struct launch_counts *counts = &launch->counts;
-    counts->warp_instructions += spent;
-    launch->work += spent;
-    counts->lane_instructions +=
-        (uint64_t)spent * (__builtin_expect(mask == ALL_LANES, true) ? WARP_LANES : lanes_count(mask));
+    uint32_t spent = count_chain(launch, warp, mask);
     if (__builtin_expect(warp->gathering != 0, false))
         collective_settle(warp);
     if (__builtin_expect(launch->samples_left != 0, false))
@@ -278,7 +291,7 @@ __attribute__((noinline)) static void take_turn(struct running_launch *launch, c
             return;
         }
         if (choose_group(warp))
-            spent += run_chain(launch, warp);
+            spent += run_chain(launch, warp, TURN_INSTRUCTIONS - spent);
         else if (!settle(warp))
             return;
     }
@@ -291,7 +304,7 @@ static inline void start_turn(struct running_launch *launch, struct block *block
     if (__builtin_expect(warp->group_count == 1 && warp->groups[0].state == GROUP_READY && !warp->tracking,
                          true)) {
         warp->horizon = UINTPTR_MAX;
-        spent = run_chain(launch, warp);
+        spent = run_chain(launch, warp, TURN_INSTRUCTIONS);
         if (!(block->ready & warp->bit))
             return;
         if (!warp->live) {

@@ -60,6 +60,7 @@ struct group {
 
 struct warp {
     int32_t fuel;
+    int32_t first_fuel, turn_fuel; // what the chain began with, and what its turn had left by then
     uint32_t group_count;
     uintptr_t horizon; // the chain ends at or past this op, where other lanes wait
     struct running_launch *launch;
@@ -196,6 +197,12 @@ LANES_INLINE void warp_pay(struct warp *warp, const struct op *op)
     warp->fuel -= (int32_t)op->mode;
 }
 
+// In instructions. A turn ends at the first control op that leaves none, wherever its chains end.
+LANES_INLINE int32_t warp_turn_left(const struct warp *warp)
+{
+    return warp->turn_fuel - (warp->first_fuel - warp->fuel);
+}
+
 // Ends a control op whose lanes all go on at `next`.
 LANES_INLINE void warp_go(const struct op *next, unsigned char *frame, lane_mask mask, struct warp *warp)
 {
@@ -213,6 +220,8 @@ void warp_begin(struct warp *warp);
 void warps_take_turns(struct running_launch *launch, struct block *block);
 // Moves some but not all lanes of a group into a new ready one at `op`.
 struct group *warp_split(struct warp *warp, struct group *group, lane_mask lanes, const struct op *op);
+// Counts what its chain has run so far, when the launch stops in the middle of it.
+void warp_break_off(struct warp *warp);
 // Ends the running group's lanes.
 void warp_exit(struct warp *warp);
 // Runs an op that is not a control op, without its successors.

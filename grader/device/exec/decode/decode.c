@@ -1,5 +1,6 @@
 // Turns a function's instructions into ops.
 #include "device/exec/decode/block_layout.h"
+#include "device/exec/decode/counting.h"
 #include "device/exec/decode/passes.h"
 #include "device/exec/isa/isa.h"
 #include "device/exec/ops/branch.h"
@@ -469,13 +470,47 @@ static bool flows_into(const struct decoder *decoder, const struct basic_block *
            node_of_step(decoder, next) == node;
 }
 
+static bool may_be_counted(const struct decoder *decoder, uint32_t number)
+{
+    const struct basic_block *block = &decoder->layout.blocks[number];
+    if (block->successor_count != 2 || block->successors[0] != number || block->latch != LATCH_NONE)
+        return false;
+    for (uint32_t i = block->first; i + 1 < block->end; i++) {
+        const struct ptx_instruction *instruction = &decoder->body->instructions[i];
+        bool loads = traits_of(&decoder->binder, instruction) == TRAIT_LOADS;
+        if (instruction->guarded || (!loads && dependence_of(&decoder->binder, instruction)))
+            return false;
+    }
+    return decoder->body->instructions[block->end - 1].operand_count == 1;
+}
+
+// Where it proves not to be a counted loop, its back edge passes the idle shortcut by.
+static void decode_counted(struct decoder *decoder, uint32_t number)
+{
+    struct binder *binder = &decoder->binder;
+    const struct basic_block *block = &decoder->layout.blocks[number];
+    const struct ptx_instruction **makers = NULL;
+    size_t count = 0;
+    binder->site = site_of(binder, &decoder->body->instructions[block->first]);
+    uint32_t shortcut = emit_shortcut_op(binder, (struct op){0});
+    for (uint32_t i = block->first; i < block->end; i++) {
+        decode_instruction(decoder, block, i);
+        while (shortcut + 1 + count < binder->ops.count)
+            *ARENA_PUSH(binder->scratch, makers, count) = &decoder->body->instructions[i];
+    }
+    decoder->node_ops[number] += !counting_fill_shortcut(binder, shortcut, makers);
+}
+
 static void decode_block(struct decoder *decoder, uint32_t number)
 {
     struct binder *binder = &decoder->binder;
     const struct basic_block *block = &decoder->layout.blocks[number];
     decoder->node_ops[number] = binder->ops.count;
-    for (uint32_t i = block->first; i < block->end; i++)
-        decode_instruction(decoder, block, i);
+    if (may_be_counted(decoder, number))
+        decode_counted(decoder, number);
+    else
+        for (uint32_t i = block->first; i < block->end; i++)
+            decode_instruction(decoder, block, i);
     decoder->block_sites[number] = binder->site;
     if (block->falls_through) {
         uint32_t node = edge_node(decoder, block, block->successor_count - 1);

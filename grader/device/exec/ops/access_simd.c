@@ -6,6 +6,10 @@
 
 #include <stdalign.h>
 
+enum {
+    ORDERED_WORK = 4 // of an atomic or a volatile access, besides one for each lane: see warp_charge
+};
+
 // Runs `call(size)` with a constant for the common sizes, so that its copies become single moves.
 #define WITH_CONSTANT_SIZE(size, call) \
     switch (size) {                    \
@@ -324,6 +328,8 @@ static void begin(struct memory_operation *operation, enum access_kind kind, OP_
         .if_wild = mode.loads_callee ? BAD_CALL : BAD_WILD,
         .allocation = op->extra,
     };
+    if (mode.order != ORDER_PLAIN)
+        warp_charge(warp, ORDERED_WORK + lanes_count(mask));
     if (warp->tracking)
         taint_use(warp, op, USE_ADDRESS, taint_get(warp, op->rows[ACCESS_ADDRESS], mask));
 }

@@ -192,6 +192,8 @@ struct taint SIMD_NAME(collective_run)(OP_PARAMETERS, struct taint value)
     enum collective_kind kind = op->rows[COLLECTIVE_KIND];
     warp->launch->counts.shuffles += (kind & (ANY_SHUFFLE | ANY_REDUCE)) != 0;
     warp->launch->counts.votes += (kind & (ANY_VOTE | ANY_MATCH)) != 0;
+    if (kind & ANY_MATCH)
+        warp_charge(warp, lanes_count(mask));
     if (!(kind & ANY_SHUFFLE) || warp->watch)
         run_teams(op, frame, mask, warp);
     switch (kind) {

@@ -15,6 +15,10 @@ enum {
     PREFETCH_STRIDES = 4
 };
 
+// The size of an element, and how many.
+#define FAST_SIZES(X, with) \
+    X(with, 1, 1) X(with, 2, 1) X(with, 4, 1) X(with, 8, 1) X(with, 4, 2) X(with, 4, 4) X(with, 8, 2)
+
 // All are constants in each handler.
 struct access_form {
     enum access_kind kind;

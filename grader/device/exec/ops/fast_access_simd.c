@@ -41,16 +41,12 @@
     BY_HALVES(kind, space, quiet, false, size, elements) \
     BY_HALVES(kind, space, watched, true, size, elements)
 
-// The size of an element, and how many.
-#define SIZES(X, kind) \
-    X(kind, 1, 1) X(kind, 2, 1) X(kind, 4, 1) X(kind, 8, 1) X(kind, 4, 2) X(kind, 4, 4) X(kind, 8, 2)
-
 #define X(kind, size, elements)           \
     REGULAR(kind, GLOBAL, size, elements) \
     REGULAR(kind, SHARED, size, elements) \
     BY_LANES(kind, LOCAL, size, elements)
-SIZES(X, LOAD)
-SIZES(X, STORE)
+FAST_SIZES(X, LOAD)
+FAST_SIZES(X, STORE)
 #undef X
 
 op_handler *SIMD_NAME(fast_access_handler)(enum access_kind kind, union access_mode mode, bool watched)
@@ -67,7 +63,7 @@ op_handler *SIMD_NAME(fast_access_handler)(enum access_kind kind, union access_m
      {NAME(kind, GLOBAL, quiet, size, elements), NAME(kind, GLOBAL, watched, size, elements)}, \
      {NAME(kind, SHARED, quiet, size, elements), NAME(kind, SHARED, watched, size, elements)}, \
      NAME(kind, LOCAL, lanes, size, elements)},
-        SIZES(X, LOAD) SIZES(X, STORE)
+        FAST_SIZES(X, LOAD) FAST_SIZES(X, STORE)
 #undef X
     };
     for (size_t i = 0; mode.order == ORDER_PLAIN && !mode.polls && i < COUNT_OF(TABLE); i++)

@@ -142,7 +142,7 @@ LANES_INLINE void run_halves(struct access_form form, uint32_t step, op_handler 
 {
     struct halves halves;
     if (RARELY(form.space == PTX_SHARED ? !halves_rise_32(OP_ROW(ACCESS_ADDRESS), step)
-                                        : !halves_rise_64(OP_ROW(ACCESS_ADDRESS), step)) ||
+                                        : !groups_rise_64(OP_ROW(ACCESS_ADDRESS), HALF_WARP_LANES, step)) ||
         RARELY(!place_halves(&halves, form, step, address_of(form, op, frame, 0),
                              address_of(form, op, frame, HALF_WARP_LANES), op, warp)))
         fallback(op, frame, ALL_LANES, warp);

@@ -74,7 +74,7 @@ LANES_INLINE void read_lanes(struct access_form form, const unsigned char *bytes
     for (size_t i = 0; i < form.elements; i++)
         rows[i] = OP_ROW(i);
     if (mask == ALL_LANES && form.elements == 1 && form.element_size == sizeof(uint32_t) && !stride) {
-        gather_words(rows[0], bytes, offsets);
+        gather_words(rows[0], bytes, offsets, WARP_LANES);
         return;
     }
     if (mask == ALL_LANES) {

@@ -11,18 +11,6 @@ enum {
     QUARTERS = WARP_LANES / QUARTER_LANES,
 };
 
-LANES_INLINE bool quarters_rise(const uint64_t *addresses, uint32_t step)
-{
-    vector_64 differences = {0};
-    EACH_PART(part, WARP_LANES / VECTOR_LANES_64)
-    {
-        size_t lane = part * VECTOR_LANES_64, within = lane % QUARTER_LANES;
-        differences |= (vector_count_64(within) * step + addresses[lane - within]) ^
-                       *(const vector_64 *)(addresses + lane);
-    }
-    return vector_is_zero((vector_32)differences);
-}
-
 LANES_INLINE void read_quarters(unsigned char *row, const unsigned char *bytes, const uint64_t *first,
                                 uint32_t step)
 {
@@ -52,7 +40,7 @@ LANES_INLINE bool load_quarters(struct access_form form, uint32_t step, const st
 {
     struct bounds bounds = bounds_of(form, op, warp);
     uint64_t room = bounds.end - (step ? step * QUARTER_LANES : size_of(form)), first[QUARTERS];
-    if (!quarters_rise(OP_ROW(ACCESS_ADDRESS), step) || (int64_t)room < 0)
+    if (!groups_rise_64(OP_ROW(ACCESS_ADDRESS), QUARTER_LANES, step) || (int64_t)room < 0)
         return false;
     EACH_PART(quarter, QUARTERS)
     {

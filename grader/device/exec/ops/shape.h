@@ -29,9 +29,10 @@ LANES_INLINE void half_fill(unsigned char *to, uint64_t value, size_t lane_size)
 }
 
 // Through registers, for the same reason. The processor's own gather is slower on many models.
-LANES_INLINE void gather_words(unsigned char *row, const unsigned char *bytes, const uint64_t *offsets)
+LANES_INLINE void gather_words(unsigned char *row, const unsigned char *bytes, const uint64_t *offsets,
+                               size_t lanes)
 {
-    EACH_PART(part, WARP_LANES / VECTOR_LANES_32)
+    EACH_PART(part, lanes / VECTOR_LANES_32)
     {
         const uint64_t *at = offsets + part * VECTOR_LANES_32;
 #define WORD(i) *(const loose_uint32 *)(bytes + at[i])
@@ -71,13 +72,14 @@ LANES_INLINE bool halves_rise_32(const uint32_t *addresses, uint32_t step)
     return vector_is_zero(differences);
 }
 
-LANES_INLINE bool halves_rise_64(const uint64_t *addresses, uint32_t step)
+// The same for groups of `width` lanes.
+LANES_INLINE bool groups_rise_64(const uint64_t *addresses, size_t width, uint32_t step)
 {
     vector_64 differences = {0};
     EACH_PART(part, WARP_LANES / VECTOR_LANES_64)
     {
-        size_t lane = part * VECTOR_LANES_64, in_half = lane % HALF_WARP_LANES;
-        differences |= (vector_count_64(in_half) * step + addresses[lane - in_half]) ^
+        size_t lane = part * VECTOR_LANES_64, within = lane % width;
+        differences |= (vector_count_64(within) * step + addresses[lane - within]) ^
                        *(const vector_64 *)(addresses + lane);
     }
     return vector_is_zero((vector_32)differences);
