@@ -142,6 +142,13 @@ def test_several_files_and_a_changed_header(tmp_path):
     assert run(main, other)["stdout"] == "8"
 
 
+def test_run_takes_an_included_source_from_a_sibling_folder(tmp_path):
+    write(tmp_path / "scan/scan.cu", "int scan() { return 7; }\n")
+    write(tmp_path / "scan/main.cu", "int main() { return 1; }\n")
+    source = '#include "../scan/scan.cu"\nint main() { return scan(); }\n'
+    assert run(write(tmp_path / "split/split.cu", source))["exit_code"] == 7
+
+
 def test_a_function_that_the_cpu_device_lacks_is_unsupported_only_when_called(tmp_path):
     source = "#include <cuda.h>\nint main(int count, char **) { return count > 1 ? cuInit(0) : 0; }\n"
     path = write(tmp_path / "a.cu", source)

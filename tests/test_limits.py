@@ -89,6 +89,13 @@ def test_the_time_limit_counts_computing_and_sleeping(how, advice):
     assert (seen["stdout"], seen["line"]) == ("started\n", line_of(how.upper().replace("-", " ")))
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("flags", "seconds"), [([], 12), (["--timeout", "3"], 3)])
+def test_without_a_flag_large_arrays_earn_more_time(flags, seconds):
+    seen = observe("memory-then-sleep", 220, flags=flags)
+    assert f"time limit of {seconds} s" in seen["reason"]
+
+
 def test_an_endless_kernel_is_a_timeout_at_its_line():
     seen = observe("kernel-loop", flags=["--instructions", "100000"])
     assert (seen["outcome"], seen["line"]) == ("timeout", line_of("SPIN"))

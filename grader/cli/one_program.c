@@ -6,6 +6,8 @@
 #include "profile/profile.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #define INPUT_FILE_LIMIT (256 * MIB)
 
@@ -104,6 +106,13 @@ static bool read_architecture(struct invocation *invocation, struct one_program 
     return true;
 }
 
+// It has the machine to itself, but for the device, which needs more than as much again.
+static size_t memory_for_one_program(void)
+{
+    size_t quarter = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE) / 4;
+    return MIN(MAX((quarter + GIB / 2) / GIB * GIB, RUN_DEFAULT_MEMORY_BYTES), 2 * RUN_DEFAULT_MEMORY_BYTES);
+}
+
 static bool read_run(struct invocation *invocation, struct run_request *run, struct error *error)
 {
     struct settings *settings = &invocation->settings;
@@ -113,6 +122,8 @@ static bool read_run(struct invocation *invocation, struct run_request *run, str
     *run = (struct run_request){
         .profile = settings->profile,
         .limits = {.seconds = settings->timeout,
+                   .seconds_per_gib = settings->timeout ? 0 : RUN_SECONDS_PER_GIB,
+                   .memory_bytes = memory_for_one_program(),
                    .instructions = (uint64_t)instructions,
                    .instruction_cap = settings->timeout || instructions ? 0 : RUN_INSTRUCTION_CAP},
         .options.seed = settings->seed_given ? settings->seed : 0,

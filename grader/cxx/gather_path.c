@@ -20,7 +20,7 @@ struct folder_tree {
     struct strings secrets;
     const char *main_name; // read already, since the user may have named a link or a pipe
     struct bytes main_content;
-    const char *home;                    // outside it, only headers are taken; NULL for the whole tree
+    const char *home;                    // outside it, only sources are taken; NULL for the whole tree
     struct strings mount_names, mounted; // and the real folders
 };
 
@@ -46,8 +46,7 @@ static bool read_in_folder(void *context, struct arena *arena, const char *name,
             name += strlen(tree->mount_names.items[i]) + 1;
         }
     const char *path = path_join(arena, root, name);
-    if (tree->home && root == tree->root && !path_is_under(path, tree->home) &&
-        (!file_is_source(name) || file_is_unit(name)))
+    if (tree->home && root == tree->root && !path_is_under(path, tree->home) && !file_is_source(name))
         return false;
     for (size_t i = 0; i < tree->secrets.count; i++)
         if (path_is_under(path, tree->secrets.items[i]))

@@ -9,7 +9,9 @@
 // Without a limit on instructions, kernels get this many for each second of the time limit.
 #define RUN_INSTRUCTIONS_PER_SECOND 100000000.0
 // Where kernels that keep finishing blocks are stopped, under `run` and for a solution.
-#define RUN_INSTRUCTION_CAP UINT64_C(30000000000)
+#define RUN_INSTRUCTION_CAP UINT64_C(60000000000)
+// Under `run`, host code needs time to fill and check large arrays.
+#define RUN_SECONDS_PER_GIB 10.0
 #define RUN_DEFAULT_OUTPUT_BYTES (48 * MIB)
 #define RUN_DEFAULT_MEMORY_BYTES (4 * GIB)
 #define RUN_DEFAULT_DEVICE_MEMORY_BYTES (4 * GIB)
@@ -22,6 +24,7 @@
 // Zero stands for the default.
 struct run_limits {
     double seconds;
+    double seconds_per_gib; // more, for the most memory that the program has had in use
     uint64_t instructions;
     // Unless 0, kernels may go on up to this many while they keep finishing blocks. A run that needs more is
     // ungraded.

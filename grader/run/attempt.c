@@ -9,7 +9,9 @@
 #include "base/file.h"
 #include "protocol/report.h"
 
+#include <math.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define LOOK_EVERY 0.025
@@ -75,6 +77,11 @@ struct strings attempt_libraries(const struct attempt *attempt)
     return libraries;
 }
 
+static double seconds_with(const struct run_limits *limits, size_t memory_bytes)
+{
+    return limits->seconds + floor(limits->seconds_per_gib * (double)memory_bytes / GIB);
+}
+
 void attempt_describe_program(struct attempt *attempt)
 {
     struct arena *arena = attempt->arena;
@@ -83,7 +90,8 @@ void attempt_describe_program(struct attempt *attempt)
     *program = (struct process_request){
         .folder = attempt->folder,
         .limits = {.wall_seconds = ATTEMPT_NEVER,
-                   .cpu_seconds = request->limits.seconds + GPU_START_SECONDS + 5,
+                   .cpu_seconds =
+                       seconds_with(&request->limits, request->limits.memory_bytes) + GPU_START_SECONDS + 5,
                    .memory_bytes = request->limits.memory_bytes,
                    .output_bytes = 32 * request->limits.output_bytes, // with the marks
                    .file_bytes = RUN_FILE_BYTES + request->written_paths.count * RUN_CAPTURE_BYTES},
@@ -116,15 +124,20 @@ double attempt_own_seconds(const struct attempt *attempt)
     return process_usage(attempt->program).cpu_seconds + attempt->idle_seconds;
 }
 
-static double time_limit(const struct attempt *attempt)
+double attempt_time_limit(const struct attempt *attempt)
 {
-    return attempt->request->limits.seconds + (attempt->request->gpu ? GPU_START_SECONDS : 0);
+    return seconds_with(&attempt->request->limits, attempt->peak_bytes);
+}
+
+static double time_allowed(const struct attempt *attempt)
+{
+    return attempt_time_limit(attempt) + (attempt->request->gpu ? GPU_START_SECONDS : 0);
 }
 
 double attempt_wall_limit(const struct attempt *attempt)
 {
     double kernels = (double)attempt->request->limits.instructions / SLOWEST_INSTRUCTIONS_PER_SECOND;
-    return 2 * time_limit(attempt) + 5 + (attempt->device && !attempt->request->timed_on ? kernels : 0);
+    return 2 * time_allowed(attempt) + 5 + (attempt->device && !attempt->request->timed_on ? kernels : 0);
 }
 
 static struct process_usage device_usage(const struct attempt *attempt)
@@ -143,7 +156,7 @@ static double work_seconds(const struct attempt *attempt)
 static enum deadline deadline_met(const struct attempt *attempt)
 {
     double limit = attempt_wall_limit(attempt);
-    if (attempt_own_seconds(attempt) > time_limit(attempt))
+    if (attempt_own_seconds(attempt) > time_allowed(attempt))
         return DEADLINE_TIME;
     double grace = (double)attempt->request->limits.instruction_cap / SLOWEST_INSTRUCTIONS_PER_SECOND;
     bool finishes_blocks =
@@ -204,6 +217,7 @@ static void advance_clocks(struct attempt *attempt, struct clocks *clocks)
     if (gap < 2 * LOOK_EVERY)
         return;
     struct process_usage program = process_usage(attempt->program), device = device_usage(attempt);
+    attempt->peak_bytes = MAX(attempt->peak_bytes, program.memory_bytes);
     double used = program.cpu_seconds + device.cpu_seconds - clocks->cpu_seconds;
     bool busy = program.busy || device.busy || process_result(attempt->program) || device.suspended ||
                 (program.suspended && !attempt_may_raise(attempt, SIGSTOP));

@@ -44,6 +44,7 @@ struct attempt {
     bool had_company;       // other workers' processes ran beside it
     enum deadline deadline; // the one that it met
     double wall_seconds, idle_seconds, relay_seconds;
+    size_t peak_bytes; // of the program
     struct launch_progress progress;
     double progress_seconds; // wall_seconds when a block was last seen to finish
     struct progress_bar bar;
@@ -58,6 +59,7 @@ void attempt_receive_from_device(void *context, enum process_stream stream, stru
 // Serves the processes until they have ended or have been stopped.
 void attempt_watch(struct attempt *attempt);
 double attempt_own_seconds(const struct attempt *attempt);
+double attempt_time_limit(const struct attempt *attempt);
 double attempt_wall_limit(const struct attempt *attempt);
 
 // Whether the program has the means to send itself this signal.

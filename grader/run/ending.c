@@ -52,7 +52,7 @@ static const char *describe_crash(struct arena *arena, int number)
 
 static const char *describe_timeout(const struct attempt *attempt)
 {
-    double seconds = attempt->request->limits.seconds;
+    double seconds = attempt_time_limit(attempt);
     if (attempt->deadline == DEADLINE_WALL)
         return arena_printf(
             attempt->arena,
