@@ -1,6 +1,7 @@
 #include "device/watch/garbage.h"
 
 #include "device/watch/bits.h"
+#include "device/watch/pending.h"
 #include "device/watch/suspects.h"
 #include "device/watch/words.h"
 
@@ -14,6 +15,7 @@ enum source {
     FROM_GLOBAL,
     FROM_MANAGED,
     FROM_SHARED,
+    FROM_PENDING_COPY,
     FROM_OWN_VARIABLE,
     FROM_OWN_ARRAY,
     FROM_ABSENT_LANE,
@@ -110,7 +112,10 @@ uint32_t garbage_origin_of(struct watch_block *block, const struct access *acces
     uint32_t number = find_origin(block, access->site, target, access->warp * WARP_LANES + lane, &read);
     if (!read)
         return number;
-    read->source = !allocation ? FROM_SHARED : shadow->defined.host_writes ? FROM_MANAGED : FROM_GLOBAL;
+    if (allocation)
+        read->source = shadow->defined.host_writes ? FROM_MANAGED : FROM_GLOBAL;
+    else
+        read->source = pending_covers(block, offset) ? FROM_PENDING_COPY : FROM_SHARED;
     read->offset = offset;
     read->size = access->size / MAX(access->elements, 1);
     read->kind = access->kind;
@@ -120,9 +125,10 @@ uint32_t garbage_origin_of(struct watch_block *block, const struct access *acces
         !shadow->has_padding)
         read->tail_of = allocation;
     // Padding comes after data, and a later block may hold nothing else.
+    bool follows_data =
+        shadow->defined.map && offset > target.start && bits_any(shadow->defined.map, target.start, offset);
     read->may_be_padding =
-        (!allocation && block->number > 0) ||
-        (shadow->defined.map && offset > target.start && bits_any(shadow->defined.map, target.start, offset));
+        read->source != FROM_PENDING_COPY && (follows_data || (!allocation && block->number > 0));
     return number;
 }
 
@@ -178,6 +184,10 @@ static const char *deed_of(struct arena *arena, const struct first_read *read)
             read->thread / WARP_LANES * WARP_LANES + read->offset >= (uint64_t)shape[0] * shape[1] * shape[2]
                 ? "does not exist in a block of this size"
                 : "has returned or takes no part in the call");
+    case FROM_PENDING_COPY:
+        return arena_printf(arena, "%s %s, which an asynchronous copy may not have filled yet",
+                            words_verb(read->kind),
+                            words_element(arena, &read->target, read->offset, read->size));
     default:
         return arena_printf(
             arena, "%s %s%s, which nothing has given a value", words_verb(read->kind),
@@ -201,6 +211,12 @@ static const char *remedy_for(const struct first_read *read)
     case FROM_SHARED:
         return "Shared memory starts with garbage in every block. Write each element that will be read, with "
                "0 for those that have no data, and then call __syncthreads().";
+    case FROM_PENDING_COPY:
+        return "__syncthreads() does not wait for such a copy. The thread that began it must commit it and "
+               "wait "
+               "for it, as with __pipeline_commit() and __pipeline_wait_prior(0). Other threads may read it "
+               "after "
+               "a __syncthreads() that follows the wait.";
     case FROM_MANAGED:
         return "Memory from cudaMallocManaged often holds zeros, but nothing promises that. Give it a value "
                "on the host, or with cudaMemset, before the launch.";

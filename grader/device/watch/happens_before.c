@@ -366,15 +366,16 @@ static bool was_published(const struct watch_block *block, const struct visit *v
 }
 
 enum ordering order_between(struct watch_block *block, const struct visit *earlier, uint32_t earlier_thread,
-                            uint32_t thread, bool writes)
+                            uint32_t thread, uint32_t own_flags)
 {
     const struct block_order *order = &block->order;
     struct knowledge knowledge = knowledge_of(order, thread);
     bool same_block = earlier->operation == block->gate.operation && earlier->block == block->number;
     // All threads agree on the order of the writes to a flag, so one that has read it comes after those.
     uint32_t flags = order_flags_seen(earlier->flags, same_block);
-    bool wrote_flag = flags & VISIT_WRITES && flags & (writes ? VISIT_STRONG | VISIT_FENCED : VISIT_STRONG);
-    if (wrote_flag && earlier->time < knowledge.polled)
+    uint32_t flag_kinds = own_flags & VISIT_WRITES ? VISIT_STRONG | VISIT_FENCED : VISIT_STRONG;
+    bool is_in_scope = same_block || !((flags | own_flags) & VISIT_BLOCK_SCOPE);
+    if (flags & VISIT_WRITES && flags & flag_kinds && is_in_scope && earlier->time < knowledge.polled)
         return ORDERED;
 
     if (earlier->operation != block->gate.operation) {

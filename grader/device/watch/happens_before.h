@@ -88,6 +88,6 @@ static inline uint32_t order_flags_seen(uint32_t flags, bool same_block)
 
 // How a visit by `earlier_thread` stands to what `thread` of this block does now.
 enum ordering order_between(struct watch_block *block, const struct visit *earlier, uint32_t earlier_thread,
-                            uint32_t thread, bool writes);
+                            uint32_t thread, uint32_t own_flags);
 
 #endif

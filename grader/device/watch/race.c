@@ -205,8 +205,7 @@ static bool examine(struct probe *probe, mark who)
     if (is_harmless(probe, earlier))
         return false;
     uint32_t thread = access->warp * WARP_LANES + probe->lane;
-    enum ordering ordering =
-        order_between(probe->block, earlier, who & MARK_THREAD, thread, probe->flags & VISIT_WRITES);
+    enum ordering ordering = order_between(probe->block, earlier, who & MARK_THREAD, thread, probe->flags);
     // A lane that has joined a shuffle has its loaded value in hand.
     if (ordering == ORDERED || (ordering == GATHERED && !(earlier->flags & VISIT_WRITES)))
         return true;

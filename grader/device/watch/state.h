@@ -8,6 +8,7 @@
 //   defer.c        puts off the loads of shared memory that no store may ever follow
 //   race.c         which pairs of accesses are races, from history.c, happens_before.c and tracks.c
 //   undefined.c    which bytes hold a value, and garbage.c what became of those that do not
+//   pending.c      asynchronous copies that their threads have not waited for
 //   suspects.c     holds races and uninitialised reads until their cause is known
 //   bounds.c, control.c   faults that the executor has already found
 //   code.c         what a function's instructions tell, and skipped_barriers.c from that
@@ -161,6 +162,7 @@ struct watch_block {
     struct block_order order;
     struct passed_join joins[WARP_LANES]; // since the last barrier
     size_t join_count;
+    struct pending_copies *pending; // NULL until it makes an asynchronous copy
     struct block_spread *spread;
     struct block_estimate *estimate;
     struct traced_block *trace;

@@ -125,6 +125,14 @@ static void undefine(struct shadow *shadow, uint64_t from, uint64_t to, uint32_t
         defined->origin = origin;
 }
 
+void undefined_set_shared(struct watch_block *block, uint64_t offset, uint64_t size, bool is_defined)
+{
+    if (is_defined)
+        define(&block->shared, offset, offset + size);
+    else
+        undefine(&block->shared, offset, offset + size, 0, false);
+}
+
 // Accesses
 
 // Those of the lanes whose `size` bytes, from `within` their access, have some bit set.

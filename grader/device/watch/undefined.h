@@ -15,6 +15,7 @@ void undefined_begin_launch(struct watch *watch);
 // The same for all its pages.
 void undefined_trust_host(struct watch *watch);
 void undefined_begin_block(struct watch_block *block);
+void undefined_set_shared(struct watch_block *block, uint64_t offset, uint64_t size, bool is_defined);
 void definedness_destroy(struct definedness *defined);
 
 // These three return as watch_load does.

@@ -2,6 +2,7 @@
 #include "device/watch/estimate/caches.h"
 #include "device/watch/garbage.h"
 #include "device/watch/metrics.h"
+#include "device/watch/pending.h"
 #include "device/watch/race.h"
 #include "device/watch/suspects.h"
 #include "device/watch/undefined.h"
@@ -246,6 +247,7 @@ void watch_free_blocks(struct watch_launch *launch)
         shadow_destroy(&block->shared, &block->shared_history);
         history_destroy(&block->shared_history);
         order_destroy_block(&block->order);
+        pending_free(block->pending);
         free(block->deferred);
         free(block);
     }
@@ -293,6 +295,7 @@ struct watch_block *watch_block_begin(struct watch_launch *launch, uint64_t numb
     if (launch->watch->config.metrics)
         metrics_begin_block(block);
     undefined_begin_block(block);
+    pending_begin_block(block);
     block->defers = false;
     block->eager_barriers = block->join_count = 0;
     block->trace = trace_block_begin(launch->trace, number);

@@ -207,6 +207,13 @@ bool watch_atomic(struct watch_block *block, const struct access *access, struct
 
 void watch_constant_load(struct watch_block *block, const struct access *access);
 
+/* After the store by which a cp.async has put defined bytes in shared memory. */
+void watch_copy_begun(struct watch_block *block, uint32_t warp, unsigned lane, uint32_t offset,
+                      uint32_t size);
+void watch_copies_committed(struct watch_block *block, uint32_t warp, lane_mask mask);
+/* Each lane waits for the copies that at least so many of its commits have followed. */
+void watch_copies_awaited(struct watch_block *block, uint32_t warp, lane_mask mask, uint32_t least_age);
+
 enum bad_access_kind {
     BAD_OUT_OF_BOUNDS, /* near `allocation` or `variable`, or outside the thread's local frame */
     BAD_FREED,

@@ -1,4 +1,4 @@
-// mbarrier and cp.async. A copy is carried out at once, so waiting for one is no work.
+// mbarrier and cp.async. A copy is carried out at once, so only the watchers care about waits.
 #include "device/exec/ops/access.h"
 #include "device/exec/ops/select.h"
 
@@ -266,6 +266,21 @@ OP_HANDLER(copy_small)
     }
     read_piece(&piece, op, whole, warp);
     write_piece(&piece, op, mask, warp);
+    lane_mask defined = warp->watch ? mask : 0;
+    for (uint32_t i = 0; i < piece.size / sizeof(uint32_t); i++)
+        defined &= ~piece.taints[i].undefined;
+    EACH_LANE_IN(lane, defined)
+    watch_copy_begun(warp->watch, warp->index, lane, (uint32_t)piece.to[lane] - SHARED_START, piece.size);
+}
+
+OP_HANDLER(commit_copies)
+{
+    watch_copies_committed(warp->watch, warp->index, mask);
+}
+
+OP_HANDLER(await_copies)
+{
+    watch_copies_awaited(warp->watch, warp->index, mask, op->mode);
 }
 
 // One side is shared memory, so a size beyond that ends in a fault before long.
@@ -318,13 +333,27 @@ static bool select_small_copy(struct binder *binder, const struct ptx_instructio
     return emit_with_results(binder, op);
 }
 
+// wait_group leaves its number of groups pending. wait_all leaves nothing, and nor does an arrival, since the
+// mbarrier then orders what follows.
+static void emit_copy_order(struct binder *binder, const struct ptx_instruction *instruction)
+{
+    if (!binder->kernel->executor->config.watch || ptx_has(instruction, "bulk prefetch"))
+        return;
+    bool leaves_some = ptx_has(instruction, "wait_group") && instruction->operand_count;
+    emit(binder,
+         (struct op){.run = ptx_has(instruction, "commit_group") ? commit_copies : await_copies,
+                     .mode = leaves_some ? (uint32_t)instruction->operands->value + 1 : 0},
+         FLOW_OWN);
+}
+
 bool select_copy(struct binder *binder, const struct ptx_instruction *instruction)
 {
     const struct ptx_operand *operands = instruction->operands;
-    if (ptx_has(instruction, "commit_group wait_group wait_all prefetch"))
-        return true;
-    if (ptx_has(instruction, "arrive"))
-        return select_arrival(binder, instruction, MBARRIER_ARRIVE, ptx_has(instruction, "noinc"));
+    if (ptx_has(instruction, "commit_group wait_group wait_all prefetch arrive")) {
+        emit_copy_order(binder, instruction);
+        return !ptx_has(instruction, "arrive") ||
+               select_arrival(binder, instruction, MBARRIER_ARRIVE, ptx_has(instruction, "noinc"));
+    }
     if (instruction->operand_count < 3 || ptx_has(instruction, "tensor reduce multicast::cluster cp_mask"))
         return false;
     bool to_shared = ptx_space_of(instruction) == PTX_SHARED;
