@@ -10,7 +10,7 @@
 // for each, and a chunk queued while the one before it is still under way. n is a multiple of CHUNK.
 //
 // Keep the names and parameters, and leave the kernel as it is. The grader calls uploadSquares from a
-// main of its own, and looks for missing waits, memory errors and leaks.
+// main of its own, and looks for missing waits, memory errors and buffers that are never freed.
 
 #include <stdio.h>
 #include <string.h>

@@ -10,9 +10,10 @@
 // sets result = alpha * first * second + beta * result, where the result has rows x columns as cuBLAS
 // sees it. A stride is the distance from one of its columns to the next.
 //
-// Make reference set C (m x n) to A (m x k) times B (k x n) with cublasSgemm. All three stay on the
-// device, stored row after row. Keep its name and parameters, and write no other kernel. The grader
-// calls it from a main of its own, with several shapes, and looks for memory errors.
+// Make reference set C (m x n) to A (m x k) times B (k x n) with cublasSgemm and the handle that it is
+// given. All three stay on the device, stored row after row. Keep its name and parameters, and write no
+// other kernel. The grader calls it from a main of its own, with several shapes, and looks for memory
+// errors.
 
 #include <cublas_v2.h>
 #include <math.h>

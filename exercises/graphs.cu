@@ -10,8 +10,8 @@
 //     cudaGraphLaunch(replay, stream);          as often as you like
 //
 // A round of diffuse is two launches: spread from `heat` into `spare`, and back. Make it capture one
-// round and replay that `rounds` times. The default stream cannot be captured, so create one, and use it
-// for both. Wait before you return, and destroy the stream and both forms of the graph.
+// round and replay that `rounds` times, which may be 0. The default stream cannot be captured, so create
+// one, and use it for both. Wait before you return, and destroy the stream and both forms of the graph.
 //
 // Keep the names and parameters, and leave the kernel as it is. The grader calls diffuse from a main of
 // its own, and looks for races and memory errors.

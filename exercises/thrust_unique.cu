@@ -9,7 +9,7 @@
 //
 // Make distinctValues leave the different values among n ints at the front of the array, once each and
 // in ascending order, and return how many there are. The array is on the device, and n is at least 1.
-// thrust::sort and thrust::unique do it all.
+// thrust::sort and thrust::unique do it all, without bringing the numbers to the host.
 //
 // Keep the function's name and parameters, and write no kernel of your own. The grader calls it from a
 // main of its own, on numbers that only the GPU has.

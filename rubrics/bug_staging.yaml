@@ -26,10 +26,17 @@ checks:
     hint: Each chunk is copied from pinned memory, in its side's stream.
 
   - name: Still overlaps the chunks
-    points: 3
+    points: 2
     needs: Keeps the two staging buffers
     launch: {kernel: square, count: 6, streams: 2, queued: 2..}
     hint: Wait as late as you can, and only for the buffer that you are about to fill.
+
+  - name: Does not keep waiting for the whole device
+    points: 1
+    needs: Still overlaps the chunks
+    run: {args: ["{seed}", 301]}
+    calls: {cudaDeviceSynchronize: ..10}
+    hint: cudaDeviceSynchronize waits for both streams, so the next chunk overlaps nothing.
 
   - name: Has no missing waits, memory errors or leaks
     points: 1

@@ -26,7 +26,9 @@ checks:
     source:
       function: reference
       require: {pattern: '\bcublasSgemm', message: Call cublasSgemm.}
-      forbid: {pattern: '<<<', message: A check is only worth something if it shares no code with what it checks.}
+      forbid:
+        - {pattern: '<<<', message: A check is only worth something if it shares no code with what it checks.}
+        - {pattern: '\bcublasCreate', message: Use the handle that you are given. A new one takes time and memory.}
 
   - name: Keeps the matrices on the device
     points: 1

@@ -10,7 +10,7 @@ hints:
 checks:
   - name: Spreads the heat
     points: 0
-    matrix: {args: [300 5, 1 1, 1024 12]}
+    matrix: {args: [300 5, 1 1, 1024 12, 300 2 0]}
     buffer: {result: heat, type: int}
     hint: Each round is two launches, and ends with the result in heat.
 

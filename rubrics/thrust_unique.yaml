@@ -22,8 +22,17 @@ checks:
     hint: The count is the distance from the array's start to the end that thrust::unique returns.
 
   - name: Leaves the kernels to Thrust
-    points: 2
+    points: 1
     needs: Leaves the different values in order
     source:
       require: {pattern: '\bthrust\b', message: Call Thrust's algorithms.}
       forbid: {pattern: '\b__global__\b|\bthrust::seq\b', message: Thrust's parallel algorithms need no kernel of yours.}
+
+  - name: Keeps the numbers on the device
+    points: 1
+    needs: Leaves the different values in order
+    source:
+      function: distinctValues
+      forbid:
+        pattern: '\bthrust::(host|host_vector)\b|\bstd::(unique|sort|set|vector)\b'
+        message: Give each algorithm thrust::device, and the device's own array.
