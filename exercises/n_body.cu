@@ -6,8 +6,9 @@
 // instruction for one over the square root of a float, rsqrtf, and its cube is all that the pull needs.
 //
 // accelerate sets each body's acceleration to the sum, over all bodies, of mass * d / (|d|^2 + 0.01)^1.5,
-// where d leads to the other body. A body is x, y, z and its mass w. Make it faster. Both pointers are
-// on the device, and the caller waits. You may replace the kernel, and launch what you like.
+// where d leads to the other body. A body is x, y, z and its mass w, each from 0 to 1000. Make it faster.
+// Both pointers are on the device, and the caller waits. You may replace the kernel, and launch what you
+// like.
 //
 // Keep accelerate's name and parameters. The grader calls it with any n from 1 to 1100, allows for
 // rounding, and looks for races and memory errors. The data must stay in device memory. Full marks need

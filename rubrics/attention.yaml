@@ -16,14 +16,16 @@ checks:
   - name: Works for any scores, and any number of keys
     points: 2
     needs: Averages the values by their scores
-    matrix: {args: [1 -1 1 -1 1, 37 2 3 2 3, 37 -3 -2 2 3, 45 -3 3 -20 20, 1100 -1 1 -1 1, 4200 -1 1 -1 1]}
+    matrix: {args: [1 -1 1 -1 1, 1 9000 9001 -9001 -9000, 37 2 3 2 3, 37 -3 -2 2 3, 45 -3 3 -20 20, 1100 -1 1 -1 1, 4200 1 1.001 0 0.01 0.42]}
     buffer: *out
     hint: exp(200) overflows a float and exp(-200) is 0. Only differences from the largest score are safe.
 
   - name: Loads each key and value once
     points: 3
     needs: Averages the values by their scores
-    metrics: {kernel: attend, assert: [global_loads <= 6 * (2 * 50 + 40), sectors_per_load <= 4]}
+    matrix: {n: [50, 4200]}
+    run: {args: ["{n}", -1, 1, -1, 1]}
+    metrics: {kernel: attend, assert: [global_loads <= 6 * (2 * n + 40), sectors_per_load <= 4]}
     hint: One loop over the keys is enough, with the query in a register.
 
   - name: Has no races or memory errors

@@ -24,5 +24,5 @@ checks:
   - name: Many blocks share the steps
     points: 3
     needs: Sorts the keys
-    metrics: {kernel: bitonic, assert: [block_share <= 0.6, instructions <= 4 * solution.instructions]}
+    metrics: {kernel: bitonic, assert: [block_share <= 0.55, instructions <= 4 * solution.instructions]}
     hint: One block that loops over all the keys has no race, but it leaves the other SMs idle.

@@ -27,7 +27,7 @@ checks:
 
   - name: Normalizes numbers far from 0
     points: 7
-    matrix: {args: [100 3000 3004, 321 -5004 -5000]}
+    matrix: {args: [100 100 100.2, 100 900 901, 100 3000 3004, 321 -5004 -5000]}
     buffer: {kernel: layerNorm, arg: out, type: float, tolerance: 0.005, unwritten: -999}
     hint: The mean of the squares and the square of the mean agree in nearly all of their digits.
 

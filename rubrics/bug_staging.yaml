@@ -41,5 +41,7 @@ checks:
   - name: Has no missing waits, memory errors or leaks
     points: 1
     needs: Squares every chunk
+    matrix: {chunks: [1, 6]}
+    run: {args: ["{seed}", "{chunks}"]}
     clean: [all, leak]
     hint: Wait for both streams before you free their buffers.

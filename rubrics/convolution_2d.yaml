@@ -16,7 +16,7 @@ checks:
   - name: Works for any size
     points: 2
     needs: Convolves an image of whole tiles
-    matrix: &sizes [{width: 1, height: 1}, {width: 33, height: 21}, {width: 7, height: 50}, {width: 300, height: 259}]
+    matrix: &sizes [{width: 1, height: 1}, {width: 33, height: 49}, {width: 7, height: 50}, {width: 300, height: 259}]
     run: &size {args: ["{seed}", "{width}", "{height}"]}
     buffer: {kernel: convolve, arg: out, type: int, unwritten: -999}
     hint: Threads outside the image have no output, but must still help to fill the tile.

@@ -16,7 +16,7 @@ checks:
   - name: Works when the last warp is not full
     points: 1
     needs: Subtracts the smallest of each run
-    matrix: &lengths {args: [8 2000000000 2147483647, 216 -999 999, 70008 -2000000000 -1999999000]}
+    matrix: &lengths {args: [8 2000000000 2147483647 32, 216 -999 999, 70008 -2000000000 -1999999000 1024]}
     buffer: *values
     hint: A team is either wholly inside the array or wholly outside it.
 

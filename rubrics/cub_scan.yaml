@@ -16,13 +16,14 @@ checks:
   - name: Works when the last block is not full
     points: 2
     needs: Finds where each run starts
-    matrix: &lengths {args: [1, 774, 140003]}
+    matrix: &lengths {args: [1, 774 1, 1030 4000000, 140003]}
     buffer: *starts
     hint: The array can end in the middle of a thread's four elements.
 
   - name: The threads share the work
     points: 1
     needs: Finds where each run starts
+    matrix: {args: [1012, 1536]}
     metrics: {kernel: startsOfRuns, assert: [global_loads <= 8 * 12, thread_share <= 0.02, block_share <= 0.75]}
     hint: Each thread loads its own four elements, and the scan does the rest.
 

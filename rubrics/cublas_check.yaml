@@ -16,7 +16,7 @@ checks:
   - name: Works for any shape
     points: 3
     needs: Multiplies square matrices
-    matrix: {args: [1 1 1, 21 37 35, 35 5 18]}
+    matrix: {args: [1 1 1, 1 6 4, 5 1 7, 6 4 1, 21 37 35, 35 5 18]}
     buffer: *c
     hint: Each stride is the length of that matrix's rows, as we store them.
 

@@ -22,11 +22,18 @@ checks:
     hint: blockIdx.y picks the rows, and blockIdx.x the columns.
 
   - name: Uses each loaded number four times
-    points: 4
+    points: 3
     needs: Multiplies the matrices
     # 48 warps each take 48 steps.
     metrics: {kernel: matmul, assert: [0 < shared_loads <= 10 * 48 * 48, global_loads <= 48 * 48, block_share <= 0.75]}
     hint: In each step, copy 4 numbers of each tile into variables, and multiply those.
+
+  - name: Walks along k in steps of 16
+    points: 1
+    needs: Multiplies the matrices
+    # 6 blocks each take 3 steps.
+    metrics: {kernel: matmul, assert: barriers <= 6 * 3 * 5}
+    hint: Fill both tiles for 16 values of k at once. A step then needs only two barriers.
 
   - name: Has no races or memory errors
     points: 2

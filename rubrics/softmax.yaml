@@ -11,7 +11,8 @@ checks:
   - name: Finds the shares of each row
     points: 0
     matrix:
-      args: [1 1 -3 3, 5 33 -1000 -995, 131 300 -1000 1000, 3 5000 995 1000, 2 4999 -3 3 900, 1100 2 -3 3, 128 2048 -3 3]
+      args: [1 1 -3 3, 5 33 -1000 -995, 131 300 -1000 1000, 3 5000 995 1000, 2 4999 -3 3 900, 2 4999 0 1 15, 64 33 -1000 -1,
+             1100 2 -3 3, 128 2048 -3 3]
     buffer: {result: shares, type: float, tolerance: {abs: 1e-9, rel: 2e-4}, unwritten: -999}
     hint: A thread with no score must bring -INFINITY to the maximum and 0 to the sum.
 

@@ -12,8 +12,8 @@ checks:
     points: 0
     matrix: &shapes
       - {rows: 1, least: 1, most: 1}
-      - {rows: 301, least: 0, most: 3}
-      - {rows: 5000, least: 0, most: 2}
+      - {rows: 1301, least: 0, most: 5}
+      - {rows: 70001, least: 0, most: 2}
       - {rows: 37, least: 20, most: 300}
       - {rows: 256, least: 1800, most: 2200}
     run: {args: ["{seed}", "{rows}", "{least}", "{most}"]}

@@ -3,7 +3,7 @@ title: A warp multiplies whole tiles
 order: 63
 topic: Fast matrix products
 build: {provided: harness.h}
-run: {harness: tensor_cores.cu, args: ["{seed}", 32, 128, 48]}
+run: {harness: tensor_cores.cu, args: ["{seed}", 32, 112, 48]}
 hints:
   - The tile of A starts at row 16 * blockIdx.y and column `start`. The tile of B starts at row `start`.
   - A stride is the length of a row of the whole matrix, so k for A, and n for B and C.
@@ -24,8 +24,8 @@ checks:
   - name: The tensor cores do the multiplying
     points: 4
     needs: Multiplies the matrices
-    # Each of the 6 warps has 8 pairs of tiles.
-    metrics: {kernel: matmul, assert: [tensor_products >= 6 * 8, block_share <= 0.75]}
+    # Each of the 6 warps has 7 pairs of tiles.
+    metrics: {kernel: matmul, assert: [tensor_products >= 6 * 7, block_share <= 0.75]}
     hint: One mma_sync takes the place of 4096 multiplications.
 
   - name: Has no races or memory errors

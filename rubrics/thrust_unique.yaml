@@ -17,7 +17,7 @@ checks:
   - name: Returns how many there are
     points: 3
     needs: Leaves the different values in order
-    matrix: {args: [1 5 9, 1000 -400 400]}
+    matrix: {args: [1 5 9, 40 7 7, 1000 -400 400]}
     output: {from: harness, same_as: solution}
     hint: The count is the distance from the array's start to the end that thrust::unique returns.
 

@@ -131,6 +131,26 @@ def test_clean_needs_a_launch_in_only_one_row(tmp_path):
     assert "never launched" in failed["none"] and "element 1" in failed["overrun"]
 
 
+def test_a_harness_row_that_is_right_without_a_launch_passes_beside_one_that_launches(tmp_path):
+    text = (
+        "__global__ void k() {}\nint f(int n) { if (n > LEAST) k<<<1, 1>>>(); return n > 1 ? n : FIRST; }\n"
+    )
+    harness = '#include <stdio.h>\nint main(int n, char **) { printf("%d\\n", f(n)); }\n'
+    write(tmp_path / "harness/lab.cu", harness)
+    rubric = """run: {harness: lab.cu}
+checks:
+  - {name: both, matrix: [{args: [], n: 1}, {args: a, n: 2}], output: {line: "{n}"}}
+  - {name: trivial, output: {lines: [1]}}
+"""
+
+    def failed(least, first):
+        answer = write(tmp_path / "answer/lab.cu", text.replace("LEAST", least).replace("FIRST", first))
+        return list(failures(check(answer, "--rubric", write(tmp_path / "lab.yaml", rubric))))
+
+    assert failed("1", "1") == ["trivial"]
+    assert failed("1", "0") == failed("2", "1") == ["both", "trivial"]
+
+
 GIVEN = """__device__ void sum(int *s, int t) { if (t < 32) s[t] += s[t + 1]; }
 __device__ void put(int *s, int at) { s[at] = 1; }
 """

@@ -189,14 +189,26 @@ static struct judgement require_result(struct arena *arena, const struct evidenc
     return any_right ? JUDGEMENT_PASSED : undecided;
 }
 
-struct judgement judge_trial(struct arena *arena, const struct evidence *evidence)
+static struct judgement judge_launched(struct arena *arena, const struct evidence *evidence)
 {
-    struct judgement judgement = judge_run(arena, evidence);
-    if (judgement.verdict == VERDICT_PASSED)
-        judgement = require_launch(arena, evidence);
-    if (judgement.verdict == VERDICT_PASSED && !evidence->trial->needs.compile_only)
-        judgement = require_inputs(arena, evidence);
+    struct judgement judgement =
+        evidence->trial->needs.compile_only ? JUDGEMENT_PASSED : require_inputs(arena, evidence);
     if (judgement.verdict == VERDICT_PASSED)
         judgement = require_result(arena, evidence);
     return judgement.verdict == VERDICT_PASSED ? evidence->kind->judge(arena, evidence) : judgement;
+}
+
+struct judgement judge_trial(struct arena *arena, const struct evidence *evidence)
+{
+    struct judgement judgement = judge_run(arena, evidence);
+    if (judgement.verdict != VERDICT_PASSED)
+        return judgement;
+    judgement = require_launch(arena, evidence);
+    if (judgement.verdict == VERDICT_PASSED)
+        return judge_launched(arena, evidence);
+    if (evidence->seen->launch_count == 0 && !evidence->trial->run.kernel) {
+        struct judgement rest = judge_launched(arena, evidence);
+        judgement.only_lacks_launch = rest.verdict == VERDICT_PASSED || rest.only_lacks_launch;
+    }
+    return judgement;
 }

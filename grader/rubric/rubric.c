@@ -125,30 +125,36 @@ struct rubric *rubric_load(struct arena *arena, const char *path, const char *co
 
 static const char *const extensions[] = {".yaml", ".yml"};
 
+// NULL if the course has none of that name.
+static const char *path_of(struct arena *arena, const char *course, const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(extensions) && !strchr(name, '/'); i++) {
+        const char *path = arena_printf(arena, "%s/rubrics/%s%s", course, name, extensions[i]);
+        if (file_exists(path))
+            return path;
+    }
+    return NULL;
+}
+
 double rubric_order(struct arena *arena, const char *course, const char *name)
 {
     struct reader reader =
         reader_for(arena, ARENA_NEW(arena, struct rubric), ARENA_NEW(arena, struct rubric_origin));
+    const char *path = path_of(arena, course, name);
     struct bytes text;
-    for (size_t i = 0; i < COUNT_OF(extensions); i++) {
-        const char *path = arena_printf(arena, "%s/rubrics/%s%s", course, name, extensions[i]);
-        if (!file_read(arena, path, DOCUMENT_SIZE_LIMIT, &text, NULL))
-            continue;
-        const struct node *root = document_parse(arena, text_decode(arena, text), &reader.mistakes);
-        return read_map(&reader, root, &rubric_keys) ? read_real(&reader, node_get(root, "order"), INFINITY)
-                                                     : INFINITY;
-    }
-    return INFINITY;
+    if (!path || !file_read(arena, path, DOCUMENT_SIZE_LIMIT, &text, NULL))
+        return INFINITY;
+    const struct node *root = document_parse(arena, text_decode(arena, text), &reader.mistakes);
+    return read_map(&reader, root, &rubric_keys) ? read_real(&reader, node_get(root, "order"), INFINITY)
+                                                 : INFINITY;
 }
 
 struct rubric *rubric_load_named(struct arena *arena, const char *course, const char *name,
                                  const char **mistakes)
 {
-    for (size_t i = 0; i < COUNT_OF(extensions) && !strchr(name, '/'); i++) {
-        const char *path = arena_printf(arena, "%s/rubrics/%s%s", course, name, extensions[i]);
-        if (file_exists(path))
-            return rubric_load(arena, path, course, NULL, mistakes);
-    }
+    const char *path = path_of(arena, course, name);
+    if (path)
+        return rubric_load(arena, path, course, NULL, mistakes);
     struct strings names = rubric_names(arena, course);
     const char *nearest = text_nearest(name, names.items, names.count);
     const char *advice = nearest       ? arena_printf(arena, "did you mean \"%s\"?", nearest)

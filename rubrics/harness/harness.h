@@ -82,6 +82,15 @@ template <class Element> Element *secret_on_device(int elements, double lowest, 
     return on_device;
 }
 
+// Puts a value that an answer may treat specially, such as 0, among secret ones.
+template <class Element> void plant(Element *on_device, int count, double value)
+{
+    Element *on_host = fenced_on_host<Element>(count);
+    for (int i = 0; i < count; i++)
+        on_host[i] = (Element)value;
+    cudaMemcpy(on_device, on_host, count * sizeof(Element), cudaMemcpyHostToDevice);
+}
+
 template <class Element> Element *filled_on_device(int elements, int filling)
 {
     return random_on_device<Element>(elements, filling, filling);

@@ -10,6 +10,9 @@ int main(int, char **argv)
     // In the second block, no key has one bit and every key has another.
     for (int i = 256; i < 512; i++)
         numbers[i] = (numbers[i] & ~4u) | 16u;
+    // The third block's whole keys are in order already, unlike their low bits.
+    for (int i = 512; i < 768; i++)
+        numbers[i] = numbers[i] >> 8 | (unsigned)(i - 512) << 24;
     radixSort<<<3, 256>>>(harness::copy_to_device(numbers, 768), atoi(argv[2]));
     cudaDeviceSynchronize();
     return 0;

@@ -12,6 +12,15 @@ int main(int, char **argv)
     for (int row = 0; row < high; row++)
         for (int k = firsts[row]; k < firsts[row + 1]; k++)
             places[k] += k == firsts[row] ? 62000 : places[k - 1];
+    // Nothing says that a row's columns are in order.
+    for (int row = 0; row < high; row++) {
+        int *own = places + firsts[row];
+        if (firsts[row + 1] - firsts[row] == 4) {
+            int second = own[1];
+            own[1] = own[2];
+            own[2] = second;
+        }
+    }
     int *rowStarts = harness::copy_to_device(firsts, high + 1), *rowColumns = harness::copy_to_device(places, entries);
     float *product = harness::unwritten_on_device<float>(high);
     float *vector = harness::secret_on_device<float>(70000, 1, 2), *matrix = harness::secret_on_device<float>(entries, -3, 1);

@@ -12,12 +12,12 @@ static const struct exercise *choose(struct invocation *invocation, struct error
     struct arena *arena = invocation->arena;
     if (invocation->operands.count)
         return learner_exercise(invocation, error);
+    const char *folder = invocation->settings.course;
+    const struct progress *progress = progress_read(arena, folder, error);
+    const struct exercise *next = progress ? course_next(arena, folder, progress, NULL) : NULL;
     struct course course;
-    if (!course_open(arena, invocation->settings.course, invocation->operands, &course, error))
-        return NULL;
-    const struct progress *progress = progress_read(arena, course.folder, error);
-    const struct exercise *next = progress ? course_next(arena, course.folder, progress, NULL) : NULL;
-    if (progress && !next && course_require_sound(&course, error))
+    if (progress && !next && course_open(arena, folder, invocation->operands, &course, error) &&
+        course_require_sound(&course, error))
         error_usage(error, "you have passed every exercise. Name one to start it again");
     return next;
 }
