@@ -88,10 +88,22 @@ LANES_INLINE void half_span(const struct access *access, unsigned half, uint64_t
     *to = access->first[half] + step * lanes_last(lanes) + access->size;
 }
 
+// An access to shared memory is aligned, so each lane's bits lie in one word of the map.
+LANES_INLINE bool are_shared_lanes_defined(const uint64_t *map, const struct access *access)
+{
+    uint64_t common = UINT64_MAX;
+    EACH_LANE(lane)
+    common &= map[access->offsets[lane] / 64] >> access->offsets[lane] % 64;
+    return !(~common & ((UINT64_C(1) << access->size) - 1));
+}
+
 LANES_INLINE bool is_all_defined(const struct definedness *defined, const struct access *access)
 {
     if (!defined->map)
         return false;
+    if (!access->allocation && access->mask == ALL_LANES && access->shapes[0] == SHAPE_SCATTERED &&
+        access->shapes[1] == SHAPE_SCATTERED)
+        return are_shared_lanes_defined(defined->map, access);
     for (unsigned half = 0; half < 2; half++) {
         uint64_t from, to;
         if (access->shapes[half] == SHAPE_SCATTERED) {
@@ -354,8 +366,12 @@ bool SIMD_NAME(watch_quick_load)(struct watch_block *block, const struct access 
     if (access->allocation) {
         if (shadow->read_only_in != block->gate.operation)
             record_global_load(block, access);
-    } else if (block->defers && block->gate.next < block->deferred + MOST_DEFERRED &&
-               access->shapes[0] != SHAPE_SCATTERED && access->shapes[1] != SHAPE_SCATTERED) {
+    } else if (block->defers && block->gate.next < block->deferred + MOST_DEFERRED) {
+        if (access->shapes[0] == SHAPE_SCATTERED || access->shapes[1] == SHAPE_SCATTERED) {
+            uint32_t *restrict kept = defer_next_offsets(block);
+            EACH_LANE(lane)
+            kept[lane] = (uint32_t)access->offsets[lane];
+        }
         watch_defer_load(block->gate.next++, access);
     } else {
         SIMD_NAME(watch_record_shared_load)(block, access);

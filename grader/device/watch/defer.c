@@ -20,6 +20,18 @@ void defer_restart(struct watch_block *block)
         block->gate.end += MOST_DEFERRED;
 }
 
+uint32_t *defer_next_offsets(struct watch_block *block)
+{
+    struct buffer *rows = &block->deferred_offsets;
+    size_t index = (size_t)(block->gate.next - block->deferred),
+           size = (index + 1) * WARP_LANES * sizeof(uint32_t);
+    if (rows->size < size) {
+        buffer_reserve(rows, size - rows->size);
+        buffer_resize(rows, size);
+    }
+    return (uint32_t *)rows->data + index * WARP_LANES;
+}
+
 void defer_catch_up(struct watch_block *block)
 {
     const struct deferred_load *end = block->gate.next;
@@ -28,7 +40,13 @@ void defer_catch_up(struct watch_block *block)
     if (end != block->deferred)
         block->eager_barriers = EAGER_BARRIERS;
     for (const struct deferred_load *load = block->deferred; load < end; load++) {
+        uint64_t offsets[WARP_LANES];
+        bool is_scattered = load->shapes[0] == SHAPE_SCATTERED || load->shapes[1] == SHAPE_SCATTERED;
+        for (size_t lane = 0; is_scattered && lane < WARP_LANES; lane++)
+            offsets[lane] = ((const uint32_t *)
+                                 block->deferred_offsets.data)[(load - block->deferred) * WARP_LANES + lane];
         struct access access = {.kind = ACCESS_LOAD,
+                                .offsets = offsets,
                                 .site = load->site,
                                 .warp = load->warp,
                                 .mask = load->mask,

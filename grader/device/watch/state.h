@@ -16,6 +16,7 @@
 //   rehearsal.c    private watchers for blocks that run on other threads
 //   metrics.c      counts, with spread.c, footprint.c and estimate/
 
+#include "base/buffer.h"
 #include "base/map.h"
 #include "device/watch/happens_before.h"
 #include "device/watch/history.h"
@@ -153,6 +154,7 @@ struct watch_block {
     struct watch *watch;
     struct watch_launch *launch;
     struct deferred_load *deferred; // up to gate.next
+    struct buffer deferred_offsets; // a row for each of those, filled if it has a scattered half
     bool defers;
     uint32_t eager_barriers; // for how many more the block will not defer
     uint32_t number;
@@ -193,6 +195,8 @@ enum {
 
 // At a barrier of the whole block, and when it begins.
 void defer_restart(struct watch_block *block);
+// The row for the load that is deferred next.
+uint32_t *defer_next_offsets(struct watch_block *block);
 void defer_catch_up(struct watch_block *block);
 
 // Comes before anything that the deferred loads might race with or be ordered by.

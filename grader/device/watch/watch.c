@@ -249,6 +249,7 @@ void watch_free_blocks(struct watch_launch *launch)
         order_destroy_block(&block->order);
         pending_free(block->pending);
         free(block->deferred);
+        buffer_free(&block->deferred_offsets);
         free(block);
     }
 }
