@@ -11,7 +11,7 @@ checks:
   - name: Counts the hits
     points: 0
     run: {schedule: reversed}
-    matrix: {args: [1, 2, 77, 1000, 1001, 70003 again, 2097152]}
+    matrix: {args: [1, 2, 77, 1000, 1001, 70003 again, 1500001, 2097152]}
     buffer: {result: hits, type: int, unwritten: -999}
     hint: Throw each dart from 0 to n - 1 exactly once, and clear *hits first.
 

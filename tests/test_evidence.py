@@ -151,6 +151,48 @@ checks:
     assert failed("1", "0") == failed("2", "1") == ["both", "trivial"]
 
 
+FILL = """__global__ void fill(int *p, int n) { KERNEL; }
+void make(int *p, int n) {
+    int last = 1000 * (n - 1);
+    if (n > LEAST) fill<<<1, 1>>>(p, n);
+    if (n <= ON_HOST) cudaMemcpy(p, &last, sizeof last, cudaMemcpyHostToDevice);
+}
+"""
+FILL_HARNESS = """#include <stdlib.h>
+#include <warpgrade.h>
+int main(int, char **argv) {
+    int *p;
+    cudaMalloc(&p, sizeof(int));
+    make(p, atoi(argv[1]));
+    warpgrade_result("p", p, 1);
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("least", "on_host", "message"),
+    [
+        (1, 1, None),
+        (2, 2, None),
+        (1, 0, "never launched"),
+        (0, 3, "come from the GPU"),
+        (2, 3, "come from the GPU"),
+    ],
+)
+def test_a_trivial_size_needs_no_kernel_and_vouches_for_no_other(tmp_path, least, on_host, message):
+    def source(least, on_host):
+        text = FILL.replace("KERNEL", "*p = 1000 * (n - 1)" if on_host < 3 else "")
+        return text.replace("LEAST", str(least)).replace("ON_HOST", str(on_host))
+
+    write(tmp_path / "solutions/lab.cu", source(0, 0))
+    write(tmp_path / "rubrics/harness/lab.cu", FILL_HARNESS)
+    rubric = "run: {harness: lab.cu}\nchecks:\n"
+    rubric += "  - {name: p, matrix: {args: [1, 2, 3]}, buffer: {result: p, type: int}}\n"
+    write(tmp_path / "rubrics/lab.yaml", rubric)
+    failed = failures(check(write(tmp_path / "lab.cu", source(least, on_host)), "--course", tmp_path))
+    assert message in failed["p"] if message else failed == {}
+
+
 GIVEN = """__device__ void sum(int *s, int t) { if (t < 32) s[t] += s[t + 1]; }
 __device__ void put(int *s, int at) { s[at] = 1; }
 """

@@ -22,7 +22,14 @@ const struct observation *idle_observation(struct arena *arena, const struct obs
     return ended;
 }
 
-static bool passes_on(struct grader *grader, const struct row *row, const struct observation *idle)
+enum idle_result {
+    IDLE_FAILS,
+    IDLE_PASSES,
+    IDLE_TELLS_NOTHING, // it passes, but a right answer might too
+};
+
+static enum idle_result judge_idle(struct grader *grader, const struct row *row,
+                                   const struct observation *idle)
 {
     struct arena *arena = arena_new();
     struct evidence evidence = grader_evidence(grader, arena, row);
@@ -34,9 +41,11 @@ static bool passes_on(struct grader *grader, const struct row *row, const struct
     struct statuses any = {0};
     memset(any.accepts, true, sizeof any.accepts);
     evidence.statuses = row->trial->needs.device_made ? &any : evidence.statuses;
-    bool passes = judge_trial(arena, &evidence).verdict == VERDICT_PASSED;
+    struct judgement judgement = judge_trial(arena, &evidence);
     arena_free(arena);
-    return passes;
+    if (judgement.verdict != VERDICT_PASSED)
+        return judgement.only_lacks_launch ? IDLE_TELLS_NOTHING : IDLE_FAILS;
+    return judgement.may_be_cleared ? IDLE_TELLS_NOTHING : IDLE_PASSES;
 }
 
 // NULL, or how the machine may have kept the run from its result.
@@ -61,8 +70,11 @@ struct judgement grader_require_device(struct grader *grader, struct arena *aren
             observe_submission(observer, plan_idle_job(observer->arena, row->job), row->target);
         if (our_trouble(idle))
             return grader_our_failure(arena, our_trouble(idle));
-        if (!passes_on(grader, row, idle->observation))
+        enum idle_result result = judge_idle(grader, row, idle->observation);
+        if (result == IDLE_FAILS)
             return JUDGEMENT_PASSED;
+        if (result == IDLE_TELLS_NOTHING)
+            continue;
         came_from_host |= row->check->on_device;
         if (came_from_host || (!observer->rubric->solution_path && !observer->rubric->frozen.size))
             continue;
@@ -72,7 +84,7 @@ struct judgement grader_require_device(struct grader *grader, struct arena *aren
         if (observer->rubric->solution_path && our_trouble(idle))
             return grader_our_failure(arena, our_trouble(idle));
         const struct observation *solution = idle_observation(arena, idle);
-        came_from_host = solution && !passes_on(grader, row, solution);
+        came_from_host = solution && judge_idle(grader, row, solution) == IDLE_FAILS;
     }
     if (!came_from_host)
         return JUDGEMENT_PASSED;

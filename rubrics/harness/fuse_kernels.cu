@@ -10,6 +10,10 @@ int main(int, char **argv)
         harness::plant(offsets + 1, 1, 0);
     }
     float *numbers = harness::secret_on_device<float>(elements, -9, 30);
+    if (steps == 41) {
+        harness::plant(numbers, 1, 0);
+        harness::plant(offsets, 1, 0);
+    }
     applyLayers(numbers, elements, factors, offsets, steps);
     warpgrade_result("x", numbers, elements);
     return 0;

@@ -289,10 +289,11 @@ static struct judgement judge_content(const struct evidence *evidence, struct co
     comparison->expected = reference ? (struct column){spec->type, reference->content.data}
                                      : (struct column){spec->values_type, spec->values};
     comparison->actual = (struct column){spec->type, buffer->content.data};
+    struct judgement judgement = compare(comparison, buffer->address);
     // A right answer may well clear its array first, so zeros do not show that the host did the work.
-    if (evidence->idle && bytes_are_uniform(column_part(&comparison->actual, 0, count)))
-        return judgement_failed(arena, "The host has only cleared %s.", what);
-    return compare(comparison, buffer->address);
+    judgement.may_be_cleared =
+        evidence->idle && bytes_are_uniform(column_part(&comparison->actual, 0, count));
+    return judgement;
 }
 
 static bool holds_masks(const struct buffer_spec *spec, const char *name)
@@ -307,7 +308,9 @@ static struct judgement judge_buffer(struct arena *arena, const struct evidence 
     const struct buffer_spec *spec = evidence->trial->spec;
     const char *result = spec->request.result, *kernel = result ? "*" : spec->request.kernel;
     const struct launch *launch = find_launch(evidence->seen, kernel);
-    if (!launch && !(result && evidence->solution && !find_launch(evidence->solution, kernel)))
+    bool lacks_launch =
+        !launch && !(result && evidence->solution && !find_launch(evidence->solution, kernel));
+    if (lacks_launch && (!result || evidence->seen->launch_count))
         return explain_no_launch(arena, evidence, kernel);
     if (launch && launch->fault)
         return explain_cause(arena, evidence);
@@ -323,7 +326,12 @@ static struct judgement judge_buffer(struct arena *arena, const struct evidence 
                  : arena_printf(arena, "argument %u of %s (counting from 0)", position, launch->kernel);
     }
     comparison.holds_masks = holds_masks(spec, comparison.name);
-    return with_cause(arena, evidence, judge_content(evidence, &comparison));
+    struct judgement content = judge_content(evidence, &comparison);
+    if (!lacks_launch)
+        return with_cause(arena, evidence, content);
+    struct judgement judgement = explain_no_launch(arena, evidence, kernel);
+    judgement.only_lacks_launch = content.verdict == VERDICT_PASSED;
+    return judgement;
 }
 
 static void freeze_buffer(const struct trial *trial, const struct observation *whole,
