@@ -149,12 +149,15 @@ checks:
 
     assert failed("1", "1") == ["trivial"]
     assert failed("1", "0") == failed("2", "1") == ["both", "trivial"]
+    rubric = rubric.replace("name: both,", "name: both, partial: true,")
+    answer = write(tmp_path / "answer/lab.cu", text.replace("LEAST", "2").replace("FIRST", "0"))
+    assert check(answer, "--rubric", write(tmp_path / "lab.yaml", rubric))["score"] == 0
 
 
 FILL = """__global__ void fill(int *p, int n) { KERNEL; }
 void make(int *p, int n) {
     int last = 1000 * (n - 1);
-    if (n > LEAST) fill<<<1, 1>>>(p, n);
+    if (LAUNCHES) fill<<<1, 1>>>(p, n);
     if (n <= ON_HOST) cudaMemcpy(p, &last, sizeof last, cudaMemcpyHostToDevice);
 }
 """
@@ -170,26 +173,27 @@ int main(int, char **argv) {
 
 
 @pytest.mark.parametrize(
-    ("least", "on_host", "message"),
+    ("launches", "on_host", "message"),
     [
-        (1, 1, None),
-        (2, 2, None),
-        (1, 0, "never launched"),
-        (0, 3, "come from the GPU"),
-        (2, 3, "come from the GPU"),
+        ("n > 1", 1, None),
+        ("n > 2", 2, None),
+        ("n > 1", 0, "never launched"),
+        ("n > 0", 3, "come from the GPU"),
+        ("n > 2", 3, "come from the GPU"),
+        ("n < 2", 3, "come from the GPU"),
     ],
 )
-def test_a_trivial_size_needs_no_kernel_and_vouches_for_no_other(tmp_path, least, on_host, message):
-    def source(least, on_host):
+def test_a_trivial_size_needs_no_kernel_and_vouches_for_no_other(tmp_path, launches, on_host, message):
+    def source(launches, on_host):
         text = FILL.replace("KERNEL", "*p = 1000 * (n - 1)" if on_host < 3 else "")
-        return text.replace("LEAST", str(least)).replace("ON_HOST", str(on_host))
+        return text.replace("LAUNCHES", launches).replace("ON_HOST", str(on_host))
 
-    write(tmp_path / "solutions/lab.cu", source(0, 0))
+    write(tmp_path / "solutions/lab.cu", source("true", 0))
     write(tmp_path / "rubrics/harness/lab.cu", FILL_HARNESS)
     rubric = "run: {harness: lab.cu}\nchecks:\n"
     rubric += "  - {name: p, matrix: {args: [1, 2, 3]}, buffer: {result: p, type: int}}\n"
     write(tmp_path / "rubrics/lab.yaml", rubric)
-    failed = failures(check(write(tmp_path / "lab.cu", source(least, on_host)), "--course", tmp_path))
+    failed = failures(check(write(tmp_path / "lab.cu", source(launches, on_host)), "--course", tmp_path))
     assert message in failed["p"] if message else failed == {}
 
 

@@ -166,8 +166,7 @@ static struct judgement require_inputs(struct arena *arena, const struct evidenc
 static struct judgement require_result(struct arena *arena, const struct evidence *evidence)
 {
     const struct trial *trial = evidence->trial;
-    struct judgement undecided = JUDGEMENT_PASSED;
-    bool any_right = false;
+    struct judgement best = JUDGEMENT_PASSED;
     for (size_t i = 0; i < trial->result_check_count; i++) {
         const struct check *check = trial->result_checks[i];
         struct trial borrowed = *trial;
@@ -183,10 +182,10 @@ static struct judgement require_result(struct arena *arena, const struct evidenc
             return judgement;
         }
         // A check that was written for another mode of the program may find nothing to compare here.
-        any_right |= judgement.verdict == VERDICT_PASSED;
-        undecided = judgement;
+        if (i == 0 || best.verdict != VERDICT_PASSED)
+            best = judgement;
     }
-    return any_right ? JUDGEMENT_PASSED : undecided;
+    return best;
 }
 
 static struct judgement judge_launched(struct arena *arena, const struct evidence *evidence)
@@ -195,7 +194,11 @@ static struct judgement judge_launched(struct arena *arena, const struct evidenc
         evidence->trial->needs.compile_only ? JUDGEMENT_PASSED : require_inputs(arena, evidence);
     if (judgement.verdict == VERDICT_PASSED)
         judgement = require_result(arena, evidence);
-    return judgement.verdict == VERDICT_PASSED ? evidence->kind->judge(arena, evidence) : judgement;
+    if (judgement.verdict != VERDICT_PASSED)
+        return judgement;
+    struct judgement own = evidence->kind->judge(arena, evidence);
+    own.may_be_cleared |= judgement.may_be_cleared;
+    return own;
 }
 
 struct judgement judge_trial(struct arena *arena, const struct evidence *evidence)
@@ -204,11 +207,13 @@ struct judgement judge_trial(struct arena *arena, const struct evidence *evidenc
     if (judgement.verdict != VERDICT_PASSED)
         return judgement;
     judgement = require_launch(arena, evidence);
-    if (judgement.verdict == VERDICT_PASSED)
-        return judge_launched(arena, evidence);
-    if (evidence->seen->launch_count == 0 && !evidence->trial->run.kernel) {
+    bool saw_no_launch = evidence->seen->launch_count == 0;
+    if (judgement.verdict == VERDICT_PASSED) {
+        judgement = judge_launched(arena, evidence);
+    } else if (saw_no_launch && !evidence->trial->run.kernel) {
         struct judgement rest = judge_launched(arena, evidence);
         judgement.only_lacks_launch = rest.verdict == VERDICT_PASSED || rest.only_lacks_launch;
     }
+    judgement.saw_no_launch = saw_no_launch;
     return judgement;
 }

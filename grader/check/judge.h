@@ -25,6 +25,7 @@ struct judgement {
     struct explanation why;
     const char *mistake;    // free of what differs between two students who make it, such as line numbers
     bool diagnosed;         // the cause is known, so the rubric's hint, which guesses at it, is left out
+    bool saw_no_launch;     // in a run that ended well
     bool only_lacks_launch; // which another row of the check may make up for
     bool may_be_cleared;    // with idle kernels, its array holds one byte throughout
     double credit;          // the share of the points, below 1, that a failure still earns

@@ -44,7 +44,7 @@ static enum idle_result judge_idle(struct grader *grader, const struct row *row,
     struct judgement judgement = judge_trial(arena, &evidence);
     arena_free(arena);
     if (judgement.verdict != VERDICT_PASSED)
-        return judgement.only_lacks_launch ? IDLE_TELLS_NOTHING : IDLE_FAILS;
+        return judgement.only_lacks_launch ? IDLE_PASSES : IDLE_FAILS;
     return judgement.may_be_cleared ? IDLE_TELLS_NOTHING : IDLE_PASSES;
 }
 

@@ -94,7 +94,7 @@ static void excuse_rows_without_launch(struct row *rows, size_t count)
 {
     bool has_other = false;
     for (size_t i = 0; i < count; i++)
-        has_other |= !rows[i].judgement.only_lacks_launch;
+        has_other |= !rows[i].judgement.saw_no_launch;
     for (size_t i = 0; has_other && i < count; i++)
         if (rows[i].judgement.only_lacks_launch)
             rows[i].judgement = JUDGEMENT_PASSED;

@@ -445,6 +445,25 @@ static const char *const ENDS[] = {
     "cvt.u64.u32 %a, %count; sub.u64 %a, %wide, %a; setp.gt.u64 %p, %a, 100000;",
 };
 
+// Sums and products among three registers, in any order, so that some become counters and some carry a value
+// from one round to the next. They end in an index and in the result.
+static void add_tangle(struct program *program)
+{
+    static const char *const OPCODES[] = {"add.u32", "add.u32", "sub.u32", "mul.lo.u32", "xor.b32"};
+    static const char *const SOURCES[] = {"%r0", "%r1", "%r2", "%i", "%i", "%y", "1", "2"};
+    uint32_t count = 2 + pick(program, 4), load = pick(program, count), use = pick(program, count);
+    for (uint32_t i = 0; i < count; i++) {
+        if (i == use)
+            buffer_printf(&program->text, "mad.lo.u32 %%v, %%v, 3, %%r%u; ", pick(program, 3));
+        const char *opcode = PICK(program, OPCODES), *first = SOURCES[pick(program, 6)];
+        uint32_t result = pick(program, 3);
+        buffer_printf(&program->text, "%s %%r%u, %s, %s;\n", opcode, result, first, PICK(program, SOURCES));
+        if (i == load)
+            buffer_printf(&program->text,
+                          "mad.wide.s32 %%a, %%r%u, 4, %%array; ld.global.u32 %%x, [%%a]; %s\n", result, USE);
+    }
+}
+
 static void add_load(struct program *program)
 {
     const char *address = pick(program, 4) ? ADDRESSES[pick(program, 6)] : PICK(program, ADDRESSES);
@@ -471,6 +490,8 @@ static struct program draw_loop(uint64_t seed, bool has_guard)
         &program.text,
         ".reg .pred %always; .reg .b32 %z, %last, %count; .reg .b64 %array, %walker, %wide, %result;\n"
         "setp.ne.u32 %always, %n, 0; mov.u32 %z, 0; mov.u32 %last, 0; mov.u32 %i, 0; mov.u64 %wide, 0;\n");
+    buffer_add_string(&program.text,
+                      ".reg .b32 %r<3>; mov.u32 %r0, 1; mov.u32 %r1, 0; and.b32 %r2, %t, 3;\n");
     buffer_printf(&program.text, "mov.u32 %%count, %u; ", PICK(&program, COUNTS));
     buffer_printf(&program.text, "add.u64 %%array, %s, ", PICK(&program, ARRAYS));
     buffer_printf(&program.text, "%u; mov.u64 %%walker, %%array;\n", PICK(&program, STARTS));
@@ -478,18 +499,21 @@ static struct program draw_loop(uint64_t seed, bool has_guard)
     buffer_printf(&program.text,
                   "rem.u32 %%x, %%t, 5; setp.eq.u32 %%p, %%x, %u; @%%p bra done;\n.loc 1 2 0\nagain:\n",
                   pick(&program, 20));
-    for (uint32_t loads = pick(&program, 4); loads; loads--)
+    if (seed % 2)
+        add_tangle(&program);
+    for (uint32_t loads = pick(&program, seed % 2 ? 2 : 4); loads; loads--)
         add_load(&program);
     buffer_printf(&program.text,
                   "%s mov.u32 %%z, %%v; add.u32 %%i, %%i, 1; add.u64 %%wide, %%wide, 1; add.u64 %%walker, "
                   "%%walker, 16;\n"
                   "%s @%%p bra again;\ndone:\n",
                   has_guard ? "@%always" : "", PICK(&program, ENDS));
-    buffer_add_string(&program.text,
-                      ".loc 1 3 0\n" USE
-                      "sub.u64 %a, %walker, %array; add.u64 %a, %a, %wide; cvt.u32.u64 %x, %a; " USE
-                      "add.u32 %x, %i, %last; " USE "atom.global.add.u32 %x, [%out+4096], 1; " USE
-                      "mad.wide.u32 %result, %g, 4, %out; st.global.u32 [%result], %v; ret; }\n");
+    buffer_add_string(
+        &program.text,
+        ".loc 1 3 0\n" USE "sub.u64 %a, %walker, %array; add.u64 %a, %a, %wide; cvt.u32.u64 %x, %a; " USE
+        "add.u32 %x, %i, %last; " USE "mad.lo.u32 %x, %r0, 77, %r1; mad.lo.u32 %x, %x, 77, %r2; " USE
+        "atom.global.add.u32 %x, [%out+4096], 1; " USE
+        "mad.wide.u32 %result, %g, 4, %out; st.global.u32 [%result], %v; ret; }\n");
     return program;
 }
 
@@ -509,7 +533,7 @@ static void random_loops_give_the_same_with_and_without_their_shortcut(void **st
         buffer_free(&guarded.text);
         buffer_free(&bare.text);
     }
-    assert_in_range(counted, count / 3, count);
+    assert_in_range(counted, count / 4, count);
     assert_in_range(counted_with_findings, count / 100, count);
 }
 

@@ -262,7 +262,23 @@ static void need_row(const struct counting *counting, bool *needed, uint32_t rea
         need_row(counting, needed, at, flow->rows[i]);
 }
 
-static void list_probing(const struct counting *counting, struct arena *arena)
+// Probing runs in the warp's own frame, and only the counters are put back afterwards.
+static bool disturbs_next_round(const struct counting *counting, const bool *probing)
+{
+    for (uint32_t reader = 0; reader < counting->count; reader++) {
+        const struct op_flow *flow = counting->ops[reader].flow;
+        for (const uint32_t *row = flow->rows; row < flow->rows + flow->read_count; row++) {
+            if (writer_of(counting, reader, *row) < counting->count || is_counter(counting->loop, *row))
+                continue;
+            for (uint32_t at = reader; at < counting->count; at++)
+                if (probing[at] && flow_writes(counting->ops[at].flow, *row))
+                    return true;
+        }
+    }
+    return false;
+}
+
+static bool list_probing(const struct counting *counting, struct arena *arena)
 {
     struct counted_loop *loop = counting->loop;
     bool needed[COUNTED_MOST_OPS] = {0};
@@ -270,6 +286,8 @@ static void list_probing(const struct counting *counting, struct arena *arena)
         need_row(counting, needed, loop->gauges[i].reader, loop->gauges[i].row);
     for (uint32_t i = 0; i < loop->counter_count; i++)
         need_row(counting, needed, counting->count, loop->counters[i].row);
+    if (disturbs_next_round(counting, needed))
+        return false;
     loop->probing = ARENA_ARRAY(arena, struct op, counting->count + loop->gauge_count);
     for (uint32_t at = 0; at < counting->count; at++) {
         for (struct gauge *gauge = loop->gauges; gauge < loop->gauges + loop->gauge_count; gauge++) {
@@ -281,6 +299,7 @@ static void list_probing(const struct counting *counting, struct arena *arena)
         if (needed[at])
             loop->probing[loop->probing_count++] = counting->ops[at];
     }
+    return true;
 }
 
 // An op with no rule stays even if nothing needs its result, since it may count as more work than others.
@@ -321,9 +340,8 @@ bool counting_fill_shortcut(struct binder *binder, uint32_t shortcut,
     find_values(&counting);
     find_counters(&counting);
     find_values(&counting);
-    if (!gauge_exit(&counting) || !gauge_loads(&counting))
+    if (!gauge_exit(&counting) || !gauge_loads(&counting) || !list_probing(&counting, binder->arena))
         return false;
-    list_probing(&counting, binder->arena);
     list_rounds(&counting, binder->arena);
     head->run = SIMD_PICK(level, counted_loop_handler)();
     head->extra = memcpy(bind_allocate(binder, sizeof loop), &loop, sizeof loop);
