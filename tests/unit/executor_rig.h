@@ -140,6 +140,20 @@ void watch_reached(UNUSED struct watch_block *block, UNUSED uint32_t warp, UNUSE
 {
 }
 
+void watch_copy_begun(UNUSED struct watch_block *block, UNUSED uint32_t warp, UNUSED unsigned lane,
+                      UNUSED uint32_t offset, UNUSED uint32_t size)
+{
+}
+
+void watch_copies_committed(UNUSED struct watch_block *block, UNUSED uint32_t warp, UNUSED lane_mask mask)
+{
+}
+
+void watch_copies_awaited(UNUSED struct watch_block *block, UNUSED uint32_t warp, UNUSED lane_mask mask,
+                          UNUSED uint32_t least_age)
+{
+}
+
 void watch_constant_load(UNUSED struct watch_block *block, UNUSED const struct access *access)
 {
 }
