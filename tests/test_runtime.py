@@ -35,9 +35,7 @@ def test_the_runtime_answers_as_an_h100_did(name):
 def test_sound_uses_print_what_an_h100_did_and_get_no_finding(flags):
     seen = run(FOLDER / "features.cu", "--profile", "h100", *flags)
     assert seen["stdout"].splitlines() == recorded("features")
-    # Its threads ignore one error on purpose. Whether that is noticed depends on how they interleave.
-    findings = [finding for finding in seen["findings"] if "cudaSetDevice(7)" not in finding["source"]]
-    assert (seen["outcome"], findings) == ("exited", [])
+    assert (seen["outcome"], seen["findings"]) == ("exited", [])
 
 
 def test_a_graphs_memory_comes_back_at_each_launch():
