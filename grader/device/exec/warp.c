@@ -94,7 +94,7 @@ void warp_unsupported(struct warp *warp, const struct op *op, const char *what)
                 warp_place(warp, lanes_first(warp->groups[0].mask), warp_site(warp, op)));
 }
 
-static void stop(OP_PARAMETERS)
+void op_stop(OP_PARAMETERS)
 {
 }
 
@@ -103,7 +103,7 @@ void warp_run_alone(const struct op *op, op_handler *run, unsigned char *frame, 
 {
     struct op pair[2];
     pair[0] = *op;
-    pair[1].run = stop;
+    pair[1].run = op_stop;
     run(pair, frame, mask, warp);
 }
 

@@ -224,6 +224,8 @@ struct group *warp_split(struct warp *warp, struct group *group, lane_mask lanes
 void warp_break_off(struct warp *warp);
 // Ends the running group's lanes.
 void warp_exit(struct warp *warp);
+// Ends a list of ops that is run apart from its routine.
+op_handler op_stop;
 // Runs an op that is not a control op, without its successors.
 void warp_run_alone(const struct op *op, op_handler *run, unsigned char *frame, lane_mask mask,
                     struct warp *warp);

@@ -367,7 +367,7 @@ bool SIMD_NAME(watch_quick_load)(struct watch_block *block, const struct access 
         if (shadow->read_only_in != block->gate.operation)
             record_global_load(block, access);
     } else if (block->defers && block->gate.next < block->deferred + MOST_DEFERRED) {
-        if (access->shapes[0] == SHAPE_SCATTERED || access->shapes[1] == SHAPE_SCATTERED) {
+        if (access_has_offsets(access)) {
             uint32_t *restrict kept = defer_next_offsets(block);
             EACH_LANE(lane)
             kept[lane] = (uint32_t)access->offsets[lane];

@@ -20,16 +20,20 @@ void defer_restart(struct watch_block *block)
         block->gate.end += MOST_DEFERRED;
 }
 
+static uint32_t *offsets_at(const struct watch_block *block, const struct deferred_load *load)
+{
+    return (uint32_t *)block->deferred_offsets.data + (load - block->deferred) * WARP_LANES;
+}
+
 uint32_t *defer_next_offsets(struct watch_block *block)
 {
     struct buffer *rows = &block->deferred_offsets;
-    size_t index = (size_t)(block->gate.next - block->deferred),
-           size = (index + 1) * WARP_LANES * sizeof(uint32_t);
+    size_t size = (size_t)(block->gate.next + 1 - block->deferred) * WARP_LANES * sizeof(uint32_t);
     if (rows->size < size) {
         buffer_reserve(rows, size - rows->size);
         buffer_resize(rows, size);
     }
-    return (uint32_t *)rows->data + index * WARP_LANES;
+    return offsets_at(block, block->gate.next);
 }
 
 void defer_catch_up(struct watch_block *block)
@@ -41,10 +45,6 @@ void defer_catch_up(struct watch_block *block)
         block->eager_barriers = EAGER_BARRIERS;
     for (const struct deferred_load *load = block->deferred; load < end; load++) {
         uint64_t offsets[WARP_LANES];
-        bool is_scattered = load->shapes[0] == SHAPE_SCATTERED || load->shapes[1] == SHAPE_SCATTERED;
-        for (size_t lane = 0; is_scattered && lane < WARP_LANES; lane++)
-            offsets[lane] = ((const uint32_t *)
-                                 block->deferred_offsets.data)[(load - block->deferred) * WARP_LANES + lane];
         struct access access = {.kind = ACCESS_LOAD,
                                 .offsets = offsets,
                                 .site = load->site,
@@ -53,6 +53,8 @@ void defer_catch_up(struct watch_block *block)
                                 .size = load->size,
                                 .shapes = {load->shapes[0], load->shapes[1]},
                                 .first = {(uint64_t)load->first[0], (uint64_t)load->first[1]}};
+        for (size_t lane = 0; access_has_offsets(&access) && lane < WARP_LANES; lane++)
+            offsets[lane] = offsets_at(block, load)[lane];
         SIMD_PICK(block->watch->level, watch_record_shared_load)(block, &access);
     }
 }

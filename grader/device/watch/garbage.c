@@ -213,10 +213,8 @@ static const char *remedy_for(const struct first_read *read)
                "0 for those that have no data, and then call __syncthreads().";
     case FROM_PENDING_COPY:
         return "__syncthreads() does not wait for such a copy. The thread that began it must commit it and "
-               "wait "
-               "for it, as with __pipeline_commit() and __pipeline_wait_prior(0). Other threads may read it "
-               "after "
-               "a __syncthreads() that follows the wait.";
+               "wait for it, as with __pipeline_commit() and __pipeline_wait_prior(0). Other threads may "
+               "read it after a __syncthreads() that follows the wait.";
     case FROM_MANAGED:
         return "Memory from cudaMallocManaged often holds zeros, but nothing promises that. Give it a value "
                "on the host, or with cudaMemset, before the launch.";

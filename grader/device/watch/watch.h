@@ -142,6 +142,11 @@ struct access {
     bool result_unused; /* an atomic's: `red`, or no instruction reads its destination register */
 };
 
+static inline bool access_has_offsets(const struct access *access)
+{
+    return access->shapes[0] == SHAPE_SCATTERED || access->shapes[1] == SHAPE_SCATTERED;
+}
+
 static inline uint64_t access_offset(const struct access *access, unsigned lane)
 {
     unsigned half = lane / HALF_WARP_LANES;

@@ -204,11 +204,10 @@ static bool gauge_exit(struct counting *counting)
     if (at == counting->count || counting->steps[at].rule != RULE_COMPARISON)
         return false;
     const struct step *step = &counting->steps[at];
-    int relation = ptx_choice(step->instruction, "eq ne lt ge gt le");
+    int relation = relation_of(step->instruction);
     bool swapped = step->sources[0] == FIXED;
     if (relation < 0 || step->sources[!swapped] != FIXED)
         return false;
-    // Each odd relation is the opposite of the one before it, and "gt" is "lt" with its operands swapped.
     relation ^= branch->rows[BRANCH_INVERSION] != 0;
     if (swapped && relation >= RELATION_LESS)
         relation ^= RELATION_LESS ^ RELATION_GREATER;

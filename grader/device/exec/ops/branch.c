@@ -152,13 +152,14 @@ uint32_t emit_branch(struct binder *binder, const struct ptx_operand *predicate,
 bool emit_shortcut(struct binder *binder, const struct ptx_instruction *comparison)
 {
     enum ptx_type type = comparison->types[0];
-    int relation = ptx_choice(comparison, "eq ne lt ge gt le");
+    int relation = relation_of(comparison);
     if (!ptx_is(comparison, "setp") || relation < 0 || comparison->modifier_count != 1 ||
         comparison->operand_count != 3 || (type != PTX_S32 && type != PTX_U32 && type != PTX_B32))
         return false;
-    // Each odd relation is the opposite of the one before it, and "gt" is "lt" with its operands swapped.
-    bool swapped = relation >= 4;
-    enum shortcut kind = relation < 2 ? SHORTCUT_EQUAL : type == PTX_S32 ? SHORTCUT_LESS : SHORTCUT_BELOW;
+    bool swapped = relation >= RELATION_GREATER;
+    enum shortcut kind = relation < RELATION_LESS ? SHORTCUT_EQUAL
+                         : type == PTX_S32        ? SHORTCUT_LESS
+                                                  : SHORTCUT_BELOW;
     struct op op = {.run = SIMD_PICK(bind_simd_level(binder), shortcut_handler)(kind)};
     op.rows[SHORTCUT_A] = bind_source(binder, &comparison->operands[1 + swapped], type);
     op.rows[SHORTCUT_B] = bind_source(binder, &comparison->operands[2 - swapped], type);

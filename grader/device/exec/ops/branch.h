@@ -28,6 +28,22 @@ enum shortcut {
     SHORTCUT_BELOW,
 };
 
+// Each odd one is the opposite of the one before it, and GREATER is LESS with its operands swapped.
+enum relation {
+    RELATION_EQUAL,
+    RELATION_UNEQUAL,
+    RELATION_LESS,
+    RELATION_NOT_LESS,
+    RELATION_GREATER,
+    RELATION_NOT_GREATER,
+};
+
+// Of a setp; -1 if it is none of those.
+static inline int relation_of(const struct ptx_instruction *comparison)
+{
+    return ptx_choice(comparison, "eq ne lt ge gt le");
+}
+
 static inline const struct op *branch_target(const struct op *op)
 {
     return op + (int32_t)op->rows[BRANCH_DISTANCE];

@@ -7,6 +7,7 @@
 // and leaves whatever it cannot vouch for to the ordinary ops.
 
 #include "device/exec/ops/access.h"
+#include "device/exec/ops/branch.h"
 
 enum {
     COUNTED_MOST_OPS = 128,
@@ -19,16 +20,6 @@ enum gauge_kind {
     GAUGE_INDEX,   // which is made wider, and so must not wrap
     GAUGE_COUNT,   // which the loop's branch compares with the next gauge
     GAUGE_BOUND,
-};
-
-// When the loop goes round again.
-enum relation {
-    RELATION_EQUAL,
-    RELATION_UNEQUAL,
-    RELATION_LESS,
-    RELATION_NOT_LESS,
-    RELATION_GREATER,
-    RELATION_NOT_GREATER,
 };
 
 // A value in the loop that is measured in two rounds, to learn its step.
@@ -44,8 +35,8 @@ struct counted_loop {
     struct gauge gauges[COUNTED_MOST_GAUGES];          // the count and its bound come first
     struct row_extent counters[COUNTED_MOST_COUNTERS]; // the registers to which each round adds the same
     uint32_t gauge_count, counter_count;
-    enum relation relation;
-    uint32_t cost; // instructions in a round
+    enum relation relation; // under which it goes round again
+    uint32_t cost;          // instructions in a round
     // The first computes only the gauges and counters, and the second all but what only those need.
     struct op *probing, *rounds;
     uint32_t probing_count, round_count;

@@ -44,15 +44,11 @@ PROBE(probe_wide, int64_t)
 PROBE(probe_signed, int32_t)
 PROBE(probe_unsigned, uint32_t)
 
-static void end_round(OP_PARAMETERS)
-{
-}
-
 static void copy_ops(struct op *to, const struct op *from, uint32_t count)
 {
     for (uint32_t i = 0; i < count; i++)
         to[i] = from[i];
-    to[count].run = end_round;
+    to[count].run = op_stop;
 }
 
 static void probe_round(const struct counted_loop *loop, struct op *ops, struct reading *readings,

@@ -56,7 +56,7 @@ static const struct access_entry *as_access(const struct entry *entry)
 
 static size_t offset_count(const struct access *access)
 {
-    return access->shapes[0] == SHAPE_SCATTERED || access->shapes[1] == SHAPE_SCATTERED ? WARP_LANES : 0;
+    return access_has_offsets(access) ? WARP_LANES : 0;
 }
 
 // The journal may have moved since the entry was made.
